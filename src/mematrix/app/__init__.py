@@ -1,0 +1,1 @@
+"""Use cases. Each returns data and never prints."""

@@ -1,0 +1,1 @@
+"""Pure logic: no disk (bar the packaged data), no clock, no terminal."""
