@@ -1,0 +1,39 @@
+"""The `mematrix` command."""
+
+import io
+import os
+import sys
+
+
+def _as_typed(argument: str) -> str:
+    """In the C locale Python hands over UTF-8 arguments as lone surrogates."""
+    try:
+        return argument.encode(errors="surrogateescape").decode()
+    except UnicodeError:
+        return argument
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    args = [_as_typed(argument) for argument in sys.argv[1:]]
+    # Agents wait for these two, so they start before Typer is imported.
+    if args[:1] == ["hook"] and "--help" not in args:
+        from mematrix.hook import run
+
+        sys.exit(run(args[1:]))
+    if args == ["mcp"]:
+        from mematrix.mcp import serve
+
+        sys.exit(serve())
+    from mematrix.cli.main import run_command
+
+    try:
+        sys.exit(run_command(args))
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit fails again
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,303 @@
+"""The library. Each method is one command, and loads only the code that it needs."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from mematrix.app.session import Clock, Folder, Session
+from mematrix.store.index import Progress
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Self
+
+    from mematrix.app.batch import Line
+    from mematrix.app.browse import Shown
+    from mematrix.app.correct import Affected, Changed
+    from mematrix.app.drafts import Names, Paths
+    from mematrix.app.handoff import Handoff
+    from mematrix.app.recall import Recalled
+    from mematrix.app.remember import Remembered
+    from mematrix.app.setup import Setup
+    from mematrix.app.stats import Stats
+    from mematrix.app.workspace import Workspace
+    from mematrix.core.dates import When
+
+
+class Mematrix:
+    """One person's memory, as seen from one folder. It may be shared between threads.
+
+    `home` is the store (MEMATRIX_HOME, or ~/.mematrix), `cwd` decides the project, and `now` returns an aware datetime.
+    `source` signs what is taught when neither the call nor MEMATRIX_SOURCE names anyone. `progress` is called with a
+    label, the steps done and their total during long work. Failures raise `MematrixError`.
+    """
+
+    def __init__(
+        self,
+        home: Folder | None = None,
+        cwd: Folder | None = None,
+        now: Clock | None = None,
+        *,
+        source: str | None = None,
+        progress: Progress | None = None,
+    ) -> None:
+        self._session = Session(home, cwd, now, source=source, progress=progress)
+        self._turn = threading.RLock()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Let go of the index files. A later call opens them again."""
+        with self._turn:
+            self._session.close()
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """What the last call noticed, such as a file that it could not read."""
+        return tuple(self._session.warnings)
+
+    @contextmanager
+    def _call(self) -> Iterator[Session]:
+        with self._turn:
+            self._session.begin()
+            try:
+                yield self._session
+            finally:
+                self._session.release()
+
+    def setup(self, lang: str | None = None, *, status: bool = False) -> Setup:
+        """Lay out the store, unless only the `status` is wanted, and say what the interview knows and asks next."""
+        from mematrix.app import setup
+
+        with self._call() as session:
+            return setup.status(session, lang) if status else setup.setup(session, lang)
+
+    def setup_answer(self, question: str, answer: str, lang: str | None = None) -> Remembered | None:
+        """Save the answer to the question with this id, as a sentence. An empty answer or "skip" saves nothing."""
+        from mematrix.app import setup
+
+        with self._call() as session:
+            return setup.answer(session, question, answer, lang)
+
+    def remember(
+        self,
+        text: str,
+        *,
+        kind: str | None = None,
+        to: str | None = None,
+        key: str | None = None,
+        reason: str | None = None,
+        tags: Names = None,
+        source: str | None = None,
+        date: When | None = None,
+        expires: When | None = None,
+        replaces: str | None = None,
+        files: Paths = None,
+        force: bool = False,
+        dry_run: bool = False,
+        allow_secret: bool = False,
+    ) -> Remembered:
+        """Save one memory, unless it provably says nothing new."""
+        return self._remember(
+            text,
+            kind=kind,
+            to=to,
+            key=key,
+            reason=reason,
+            tags=tags,
+            source=source,
+            date=date,
+            expires=expires,
+            replaces=replaces,
+            files=files,
+            force=force,
+            dry_run=dry_run,
+            allow_secret=allow_secret,
+        )
+
+    def workspace_add(self, text: str, **options: Any) -> Remembered:
+        """`remember`, with the same options, but always to the project."""
+        return self._remember(text, shared=True, **options)
+
+    def _remember(self, text: str, *, replaces: str | None = None, dry_run: bool = False, **options: Any) -> Remembered:
+        from mematrix.app.drafts import draft
+        from mematrix.app.remember import inherited, save
+
+        with self._call() as session:
+            if replaces is not None:
+                options |= inherited(session, replaces, options)
+            return save(session, [draft(session, text, **options)], replaces=replaces, dry_run=dry_run)[0]
+
+    def remember_batch(
+        self, lines: Iterable[Line], *, dry_run: bool = False, **defaults: Any
+    ) -> tuple[Remembered, ...]:
+        """Save many: JSON lines or dicts with remember's options. If one is bad, none is saved."""
+        from mematrix.app.batch import read_batch
+        from mematrix.app.remember import save
+
+        with self._call() as session:
+            return tuple(save(session, read_batch(session, lines, defaults), dry_run=dry_run))
+
+    def recall(
+        self,
+        query: str | None = None,
+        *,
+        all: bool = False,
+        since: When | None = None,
+        until: When | None = None,
+        scope: str | None = None,
+        kind: Names = None,
+        tags: Names = None,
+        source: str | None = None,
+        limit: int | None = None,
+        budget: int | None = None,
+        track: bool = True,
+    ) -> Recalled:
+        """The best matches for a query, or with none, the briefing."""
+        from mematrix.app.recall import make_filter, recall
+
+        with self._call() as session:
+            wanted = make_filter(session, since=since, until=until, scope=scope, kind=kind, tags=tags, source=source)
+            return recall(session, query, wanted, every_day=all, limit=limit, budget=budget, track=track)
+
+    def list(
+        self,
+        *,
+        archived: bool = False,
+        since: When | None = None,
+        until: When | None = None,
+        scope: str | None = None,
+        kind: Names = None,
+        tags: Names = None,
+        source: str | None = None,
+        limit: int | None = None,
+    ) -> Recalled:
+        """The memories that pass the filters: the topics, then the timeline from the newest back."""
+        from mematrix.app.browse import list_memories
+        from mematrix.app.recall import make_filter
+
+        with self._call() as session:
+            wanted = make_filter(session, since=since, until=until, scope=scope, kind=kind, tags=tags, source=source)
+            return list_memories(session, wanted, limit=limit, in_archive=archived)
+
+    def show(self, id: str, *, track: bool = True) -> Shown:
+        """One memory and its history. Any unique prefix of an id names it."""
+        from mematrix.app.browse import show
+
+        with self._call() as session:
+            return show(session, id, track=track)
+
+    def edit(
+        self,
+        id: str,
+        *,
+        text: str | None = None,
+        kind: str | None = None,
+        to: str | None = None,
+        key: str | None = None,
+        reason: str | None = None,
+        tags: Names = None,
+        expires: When | None = None,
+        files: Paths = None,
+        if_text: str | None = None,
+        allow_secret: bool = False,
+    ) -> Changed:
+        """Change or move a memory. An empty value clears a field. With `if_text`, refuse if its text is another."""
+        from mematrix.app.correct import edit
+
+        with self._call() as session:
+            return edit(
+                session,
+                id,
+                text=text,
+                kind=kind,
+                to=to,
+                key=key,
+                reason=reason,
+                tags=tags,
+                expires=expires,
+                files=files,
+                if_text=if_text,
+                allow_secret=allow_secret,
+            )
+
+    def merge(self, keep: str, other: str, *, text: str | None = None, allow_secret: bool = False) -> Changed:
+        """Fold `other` into `keep`, with both wordings unless `text` is given."""
+        from mematrix.app.correct import merge
+
+        with self._call() as session:
+            return merge(session, keep, other, text=text, allow_secret=allow_secret)
+
+    def refresh(self, *ids: str) -> Affected:
+        """Say that memories are still true: their fading starts over, and their files are accepted as they are."""
+        from mematrix.app.correct import refresh
+
+        with self._call() as session:
+            return refresh(session, ids)
+
+    def forget(self, *ids: str, purge: bool = False) -> Affected:
+        """Archive memories for 30 days, or with `purge` erase them now."""
+        from mematrix.app import forget
+
+        with self._call() as session:
+            return forget.purge(session, ids) if purge else forget.forget(session, ids)
+
+    def restore(self, id: str) -> Changed:
+        """Bring an archived memory back, undoing the replacement, merge or move that put it there."""
+        from mematrix.app.forget import restore
+
+        with self._call() as session:
+            return restore(session, id)
+
+    def handoff(
+        self,
+        text: str | None = None,
+        *,
+        done: Names = None,
+        tried: Names = None,
+        next: Names = None,
+        close: bool = False,
+        source: str | None = None,
+        allow_secret: bool = False,
+    ) -> Handoff:
+        """Record unfinished work for the next agent. With no text, give the open handoff, or `close` it."""
+        from mematrix.app.handoff import handoff
+
+        with self._call() as session:
+            return handoff(
+                session,
+                text,
+                done=done,
+                tried=tried,
+                next_steps=next,
+                close=close,
+                source=source,
+                allow_secret=allow_secret,
+            )
+
+    def workspace(self) -> Workspace:
+        """The current project, and what its workspace holds."""
+        from mematrix.app.workspace import status
+
+        with self._call() as session:
+            return status(session)
+
+    def workspace_init(self) -> Workspace:
+        """Make the workspace at the repository's root, or add what it lacks."""
+        from mematrix.app.workspace import init
+
+        with self._call() as session:
+            return init(session)
+
+    def stats(self) -> Stats:
+        """Counts by source, kind and scope."""
+        from mematrix.app.stats import stats
+
+        with self._call() as session:
+            return stats(session)

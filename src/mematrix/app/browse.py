@@ -1,0 +1,66 @@
+"""Looking at memories: `list` and `show`."""
+
+from dataclasses import dataclass
+
+from mematrix.app.history import as_event, expiry, history, is_gone, tombstones
+from mematrix.app.lookup import find, find_any
+from mematrix.app.recall import Recalled, check_positive, count_as_hits
+from mematrix.app.session import Session
+from mematrix.app.view import View
+from mematrix.core.filters import Filter
+from mematrix.core.memory import Event, Memory
+from mematrix.core.record import Record
+from mematrix.store.index import where
+
+
+@dataclass(frozen=True, slots=True)
+class Shown:
+    memory: Memory
+    history: tuple[Event, ...]  # oldest first
+
+
+def present_any(view: View, record: Record) -> Memory:
+    """A memory, saying how it came to the archive if it has."""
+    if record.event:
+        return view.present(record, as_event(view, record))
+    return view.present(record, expiry(view, record) if record.has_expired(view.now) else None)
+
+
+def archived(view: View, wanted: Filter) -> list[Record]:
+    """What was forgotten, replaced, merged or closed, or has expired; the latest first."""
+    condition, values = where(wanted)
+    expiring = view.records(f"{condition} AND expires IS NOT NULL", values)
+    records = [record for record in expiring if view.counts(record) and record.has_expired(view.now)]
+    passing = {record.id for record in view.records(*where(wanted, "event != ''"))}
+    records += (
+        record
+        for record in tombstones(view)
+        if record.id in passing and record.event != "moved" and not is_gone(view, record)
+    )
+    return sorted(records, key=lambda record: (record.on or record.expires or view.now, record.id), reverse=True)
+
+
+def list_memories(session: Session, wanted: Filter, *, limit: int | None, in_archive: bool) -> Recalled:
+    check_positive(limit=limit)
+    view = session.view()
+    if in_archive:
+        records = archived(view, wanted)
+    else:
+        records = view.select(wanted)
+        days = [record for record in reversed(records) if record.scope == "timeline"]
+        records = [record for record in records if record.scope != "timeline"] + days
+    kept = records[:limit]
+    return Recalled(tuple(present_any(view, record) for record in kept), len(records) - len(kept))
+
+
+def show(session: Session, given: str, *, track: bool) -> Shown:
+    view = session.view()
+    record = find_any(view, given)
+    if record.event == "moved" and view.get(record.into):
+        record = find(view, record.into)
+    elif record.event and is_gone(view, record):
+        find(view, record.id)  # raises, saying what became of it
+    memory = present_any(view, record)
+    if track and not memory.archived:
+        count_as_hits(session, [memory])
+    return Shown(memory, tuple(history(view, record)))

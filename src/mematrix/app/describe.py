@@ -1,0 +1,135 @@
+"""Results in plain words, the same for the command line and for MCP."""
+
+from __future__ import annotations
+
+from mematrix.core.memory import Event, Memory
+from mematrix.core.wording import count, harmless, line, statement
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from mematrix.app.browse import Shown
+    from mematrix.app.correct import Affected, Changed
+    from mematrix.app.remember import Remembered
+    from mematrix.app.workspace import Workspace
+
+_REMEMBERED = {
+    "added": ("Saved to {}", "Would save to {}"),
+    "duplicate": ("Already known, in {}", "Already known, in {}"),
+    "merged": ("Added to a memory in {}", "Would add to a memory in {}"),
+    "replaced": ("Saved to {}", "Would save to {}"),
+}
+_CHANGED = {
+    "edited": "Edited in {}",
+    "moved": "Moved to {}",
+    "unchanged": "Nothing to change in {}",
+    "merged": "Merged in {}",
+    "restored": "Restored to {}",
+}
+
+
+def place(memory: Memory) -> str:
+    return harmless(f"{memory.scope}/{memory.topic}")
+
+
+def _lines(*lines: str | None) -> str:
+    return "".join(f"{text}\n" for text in lines if text)
+
+
+def _archived(memories: tuple[Memory, ...], *, dry_run: bool = False) -> list[str]:
+    if not memories:
+        return []
+    title = "It would replace:" if dry_run else f"Now in the archive (undo with `mematrix restore {memories[-1].id}`):"
+    return [title, *map(line, memories)]
+
+
+def remembered(result: Remembered, *, dry_run: bool = False) -> str:
+    related = [line(memory, where=place(memory)) for memory in result.related]
+    return _lines(
+        f"{_REMEMBERED[result.outcome][dry_run].format(place(result.memory))}:",
+        line(result.memory),
+        *_archived(result.replaced, dry_run=dry_run),
+        "Related (if one says the same or the opposite, `merge` or `forget` it):" if related else None,
+        *related,
+        result.hint and f"Hint: {result.hint}",
+    )
+
+
+def batch_line(result: Remembered) -> str:
+    text = harmless(" ".join(result.memory.text.split()))
+    return f"{result.outcome:<9}  {result.memory.id}  {place(result.memory)}  {text}\n"
+
+
+def changed(result: Changed) -> str:
+    title = _CHANGED[result.outcome].format(place(result.memory))
+    return _lines(f"{title}:", line(result.memory), *_archived(result.replaced))
+
+
+def affected(result: Affected) -> str:
+    ids = [memory.id for memory in result.memories]
+    if result.outcome == "purged":
+        return f"Erased for good: {', '.join(ids)}\n"
+    if result.outcome == "refreshed":
+        return _lines("Still true:", *map(line, result.memories))
+    undo = f"Undo within 30 days with: mematrix restore {ids[0] if len(ids) == 1 else 'ID'}"
+    return _lines("Forgot:", *map(line, result.memories), undo)
+
+
+def moment(iso: str | None) -> str:
+    return iso[:16].replace("T", " ") if iso else "undated"
+
+
+def fate(event: Event) -> str:
+    """How a memory came to the archive."""
+    into = f" {'by' if event.event == 'replaced' else 'into'} {event.into}" if event.into else ""
+    left = f", {count(event.days_left, 'day')} left to restore" if event.days_left else ""
+    return f"{event.event}{into} on {moment(event.on)[:10]}{left}"
+
+
+def _event(event: Event, memory: Memory) -> str:
+    what = event.event if event.id == memory.id else f"{event.id} {event.event}"
+    words = event.text and f": {event.text}" + (f" — Why: {event.reason}" if event.reason else "")
+    was = ", was" if words and event.event == "edited" else ""
+    return f"  {moment(event.on)}  {what} ({event.by}){was}{words or ''}".replace("\n", "\n    ")
+
+
+def shown(result: Shown) -> str:
+    memory = result.memory
+    facts = {
+        "id": memory.id,
+        "kind": memory.kind,
+        "archived": memory.archived and fate(memory.archived),
+        "file": f"{memory.path}:{memory.line}",
+        "under": memory.section,
+        "project": memory.project,
+        "taught by": memory.source,
+        "learned": moment(memory.created),
+        "updated": moment(memory.updated) if memory.updated != memory.created else None,
+        "expires": memory.expires and moment(memory.expires),
+        "tags": ", ".join(memory.tags),
+        "tied to": ", ".join(memory.files),
+        "stale": memory.stale,
+        "confidence": f"{memory.confidence:.2f}",
+    }
+    table = (f"{name + ':':<12}{value}" for name, value in facts.items() if value)
+    events = [_event(event, memory) for event in result.history]
+    return harmless(_lines(f"{statement(memory)}\n", *table, "\nHistory:" if events else None, *events))
+
+
+def workspace(result: Workspace) -> str:
+    if not result.path:
+        where = (
+            f"{result.project} ({result.root}) has no workspace yet."
+            if result.project
+            else "This folder is in no project."
+        )
+        return harmless(_lines(where, "Run `mematrix workspace init` in a project to give it a memory of its own."))
+    width = max(map(len, result.topics), default=0)
+    title = "Made the workspace" if "README.md" in result.created else "Workspace"
+    return harmless(
+        _lines(
+            f"{title} of {result.project}: {result.path}",
+            *(f"  {topic:<{width}}  {count(number, 'memory', 'memories')}" for topic, number in result.topics.items()),
+            None if any(result.topics.values()) else 'Add to it with: mematrix workspace add "…" --kind decision',
+            "Commit the folder to share it with your team." if result.created else None,
+        )
+    )

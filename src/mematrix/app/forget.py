@@ -1,0 +1,185 @@
+"""Forgetting, and taking it back."""
+
+import os
+from dataclasses import replace
+
+from mematrix.app.correct import Affected, Changed, changed
+from mematrix.app.history import as_event, is_overdue, lineage, tombstones
+from mematrix.app.lookup import changing, find_any
+from mematrix.app.session import Session
+from mematrix.app.view import View
+from mematrix.app.writer import Writer, id_only
+from mematrix.core.positions import FIRST_ARCHIVED
+from mematrix.core.record import UNDO_WINDOW, Record, later_than
+from mematrix.errors import MematrixError, UsageError
+from mematrix.store import database, git
+from mematrix.store.layout import Store, is_conflict_copy
+
+
+def forget(session: Session, ids: tuple[str, ...]) -> Affected:
+    with changing(session, *ids, also=[session.store]) as (writer, records):
+        gone = []
+        for record in [writer.pin(record) for record in records]:
+            record = writer.stored(record)
+            # Or an older value, left in the file by a merge, would come back in its place.
+            if record.key:
+                writer.take_key(record)
+            gone.append(writer.retire(record, "forgotten"))
+        return Affected("forgotten", tuple(writer.view.present(one, as_event(writer.view, one)) for one in gone))
+
+
+def _all_stores(session: Session, records: list[Record], view: View) -> set[Store]:
+    """The user's store, and the project's too if these memories or their history are in it."""
+    involved = [*records, *(earlier for record in records for earlier in lineage(view, record.id))]
+    involved += filter(None, (view.get(record.into) for record in records))
+    return {session.store, *(view.index_for(record).store for record in involved)}
+
+
+def purge(session: Session, ids: tuple[str, ...]) -> Affected:
+    """Erase memories, archived ones too, from every file and index that we keep."""
+    if not ids:
+        raise UsageError("No id was given.", remedy="`mematrix list` shows the ids.")
+    view = session.view()
+    with session.writing(*_all_stores(session, [find_any(view, given) for given in ids], view)) as writer:
+        view = writer.view
+        records = list({record.id: record for record in (find_any(view, given) for given in ids)}.values())
+        erased = [line for record in records for line in _erase(writer, record)]
+        writer.commit()
+        memories = tuple(view.present(replace(record, text="", reason="")) for record in records)
+        for record in records:
+            if record.event in ("merged", "moved") and view.get(record.into):
+                session.warn(f"The words of {record.id} live on in {record.into}. Purge that too if they must go.")
+        _warn_of_git(session, view, erased)
+    session.close()
+    try:
+        database.delete_all()
+    except OSError as error:
+        session.warn(f"The index still holds the text: {error.strerror}. Delete {database.cache_folder()} by hand.")
+    return Affected("purged", memories)
+
+
+def _erase(writer: Writer, record: Record) -> list[Record]:
+    """Remove every line that holds this memory or an earlier form of it, and give those lines."""
+    view = writer.view
+    if record.key and not record.event:
+        writer.take_key(record)
+    events = lineage(view, record.id)
+    ids = {record.id, record.was, *(event.id for event in events)} - {""}
+    copies = [copy for one in ids for copy in view.records("id = ? AND n < ?", (one, FIRST_ARCHIVED))]
+    # The same words typed again by hand are a new memory, though they have its former id.
+    lines = [*events, *(copy for copy in copies if copy.signed or not record.signed or is_conflict_copy(copy.path))]
+    on = later_than(writer.now, *lines)
+    for index, memory_id in {(view.index_for(line), line.id) for line in lines if line.signed}:
+        writer.changes.log(
+            index, id_only(replace(record, id=memory_id, was="", into="", event="purged", on=on, who=writer.who))
+        )
+    for line in lines:
+        if line.event != "purged":
+            writer.changes.remove(view.index_for(line), line)
+    return [line for line in lines if line.text]
+
+
+def _warn_of_git(session: Session, view: View, lines: list[Record]) -> None:
+    for store in {view.index_for(line).store for line in lines}:
+        if not (repository := git.enclosing(os.path.realpath(store.folder))):
+            continue
+        marks = {f"id={line.id}" if line.signed else line.text.split("\n")[0][:200] for line in lines}
+        marks |= {line.text.split("\n")[0][:200] for line in lines if line.was}
+        if any(_git_has(store.folder, mark) for mark in marks):
+            session.warn(
+                f"The git repository at {repository.root} still has this text. Commit the change; to take it out of "
+                "past commits, rewrite them (git filter-repo). If it was a secret, replace the secret."
+            )
+
+
+def _git_has(folder: str, mark: str) -> bool:
+    committed = git.run(folder, "log", "--all", "-n1", "--format=%h", "--no-textconv", f"-S{mark}", "--", ".")
+    return bool(committed or git.run(folder, "grep", "--cached", "-lF", "-e", mark, "--", "."))
+
+
+def restore(session: Session, given: str) -> Changed:
+    view = session.view()
+    found = _restorable(view, given)
+    with session.writing(session.store_for(found.place), *_all_stores(session, [found], view)) as writer:
+        found = _restorable(writer.view, given)
+        if not found.event:
+            renewed = replace(found, expires=None, up=writer.stamp_for(found, found))
+            return changed(writer, "restored", writer.revise(found, renewed), [])
+        return _bring_back(writer, found)
+
+
+def _restorable(view: View, given: str) -> Record:
+    record = find_any(view, given, archived_first=True)
+    if not record.event and not record.has_expired(view.now):
+        earlier = [one.id for one in tombstones(view, '"into" = ?', (record.id,))]
+        raise MematrixError(
+            f"{record.id} is not in the archive, so there is nothing to restore.",
+            remedy=f"To undo how it came about, restore {earlier[-1]}."
+            if earlier
+            else "See `mematrix list --archived`.",
+        )
+    if record.event == "purged":
+        raise MematrixError(f"{record.id} was purged, which can't be undone.", remedy="Remember it again.")
+    if record.event and is_overdue(view, record):
+        remedy = "Remember it again."
+        if record.text and record.event != "forgotten":
+            remedy = f"`mematrix show {record.id}` still has its words; remember them again."
+        raise MematrixError(
+            f"{record.id} was {record.event} more than {UNDO_WINDOW.days} days ago, so it can't be restored.",
+            remedy=remedy,
+        )
+    if not record.text:
+        raise MematrixError(
+            f"The words of {record.id} are not here: they wait in the personal archive of whoever removed it.",
+            remedy="Restore it there, in its project, or look for it with `git log -p .mematrix`.",
+        )
+    return record
+
+
+def _bring_back(writer: Writer, tombstone: Record) -> Changed:
+    view = writer.view
+    successor = _successor(view, tombstone)
+    undone = successor if successor and tombstone.event != "merged" else None
+    back = replace(tombstone, event="", on=None, who="", into="", replaces=undone.id if undone else "")
+    back = replace(
+        back,
+        project="" if back.scope == "project" else back.project,
+        expires=None if back.has_expired(writer.now) else back.expires,
+        up=writer.stamp_for(back, tombstone, *filter(None, [successor])),
+    )
+    for stray in view.records("id = ? AND n < ?", (back.id, FIRST_ARCHIVED)):
+        if stray.text == back.text:
+            writer.changes.remove(view.index_for(stray), stray)
+    back = writer.add(back)
+    writer.note(back, "restored")
+    replaced = writer.take_key(back) if back.key else []
+    if undone and all(other.id != undone.id for other in replaced):
+        writer.retire(undone, "moved" if tombstone.event == "moved" else "replaced", back)
+        replaced.append(undone)
+    elif successor and not undone:
+        writer.commit()  # it must be back before the other lets go of its words
+        _unmerge(writer, writer.stored(successor), tombstone)
+    return changed(writer, "restored", back, replaced)
+
+
+def _successor(view: View, tombstone: Record) -> Record | None:
+    """The memory that stands in its place today."""
+    seen = set()
+    while tombstone.into and tombstone.into not in seen:
+        seen.add(tombstone.into)
+        if successor := view.get(tombstone.into):
+            return successor
+        later = tombstones(view, "id = ?", (tombstone.into,))
+        if "merged" in (tombstone.event, *(one.event for one in later)) or not later:
+            break
+        tombstone = later[0]
+    return None
+
+
+def _unmerge(writer: Writer, kept: Record, tombstone: Record) -> None:
+    """Give the kept memory its own wording again, unless it has been edited since."""
+    before = [one for one in lineage(writer.view, kept.id, through=()) if one.event == "edited" and one.text]
+    if kept.replaces == tombstone.id and before and not kept.retouched:
+        old = max(before, key=lambda one: (one.written, one.up or one.at or writer.now))
+        own = replace(kept, text=old.text, reason=old.reason, tags=old.tags, files=old.files, expires=old.expires)
+        writer.revise(kept, own)

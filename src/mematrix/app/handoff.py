@@ -1,0 +1,113 @@
+"""Passing unfinished work from one agent to the next. It is personal, so it never dirties the repository."""
+
+from dataclasses import dataclass, field
+
+from mematrix.app.drafts import Draft, Names, check_record, clean_label, clean_text
+from mematrix.app.opening import handoff_key, other_branches
+from mematrix.app.remember import save
+from mematrix.app.session import Session
+from mematrix.app.view import View
+from mematrix.core.filters import Filter, several
+from mematrix.core.memory import Memory
+from mematrix.core.record import HANDOFF, Record, new_id
+from mematrix.core.wording import age, harmless
+from mematrix.errors import UsageError
+from mematrix.store import git
+from mematrix.store.layout import FOLDER_NAME
+from mematrix.store.project import Project
+
+_PLACE = "global/handoffs"
+_NAMED_FILES = 20
+
+
+@dataclass(frozen=True, slots=True)
+class Handoff:
+    outcome: str  # added, replaced, duplicate, open, closed or none
+    memory: Memory | None  # its key is the branch
+    others: tuple[Memory, ...]  # this project's, open on other branches
+    text: str = field(default="", repr=False)
+
+
+def handoff(
+    session: Session,
+    goal: str | None,
+    *,
+    done: Names,
+    tried: Names,
+    next_steps: Names,
+    close: bool,
+    source: str | None,
+    allow_secret: bool,
+) -> Handoff:
+    parts = {"Done": several(done), "Tried": several(tried), "Next": several(next_steps)}
+    is_new = goal is not None or any(parts.values())
+    if is_new and close:
+        raise UsageError("--close retires the open handoff, and takes no text.", remedy="Leave out one or the other.")
+    if is_new:
+        record = _record(session, clean_text(goal or "", "The goal"), parts, source)
+        check_record(record, allow_secret=allow_secret)
+        saved = save(session, [Draft(record, force=True)], relate=False)[0]
+        return _result(session.view(), saved.outcome, saved.memory)
+    view = session.view()
+    current = _open(view)[0]
+    if current and close:
+        with session.writing(session.store) as writer:
+            if current := _open(view := writer.view)[0]:
+                writer.take_key(current := writer.pin(current))
+                writer.retire(current, "closed")
+    if not current:
+        return _result(view, "none", None)
+    return _result(view, "closed" if close else "open", view.present(current))
+
+
+def _open(view: View) -> tuple[Record | None, list[Record]]:
+    key = handoff_key(view.here)
+    own = [record for record in view.select(Filter(scope="global", kinds=(HANDOFF,))) if view.is_here(record)]
+    return next((record for record in own if record.key == key), None), [one for one in own if one.key != key]
+
+
+def _result(view: View, outcome: str, memory: Memory | None) -> Handoff:
+    current, others = _open(view)
+    if memory is None:
+        text = 'No handoff is open here. Leave one with: mematrix handoff "goal" --done … --tried … --next …'
+    elif outcome == "closed":
+        text = f"Closed the handoff {memory.id}. Undo with: mematrix restore {memory.id}"
+    elif outcome == "open":
+        when = age(view.now - current.at) if current and current.at else "undated"
+        text = f"## Open handoff from {memory.source}, {when}\n{memory.text}"
+    else:
+        text = f"Saved the handoff {memory.id}. The next briefing in {view.here.name} opens with it:\n{memory.text}"
+    text = "\n\n".join(filter(None, (harmless(text), other_branches(view, others))))
+    return Handoff(outcome, memory, tuple(map(view.present, others)), f"{text}\n")
+
+
+def _record(session: Session, goal: str, parts: dict[str, tuple[str, ...]], source: str | None) -> Record:
+    if not goal:
+        raise UsageError("A handoff needs a goal.", remedy='Try: mematrix handoff "Fix the login test" --next "…"')
+    lines = [goal]
+    for title, items in parts.items():
+        lines += (f"- {title}: {text}" for item in items if (text := clean_text(item).replace("\n", "\n  ")))
+    here = session.here
+    return Record(
+        id=new_id(),
+        text="\n".join((*lines, *_from_git(here))),
+        kind=HANDOFF,
+        source=clean_label(session.source(source), "The source"),
+        place=_PLACE,
+        key=handoff_key(here),
+        project=here.label(),
+        at=session.now(),
+    )
+
+
+def _from_git(here: Project) -> list[str]:
+    if not (repository := here.repository):
+        return []
+    commit = (git.run(repository.root, "rev-parse", "--short", "HEAD") or "").strip()
+    lines = [f"- Branch: {repository.branch or 'none (detached)'}" + (f" at {commit}" if commit else "")]
+    status = git.run(here.root, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", ".") or ""
+    paths = (entry[3:] for entry in status.split("\0") if entry)
+    if names := list(dict.fromkeys("".join(path.partition(f"{FOLDER_NAME}/")[:2]) for path in paths)):
+        more = f" and {len(names) - _NAMED_FILES} more" if len(names) > _NAMED_FILES else ""
+        lines.append(f"- Changed: {', '.join(names[:_NAMED_FILES])}{more}")
+    return lines

@@ -1,0 +1,92 @@
+"""The briefing, for `recall` and for the start of an agent's session. The hook loads this, so it imports little."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import date, timedelta
+
+from mematrix.app.session import Session
+from mematrix.app.view import View
+from mematrix.core.briefing import Briefing, left_out, size
+from mematrix.core.filters import EVERYTHING, Filter
+from mematrix.core.memory import Memory
+from mematrix.core.positions import FIRST_ARCHIVED, FIRST_TOPIC, day_range
+from mematrix.core.record import HANDOFF, Record
+from mematrix.core.wording import age, count, harmless
+from mematrix.store.project import Project
+
+BRIEFING_DAYS = 30
+_NAMED_HANDOFFS = 5
+
+Laid = tuple[list[Memory], str]
+
+
+def handoff_key(here: Project) -> str:
+    """One handoff is open for each branch. No branch name can hold a space."""
+    return (here.repository and here.repository.branch) or "no branch"
+
+
+def briefing_records(view: View, wanted: Filter, *, has_window: bool) -> tuple[list[Record], list[Record]]:
+    """What a briefing holds, and this project's handoffs on other branches. Dates narrow the timeline alone."""
+    since = view.now.date() - timedelta(BRIEFING_DAYS) if has_window else wanted.since
+    days = day_range(since or date.min, wanted.until or date.max)
+    records = view.select(replace(wanted, since=None, until=None), f"n >= {FIRST_TOPIC} AND n < {FIRST_ARCHIVED}")
+    records += view.select(replace(wanted, since=None, until=None), f"n >= {days.start} AND n < {days.stop}")
+    # A state or a handoff that belongs to another project is not true of this one.
+    records = [record for record in records if not (record.key and record.project) or view.is_here(record)]
+    elsewhere = [record for record in records if record.kind == HANDOFF]
+    if elsewhere:
+        key = handoff_key(view.here)
+        elsewhere = [record for record in elsewhere if record.key != key]
+        records = [record for record in records if record.kind != HANDOFF or record.key == key]
+    return records, elsewhere
+
+
+def other_branches(view: View, handoffs: list[Record]) -> str:
+    newest = sorted(handoffs, key=lambda record: -record.written)
+    names = [
+        f"{one.key} ({one.source}, {age(view.now - (one.at or view.now))}, {one.id})"
+        for one in newest[:_NAMED_HANDOFFS]
+    ]
+    more = f" and {len(newest) - len(names)} more" if len(newest) > len(names) else ""
+    return harmless(f"Handoffs open on other branches: {', '.join(names)}{more}.") if names else ""
+
+
+def fit(lay_out: Callable[[float], Laid], total: int, budget: int | None, how: str) -> Laid:
+    """Lay memories out within a budget that also holds the line saying how many were left out."""
+    room = float("inf") if budget is None else budget
+    kept, text = lay_out(room - size(left_out(total, how)))
+    # With the room kept for that line given back, the last few may fit after all.
+    if 0 < total - len(kept) <= 3 and len((whole := lay_out(room))[0]) == total:
+        return whole
+    if len(kept) < total:
+        endings = (left_out(total - len(kept), how), f"{total - len(kept)} left out.\n", "")
+        text += next(ending for ending in endings if size(text + ending) <= room)
+    return kept, text.lstrip("\n")
+
+
+def brief(view: View, records: list[Record], elsewhere: list[Record], budget: int | None, limit: int | None) -> Laid:
+    briefing = Briefing(view.present, view.now, view.is_here)
+    others = f"\n{other_branches(view, elsewhere)}\n" if elsewhere else ""
+
+    def lay_out(room: float) -> Laid:
+        note = others if size(others) <= room / 3 else ""
+        kept, text = briefing.lay_out(records, room - size(note), limit)
+        return kept, text + note
+
+    return fit(lay_out, len(records), budget, "Search with `mematrix recall QUERY`, or run `mematrix recall` for all.")
+
+
+def opening(session: Session, budget: int, *, agent: str | None = None) -> str:
+    """What an agent is told at the start of a session; empty if there is nothing. It reads only the recent days."""
+    view = session.view(recent_days=BRIEFING_DAYS)
+    records, elsewhere = briefing_records(view, EVERYTHING, has_window=True)
+    if not session.is_on("hook.other_projects"):
+        # One client's notes must not open another's work.
+        records = [one for one in records if one.scope != "timeline" or not one.project or view.is_here(one)]
+    if secrets := [record for record in records if record.secret]:
+        session.warn(
+            f"{secrets[0].path}:{secrets[0].line}: {count(len(secrets), 'memory', 'memories')} left out for holding "
+            f"what seems to be {secrets[0].secret}. Run `mematrix doctor`."
+        )
+        records = [record for record in records if not record.secret]
+    return brief(view, records, elsewhere, budget, None)[1].lstrip("\n") if records or elsewhere else ""

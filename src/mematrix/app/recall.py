@@ -1,0 +1,111 @@
+"""Reading memory: the briefing, and search."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+
+from mematrix.app.opening import BRIEFING_DAYS, brief, briefing_records, fit
+from mematrix.app.session import Session
+from mematrix.app.view import View
+from mematrix.core.briefing import lay_out_results, size
+from mematrix.core.dates import When, parse_moment
+from mematrix.core.filters import EVERYTHING, Filter, several
+from mematrix.core.limits import LABEL_BYTES, QUERY_BYTES, check_text
+from mematrix.core.memory import Memory
+from mematrix.core.record import HANDOFF, KINDS, SCOPES
+from mematrix.errors import UsageError
+from mematrix.store.usage import count_hits
+
+RESULTS = 10
+FIRST_STEPS = (
+    "Nothing is remembered yet. To begin:\n"
+    "  mematrix setup                     answer a few questions\n"
+    '  mematrix remember "I prefer pnpm"  save one thing\n'
+    "  mematrix import                    bring in CLAUDE.md and its like\n"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Recalled:
+    memories: tuple[Memory, ...]
+    omitted: int
+    text: str = field(default="", repr=False)  # the same memories as Markdown, within the budget
+
+
+def make_filter(
+    session: Session,
+    *,
+    since: When | None = None,
+    until: When | None = None,
+    scope: str | None = None,
+    kind: str | Iterable[str] | None = None,
+    tags: str | Iterable[str] | None = None,
+    source: str | None = None,
+) -> Filter:
+    first, last = (parse_moment(when, session.now()).date() if when else None for when in (since, until))
+    if first and last and first > last:
+        raise UsageError(f"--since {first} is after --until {last}.", remedy="Swap them.")
+    if scope and scope not in SCOPES:
+        raise UsageError(f"'{scope}' is not a scope.", remedy=f"Choose one of: {', '.join(SCOPES)}.")
+    kinds = tuple(name.strip().lower() for given in several(kind) for name in given.split(","))
+    if unknown := [name for name in kinds if name not in (*KINDS, HANDOFF)]:
+        raise UsageError(f"'{unknown[0]}' is not a kind.", remedy=f"Choose one of: {', '.join(KINDS)}.")
+    names = tuple(name.strip().lstrip("#") for given in several(tags) for name in given.split(","))
+    for label in (*names, source or ""):
+        check_text(label, "A tag or source", LABEL_BYTES)
+    return Filter(first, last, scope or None, tuple(set(kinds)), names[:64], source or None)
+
+
+def check_positive(**options: int | None) -> None:
+    for name, value in options.items():
+        if value is not None and not 0 < value < 1 << 40:
+            raise UsageError(f"--{name} must be 1 or more, not {value}.", remedy="Leave it out for the default.")
+
+
+def count_as_hits(session: Session, memories: Sequence[Memory]) -> None:
+    if memories and session.is_on("track"):
+        count_hits(session.store, (memory.id for memory in memories), session.now())
+
+
+def recall(
+    session: Session,
+    query: str | None,
+    wanted: Filter,
+    *,
+    every_day: bool,
+    limit: int | None,
+    budget: int | None,
+    track: bool,
+) -> Recalled:
+    check_positive(limit=limit, budget=budget)
+    check_text(query := query or "", "The query", QUERY_BYTES, "Ask with a few words.")
+    if query.strip().lower() in ("", "all"):
+        return _briefing(session, wanted, every_day=every_day or bool(query.strip()), limit=limit, budget=budget)
+    from mematrix.app.search import search
+
+    view = session.view()
+    found = [view.present(record) for record in search(view, query, wanted, limit or RESULTS)]
+    if not found:
+        return _nothing(view, "No memory matches. Try other words, or `mematrix list`.\n", budget)
+    kept, text = fit(lambda room: lay_out_results(found, room), len(found), budget, "Raise the budget to see them.")
+    if track:
+        count_as_hits(session, kept)
+    return Recalled(tuple(kept), len(found) - len(kept), text)
+
+
+def _briefing(session: Session, wanted: Filter, *, every_day: bool, limit: int | None, budget: int | None) -> Recalled:
+    has_window = not (every_day or wanted.since or wanted.until)
+    view = session.view()
+    records, elsewhere = briefing_records(view, wanted, has_window=has_window)
+    if not records and not elsewhere:
+        advice = "No memory passes these filters.\n"
+        if has_window and replace(wanted, since=None, until=None) == EVERYTHING:
+            advice = f"Nothing from the last {BRIEFING_DAYS} days. `mematrix recall all` goes further back.\n"
+        return _nothing(view, advice, budget)
+    kept, text = brief(view, records, elsewhere, budget, limit)
+    return Recalled(tuple(kept), len(records) - len(kept), text)
+
+
+def _nothing(view: View, advice: str, budget: int | None) -> Recalled:
+    is_empty = not any(index.rows("SELECT 1 FROM records WHERE live LIMIT 1") for index in view.indexes)
+    text = FIRST_STEPS if is_empty else advice
+    return Recalled((), 0, text if budget is None or size(text) <= budget else "")

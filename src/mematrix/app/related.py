@@ -1,0 +1,159 @@
+"""The stored memories that a new one repeats, or may contradict or add to."""
+
+from collections import defaultdict, deque
+
+from mematrix.app.search import matches
+from mematrix.app.view import View
+from mematrix.core import ranking
+from mematrix.core.dedup import can_stand_in, says_the_same, shared_words, signature, tool_statement
+from mematrix.core.positions import FIRST_ARCHIVED, FIRST_TOPIC, day_range
+from mematrix.core.query import Concept, Query, phrases_of
+from mematrix.core.record import HANDOFF, Record
+from mematrix.core.tokens import STOP_WORDS, fold, index_terms, phrase_terms
+from mematrix.store.index import expression
+
+MOST = 5
+_TOPICS = range(FIRST_TOPIC, FIRST_ARCHIVED)
+_LISTED = 300
+_CANDIDATES = 20
+_ALIKE = 0.45
+# Only a short statement is *about* the tool that it names.
+_SHORT = 14
+
+
+class Neighbourhood:
+    """Looks in the stores, and among what the same command has yet to write."""
+
+    def __init__(self, view: View) -> None:
+        self.view = view
+        self._latest: dict[str, Record] = {}  # by the id that it had when first seen
+        self._by_meaning: dict[object, list[str]] = defaultdict(list)
+        self._by_term: dict[str, deque[str]] = defaultdict(lambda: deque(maxlen=3))
+        self._gone: set[str] = set()
+        self._found: dict[tuple[str, range | None], list[int]] = {}
+
+    def learn(self, record: Record, instead_of: Record | None = None) -> None:
+        """Take note of a memory that is about to be written."""
+        if instead_of:
+            self._latest[instead_of.id] = record
+        elif not record.key:
+            self._by_meaning[_meaning(record.text)].append(record.id)
+            for term in _content_terms(record.text):
+                self._by_term[term].append(record.id)
+        self._latest[record.id] = record
+
+    def drop(self, record: Record) -> None:
+        self._gone.add(record.id)
+
+    def _now(self, records: list[Record], ids: list[str]) -> list[Record]:
+        every = (*(self._latest.get(record.id, record) for record in records), *map(self._latest.__getitem__, ids))
+        return [record for record in every if record.id not in self._gone]
+
+    def twin(self, new: Record) -> Record | None:
+        """A memory that makes `new` needless."""
+        terms = tuple(dict.fromkeys(phrase_terms(fold(shared_words(new.text)))))[:64]
+        statement = tool_statement(new.text)
+        phrases = [phrase_terms(form) for form in statement[1].spellings()] if statement else [terms]
+        if all(phrases):
+            size = 16 if statement else 2 * index_terms(new.text)[1] + 8
+            clause = ("(size <= ? OR reason != '')", (size,))
+            spans = [_TOPICS, *([day_range(new.day, new.day)] if new.scope == "timeline" and new.day else ())]
+            query = expression(phrases)
+            numbers = [n for span in spans for n in matches(self.view, query, 5000, among=span, clause=clause)]
+            stored = list(self.view.by_numbers(numbers).values())
+        else:
+            stored = list(filter(self.view.is_current, self.view.records("live AND text = ?", (new.text,))))
+        twins = [
+            record
+            for record in self._now(stored, self._by_meaning.get(_meaning(new.text), []))
+            if can_stand_in(record, new, same_project=self._same_project(record, new))
+            and says_the_same(record.text, new.text)
+        ]
+        return max(twins, key=lambda record: (record.reason == new.reason, record.place == new.place), default=None)
+
+    def _same_project(self, one: Record, other: Record) -> bool:
+        return one.project == other.project or (self.view.is_here(one) and self.view.is_here(other))
+
+    def _matches(self, query: str, among: range | None = None) -> list[int]:
+        if (query, among) not in self._found:
+            self._found[query, among] = matches(self.view, query, _LISTED, among=among)
+        return self._found[query, among]
+
+    def related(self, new: Record) -> list[Record]:
+        """Near twins and likely contradictions first, then memories on the same subject."""
+        concepts = Query(new.text[:1000], None).concepts
+        shares = self._shares(concepts)
+        on_subject = self._on_subject(concepts) if new.scope != "timeline" or new.kind != "note" else set()
+        numbers = [*ranking.best(shares, _CANDIDATES), *sorted(on_subject, reverse=True)[:_CANDIDATES]]
+        stored = self.view.by_numbers(numbers)
+        terms = _content_terms(new.text)
+        recent: dict[str, int] = defaultdict(int)
+        for term in terms:
+            for memory_id in self._by_term.get(term, ()):
+                recent[memory_id] += 1
+        scores: dict[str, tuple[float, Record]] = {}
+        candidates = [(record, shares.get(n, 0), n in on_subject) for n, record in stored.items()]
+        likely = sorted(recent, key=recent.__getitem__)[-MOST:]
+        candidates += [(self._latest[one], recent[one] / len(terms), False) for one in likely]
+        for record, share, is_on_subject in candidates:
+            if record.id in (new.id, new.was) or record.id in self._gone or record.kind == HANDOFF:
+                continue
+            score = _likeness(new.text, record.text, share) if share >= 0.15 else 0
+            if is_on_subject:
+                score = max(score, _ALIKE + share / 10)
+            if score >= _ALIKE:
+                scores[record.id] = score, self._latest.get(record.id, record)
+        ranked = sorted(scores.values(), key=lambda pair: (pair[0], pair[1].written, pair[1].id), reverse=True)
+        return [record for _, record in ranked[:MOST]]
+
+    def _shares(self, concepts: list[Concept]) -> dict[int, float]:
+        """The share of the concepts that each memory has, the rarer ones counting for more."""
+        evidence = []
+        for concept in concepts:
+            worths: dict[int, float] = {}
+            for worth, phrases in reversed(concept.wordings):
+                worths |= dict.fromkeys(self._matches(expression(phrases)), worth)
+            # A word that no memory has yet is what is new here, and should not hide what is the same.
+            weight = concept.weight * ranking.rarity(len(worths) or _LISTED, _LISTED * 20)
+            evidence.append(ranking.Evidence(worths, weight, is_enough=True, is_partial=len(worths) >= _LISTED))
+        common = [(concept, one) for concept, one in zip(concepts, evidence, strict=True) if one.is_partial][:6]
+        if len(common) > 1:
+            joint = self._matches(" AND ".join(f"({expression(concept.wordings[0][1])})" for concept, _ in common))
+            for _, one in common:
+                one.worths |= dict.fromkeys(joint, 1.0)
+        total = sum(one.weight for one in evidence)
+        for one in evidence:
+            one.weight /= total
+        return ranking.direct_scores(evidence)
+
+    def _on_subject(self, concepts: list[Concept]) -> set[int]:
+        """Short lasting memories that name a tool of the same category, or the category."""
+        groups = [group for concept in concepts for group in concept.groups] if len(concepts) <= _SHORT else []
+        categories = [category for group in groups for category in group.categories]
+        categories += [group for group in groups if group.role == "category" and len(concepts) <= 4]
+        phrases = phrases_of([*categories, *(member for category in categories for member in category.members)])
+        if not phrases:
+            return set()
+        query = expression(list(dict.fromkeys(phrases)))
+        if (query, _TOPICS) not in self._found:
+            clause = ("size <= ?", (_SHORT,))
+            self._found[query, _TOPICS] = matches(self.view, query, _CANDIDATES, among=_TOPICS, clause=clause)
+        return set(self._found[query, _TOPICS])
+
+
+def _meaning(text: str) -> object:
+    statement = tool_statement(text)
+    return statement[1] if statement else signature(text)
+
+
+def _content_terms(text: str) -> list[str]:
+    return [term for term in dict.fromkeys(phrase_terms(fold(text[:1000]))) if term not in STOP_WORDS]
+
+
+def _likeness(new: str, stored: str, share: float) -> float:
+    """From 0 to 1. `share` is how much of the new text's meaning the stored one has."""
+    from rapidfuzz import fuzz
+
+    new, stored = fold(new[:1000]).lower(), fold(stored[:1000]).lower()
+    spelling = max(fuzz.ratio(new, stored), fuzz.token_sort_ratio(new, stored)) / 100
+    return (share + spelling) / 2

@@ -1,0 +1,100 @@
+"""`edit`, `merge`, `refresh`, `forget` and `restore`."""
+
+from typing import Annotated
+
+import typer
+
+from mematrix.app import describe
+from mematrix.cli import options
+from mematrix.cli.output import opened, report
+from mematrix.cli.reading import text_of
+
+
+def edit(
+    memory_id: options.Id,
+    text: Annotated[str | None, typer.Option("--text", metavar="TEXT", help="The new wording, or - for stdin.")] = None,
+    kind: options.Kind = None,
+    to: options.To = None,
+    key: options.Key = None,
+    reason: options.Reason = None,
+    tags: options.Tags = None,
+    expires: options.Expires = None,
+    files: options.Files = None,
+    allow_secret: options.AllowSecret = False,
+    as_json: options.Json = False,
+) -> None:
+    """Change or move a memory. With no option, open its text in $EDITOR.
+
+    What you give replaces what it had, and "" clears a reason, the tags, the files or an expiry.
+
+    Example: `mematrix edit k3x9 --kind rule --to conventions`
+    """
+    with opened() as memory:
+        if all(value is None for value in (text, kind, to, key, reason, tags, expires, files)):
+            from mematrix.cli.editor import edit_in_editor
+
+            result = edit_in_editor(memory, memory_id, allow_secret=allow_secret)
+        else:
+            result = memory.edit(
+                memory_id,
+                text=None if text is None else text_of([text]),
+                kind=kind,
+                to=to,
+                key=key,
+                reason=reason,
+                tags=tags,
+                expires=expires,
+                files=files and list(filter(None, files)),
+                allow_secret=allow_secret,
+            )
+    report(result, describe.changed(result), as_json)
+
+
+def merge(
+    keep: Annotated[str, typer.Argument(metavar="KEEP", help="The memory that stays.")],
+    other: Annotated[str, typer.Argument(metavar="OTHER", help="The memory to fold into it.")],
+    text: Annotated[str | None, typer.Option("--text", metavar="TEXT", help="One wording instead of both.")] = None,
+    allow_secret: options.AllowSecret = False,
+    as_json: options.Json = False,
+) -> None:
+    """Make two memories one. The archive keeps the originals.
+
+    Example: `mematrix merge k3x9 7hq2 --text "I use VS Code with a dark theme"`
+    """
+    with opened() as memory:
+        result = memory.merge(keep, other, text=None if text is None else text_of([text]), allow_secret=allow_secret)
+    report(result, describe.changed(result), as_json)
+
+
+def refresh(ids: options.Ids, as_json: options.Json = False) -> None:
+    """Say that a memory is still true: it stops fading, and is no longer stale.
+
+    Example: `mematrix refresh k3x9`
+    """
+    with opened() as memory:
+        result = memory.refresh(*ids)
+    report(result, describe.affected(result), as_json)
+
+
+def forget(
+    ids: options.Ids,
+    purge: Annotated[bool, typer.Option("--purge", help="Erase it and its history now, with no undo.")] = False,
+    as_json: options.Json = False,
+) -> None:
+    """Take a memory out of its file. You can restore it for 30 days.
+
+    Example: `mematrix forget k3x9`
+    """
+    with opened() as memory:
+        result = memory.forget(*ids, purge=purge)
+    report(result, describe.affected(result), as_json)
+
+
+def restore(memory_id: options.Id, as_json: options.Json = False) -> None:
+    """Bring back a forgotten memory, or undo its replacement or merge.
+
+    Example: `mematrix restore k3x9`
+    """
+    with opened() as memory:
+        result = memory.restore(memory_id)
+    report(result, describe.changed(result), as_json)

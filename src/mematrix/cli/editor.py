@@ -1,0 +1,47 @@
+"""Editing a memory's text in the user's editor. No lock is held while it is open."""
+
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+
+from mematrix.app.api import Mematrix
+from mematrix.app.correct import Changed
+from mematrix.cli.reading import read_input
+from mematrix.core.limits import MEMORY_BYTES
+from mematrix.errors import MematrixError, UsageError
+
+_REMEDY = "Set $EDITOR, or give the change as options, such as --text."
+
+
+def _editor() -> list[str]:
+    command = os.environ.get("VISUAL") or os.environ.get("EDITOR")
+    if not command and not sys.stdin.isatty():
+        raise UsageError("No change was given, and there is no editor to open.", remedy=_REMEDY)
+    try:
+        return shlex.split(command or ("notepad" if os.name == "nt" else "vi"), posix=os.name != "nt")
+    except ValueError as error:
+        raise UsageError(f"$EDITOR can't be read: {error}.", remedy=_REMEDY) from None
+
+
+def edit_in_editor(memory: Mematrix, memory_id: str, *, allow_secret: bool) -> Changed:
+    old = memory.edit(memory_id).memory
+    editor = _editor()
+    descriptor, path = tempfile.mkstemp(prefix=f"mematrix-{old.id[:8] if old.id.isalnum() else ''}-", suffix=".md")
+    with open(descriptor, "w", encoding="utf-8") as file:
+        file.write(f"{old.text}\n")
+    try:
+        code = subprocess.call([*editor, path])
+    except OSError as error:
+        os.unlink(path)
+        raise MematrixError(f"Could not start {editor[0]}: {error.strerror}.", remedy=_REMEDY) from None
+    try:
+        if code:
+            raise MematrixError(f"{editor[0]} exited with status {code}, so nothing was changed.")
+        text = read_input(path, 2 * MEMORY_BYTES)
+        result = memory.edit(old.id, text=text, if_text=old.text, allow_secret=allow_secret)
+    except MematrixError as error:
+        raise type(error)(error.message, remedy=f"{error.remedy} What you typed is kept in {path}".lstrip()) from None
+    os.unlink(path)
+    return result

@@ -1,0 +1,111 @@
+"""What the commands print. A terminal gets colour through rich; a pipe gets the same text, plain and unwrapped."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, TextIO
+
+from mematrix.app.api import Mematrix
+from mematrix.core.memory import as_json
+from mematrix.core.wording import harmless
+from mematrix.errors import MematrixError
+
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.progress import Progress, TaskID
+
+_STYLES = (
+    (r"(?m)^## .*$", "bold cyan"),
+    (r"— Why: .*", "italic"),
+    (r"(?m)\[\w+ · .*\]$", "dim not italic"),
+    (r"(?m)(?<= · )stale: .*(?=\]$)", "yellow not dim"),
+    (r"(?m)^(Saved|Restored|Edited|Moved|Merged|Added|Made|Still true|Closed)\b.*", "green"),
+    (r"(?m)^(Hint|warning):", "yellow"),
+    (r"(?m)^error:", "bold red"),
+)
+_MOST_WARNINGS = 10
+
+
+def console(stream: TextIO | None = None) -> Console:
+    from rich.console import Console
+
+    # A memory is never markup: `pkg[dev]` and `:smile:` are printed as they are.
+    return Console(file=stream or sys.stdout, markup=False, emoji=False, highlight=False)
+
+
+def say(text: str, stream: TextIO | None = None) -> None:
+    """Print text that is already harmless and ends its last line."""
+    stream = stream or sys.stdout
+    if not stream.isatty() or len(text) > 1 << 20:
+        stream.write(text)
+        stream.flush()
+        return
+    from rich.text import Text
+
+    styled = Text(text, end="")
+    for pattern, style in _STYLES:
+        styled.highlight_regex(pattern, style)
+    console(stream).print(styled, soft_wrap=True, end="")
+
+
+def say_json(result: object) -> None:
+    text = json.dumps(as_json(result), ensure_ascii=False)
+    if not text.isprintable():  # JSON leaves U+009B and U+2028 as they are
+        text = "".join(char if char.isprintable() else json.dumps(char)[1:-1] for char in text)
+    sys.stdout.write(f"{text}\n")
+    sys.stdout.flush()
+
+
+def report(result: object, text: str, as_json: bool) -> None:
+    say_json(result) if as_json else say(text)
+
+
+def warn(sentence: str) -> None:
+    say(f"warning: {harmless(sentence)}\n", sys.stderr)
+
+
+def fail(error: MematrixError) -> int:
+    say(harmless("".join(f"{line}\n" for line in (f"error: {error.message}", error.remedy) if line)), sys.stderr)
+    return error.exit_code
+
+
+class _Bar:
+    """A progress bar on a terminal's stderr, which appears at the first report and goes at the last."""
+
+    def __init__(self) -> None:
+        self._shown: tuple[Progress, TaskID] | None = None
+
+    def __call__(self, label: str, done: int, total: int) -> None:
+        if done >= total:
+            self.close()
+            return
+        if not self._shown:
+            from rich.progress import Progress
+
+            bar = Progress(console=console(sys.stderr), transient=True, redirect_stdout=False, redirect_stderr=False)
+            bar.start()
+            self._shown = bar, bar.add_task(label)
+        self._shown[0].update(self._shown[1], description=label, completed=done, total=total)
+
+    def close(self) -> None:
+        if self._shown:
+            self._shown[0].stop()
+        self._shown = None
+
+
+@contextmanager
+def opened() -> Iterator[Mematrix]:
+    """The library for one command. Its warnings are printed when the block ends, however it ends."""
+    bar = _Bar()
+    with Mematrix(progress=bar if sys.stderr.isatty() else None) as memory:
+        try:
+            yield memory
+        finally:
+            bar.close()
+            for sentence in memory.warnings[:_MOST_WARNINGS]:
+                warn(sentence)
+            if len(memory.warnings) > _MOST_WARNINGS:
+                warn(f"… and {len(memory.warnings) - _MOST_WARNINGS} more. `mematrix doctor` lists them.")

@@ -1,0 +1,68 @@
+"""`remember`, which `workspace add` shares."""
+
+from typing import Annotated, Any
+
+import typer
+
+from mematrix.app import describe
+from mematrix.cli import options
+from mematrix.cli.output import opened, report
+from mematrix.cli.reading import read_input, text_of
+from mematrix.core.limits import IMPORT_BYTES
+from mematrix.errors import UsageError
+
+
+def remember(
+    context: typer.Context,
+    words: Annotated[
+        list[str] | None, typer.Argument(metavar="TEXT", help="One statement that makes sense alone, or - for stdin.")
+    ] = None,
+    kind: options.Kind = None,
+    to: options.To = None,
+    key: options.Key = None,
+    reason: options.Reason = None,
+    tags: options.Tags = None,
+    source: options.Source = None,
+    date: Annotated[str | None, typer.Option("--date", metavar="DATE", help="When it was learned, if not now.")] = None,
+    expires: options.Expires = None,
+    replaces: Annotated[str | None, typer.Option(metavar="ID", help="Archive this memory in its favour.")] = None,
+    files: options.Files = None,
+    force: Annotated[bool, typer.Option("--force", help="Save it even if it is already known.")] = False,
+    batch: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="Save JSON Lines from a file, or - for stdin. Prints a line for each."),
+    ] = None,
+    dry_run: options.DryRun = False,
+    allow_secret: options.AllowSecret = False,
+    as_json: options.Json = False,
+) -> None:
+    """Save something for every agent to recall.
+
+    Example: `mematrix remember "Chose Postgres over SQLite" --kind decision --reason "several writers"`
+    """
+    given: dict[str, Any] = {
+        "kind": kind, "to": to, "key": key, "reason": reason, "tags": tags, "source": source, "date": date,
+        "expires": expires, "files": files, "force": force, "dry_run": dry_run, "allow_secret": allow_secret,
+    }  # fmt: skip
+    is_shared = context.info_name == "add"
+    if batch is not None:
+        if words or replaces:
+            raise UsageError(
+                "--batch takes neither a text nor --replaces.", remedy="Put each memory on a line of the file."
+            )
+        _save_batch(batch, given | {"shared": is_shared}, as_json)
+        return
+    text = text_of(words) or ""
+    with opened() as memory:
+        result = (memory.workspace_add if is_shared else memory.remember)(text, replaces=replaces, **given)
+    report(result, describe.remembered(result, dry_run=dry_run), as_json)
+
+
+def _save_batch(name: str, given: dict[str, Any], as_json: bool) -> None:
+    from mematrix.store.blocks import iter_lines
+
+    text = read_input(name, IMPORT_BYTES)
+    with opened() as memory:
+        results = memory.remember_batch(iter_lines(text), **given)
+    for result in results:
+        report(result, describe.batch_line(result), as_json)

@@ -1,0 +1,25 @@
+"""`mcp` and `hook`, for the help and for unusual spellings. `__main__` normally starts them without Typer."""
+
+from typing import Annotated
+
+import typer
+
+
+def mcp() -> None:
+    """Serve memory to an agent over MCP on stdin and stdout.
+
+    Example: `claude mcp add -s user mematrix -- mematrix mcp`
+    """
+    from mematrix.mcp import serve
+
+    raise typer.Exit(serve())
+
+
+def hook(agent: Annotated[str, typer.Argument(metavar="AGENT", help="Whose output shape to print.")]) -> None:
+    """Print the briefing for an agent's session-start hook.
+
+    Example: `mematrix hook codex < /dev/null`
+    """
+    from mematrix.hook import run
+
+    raise typer.Exit(run([agent]))

@@ -1,0 +1,83 @@
+"""Dates as people type them, in options, in file names and inside questions."""
+
+import re
+from datetime import date, datetime, time, timedelta
+
+from mematrix.errors import UsageError
+
+When = str | date | datetime
+Span = tuple[date, date]
+
+MONTHS = (
+    "january", "february", "march", "april", "may", "june",
+    "july", "august", "september", "october", "november", "december",
+)  # fmt: skip
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+NAMED_DAYS = {
+    "today": 0, "yesterday": -1, "tomorrow": 1,
+    "今天": 0, "今日": 0, "昨天": -1, "昨日": -1, "前天": -2, "明天": 1, "后天": 2, "後天": 2,
+}  # fmt: skip
+UNIT_DAYS = {"h": 1 / 24, "d": 1, "w": 7, "m": 30, "y": 365, "天": 1, "日": 1, "周": 7, "週": 7, "月": 30, "年": 365}
+_SPELLINGS = "Write it like 2026-07-13, 2026/7/13, 2026年7月13日, yesterday or 7d."
+_RELATIVE = (
+    r"(?:in )?(\d{1,5}) ?[个個]?(h(?:ours?)?|d(?:ays?)?|w(?:eeks?)?|m(?:o|onths?)?|y(?:ears?)?|[天日周週月年])"
+    r" ?(ago|前|后|後)?"
+)
+
+
+def month_number(word: str) -> int:
+    """1 to 12 for an English month's name or abbreviation, else 0."""
+    return next((n for n, name in enumerate(MONTHS, 1) if word in (name, name[:3], name[:4])), 0)
+
+
+def calendar_day(text: str) -> date:
+    """The day that `text` spells out. Raises ValueError with the cause."""
+    parts = re.findall(r"\d+|[a-z]+", re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", text.lower()))
+    parts = [part for part in parts if not any(part in (name, name[:3]) for name in WEEKDAYS)]
+    if len(parts) == 1 and len(parts[0]) == 8 and parts[0].isdecimal():
+        parts = [parts[0][:4], parts[0][4:6], parts[0][6:]]
+    named = [month_number(part) for part in parts if not part.isdecimal()]
+    years = [int(part) for part in parts if part.isdecimal() and len(part) == 4]
+    small = [int(part) for part in parts if part.isdecimal() and len(part) <= 2]
+    if len(parts) != 3 or len(years) != 1 or len(named + small) != 2 or not small or 0 in named:
+        raise ValueError("is not a date")
+    month, day = named + small
+    if not named and len(parts[0]) != 4:
+        if month != day and max(month, day) <= 12:
+            raise ValueError("is ambiguous: the day and the month could be either way round")
+        month, day = sorted((month, day))
+    try:
+        return date(years[0], month, day)
+    except ValueError:
+        raise ValueError("is not a day in the calendar") from None
+
+
+def parse_moment(when: When, now: datetime, *, ahead: bool = False) -> datetime:
+    """A point in time. `7d` looks back, or `ahead`; a bare day means this time of day, or `ahead` its end."""
+    try:
+        moment = _parse(when.strip().lower(), now, ahead) if isinstance(when, str) else when
+        if not isinstance(moment, datetime):
+            moment = datetime.combine(moment, time(23, 59, 59, 999000) if ahead else now.time(), now.tzinfo)
+        if not 1970 < moment.year < 9000:
+            raise OverflowError
+    except OverflowError:
+        raise UsageError(f"'{when}' is too far away.", remedy=_SPELLINGS) from None
+    except ValueError as cause:
+        raise UsageError(f"'{str(when)[:60]}' {cause}.", remedy=_SPELLINGS) from None
+    return moment.replace(microsecond=moment.microsecond // 1000 * 1000, tzinfo=moment.tzinfo or now.tzinfo)
+
+
+def _parse(text: str, now: datetime, ahead: bool) -> date:
+    if text in NAMED_DAYS:
+        return now.date() + timedelta(NAMED_DAYS[text])
+    if relative := re.fullmatch(_RELATIVE, text):
+        forward = relative[3] in ("后", "後") if relative[3] else ahead
+        return now + timedelta(int(relative[1]) * UNIT_DAYS[relative[2][0]] * (1 if forward else -1))
+    if ":" not in text:
+        return calendar_day(text)
+    try:
+        return datetime.fromisoformat(text.upper())
+    except ValueError:
+        if not (timed := re.fullmatch(r"(.{6,30}?)[ t,]+(\d\d?):(\d\d)(?::(\d\d))?", text)):
+            raise ValueError("is not a date") from None
+    return datetime.combine(calendar_day(timed[1]), time(int(timed[2]), int(timed[3]), int(timed[4] or 0)))

@@ -1,0 +1,23 @@
+"""Which memories a command is asked about."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date
+
+
+@dataclass(frozen=True, slots=True)
+class Filter:
+    since: date | None = None
+    until: date | None = None
+    scope: str | None = None
+    kinds: tuple[str, ...] = ()  # any of them
+    tags: tuple[str, ...] = ()  # all of them
+    source: str | None = None
+
+
+EVERYTHING = Filter()
+
+
+def several(values: str | Iterable[str] | None) -> tuple[str, ...]:
+    """An option that may be given once or many times."""
+    return (values,) if isinstance(values, str) else tuple(values or ())

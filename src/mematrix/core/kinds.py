@@ -1,0 +1,33 @@
+"""The kind that a topic or a heading suggests."""
+
+_TOPIC_KINDS = {
+    "preferences": "preference",
+    "architecture": "decision",
+    "conventions": "convention",
+    "troubleshooting": "bug",
+    "state": "state",
+}
+_CUES = (
+    ("rejected", ("reject", "dead end", "abandon", "dropped", "否决", "否決", "放弃", "放棄", "弃用", "走不通")),
+    ("rule", ("rule", "must", "never", "mandatory", "规则", "規則", "必须", "必須", "禁止")),
+    ("bug", ("bug", "pitfall", "gotcha", "troubleshoot", "known issue", "坑", "故障", "排错", "常见问题")),
+    ("decision", ("decision", "architecture", "决策", "決策", "决定", "決定", "架构", "架構")),
+    ("preference", ("preference", "偏好", "喜好")),
+    ("convention", ("convention", "guideline", "style", "standard", "约定", "約定", "规范", "規範", "风格")),
+)
+
+
+def suggested_kind(title: str) -> str | None:
+    title = title.lower().replace("-", " ")
+    for kind, cues in _CUES:
+        # An English cue must start a word: "debug" is no bug.
+        if any((f" {cue}" if cue.isascii() else cue) in f" {title}" for cue in cues):
+            return kind
+    return None
+
+
+def usual_kind(place: str) -> str:
+    scope, _, topic = place.partition("/")
+    if scope == "timeline":
+        return "note"
+    return _TOPIC_KINDS.get(topic.lower()) or suggested_kind(topic) or "fact"

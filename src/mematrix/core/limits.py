@@ -1,0 +1,29 @@
+"""The sizes past which Mematrix refuses, so that no input can exhaust the machine."""
+
+from mematrix.errors import UsageError
+
+KIB = 1024
+MIB = 1024 * KIB
+
+MEMORY_BYTES = 64 * KIB
+QUERY_BYTES = 4 * KIB
+LABEL_BYTES = 200
+FILE_BYTES = 32 * MIB
+IMPORT_BYTES = 256 * MIB
+NESTING = 64
+
+
+def spell_size(size: int) -> str:
+    if size >= MIB:
+        return f"{size // MIB} MiB"
+    return f"{size // KIB} KiB" if size >= KIB else f"{size} bytes"
+
+
+def check_text(text: str, what: str, limit: int, remedy: str = "Shorten it.") -> None:
+    """Refuse text that is too long, or that no file could hold."""
+    try:
+        size = len(text) if len(text) > limit else len(text.encode())
+    except UnicodeEncodeError:
+        raise UsageError(f"{what} is not valid Unicode.", remedy="Pass it as UTF-8.") from None
+    if size > limit:
+        raise UsageError(f"{what} is over the limit of {spell_size(limit)}.", remedy=remedy)

@@ -1,0 +1,54 @@
+"""A memory as programs see it. The fields are those of the JSON output; times are ISO 8601 strings."""
+
+from dataclasses import dataclass, fields, is_dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    """Something that happened to a memory, with the wording that it had until then."""
+
+    event: str
+    on: str | None
+    by: str
+    id: str
+    text: str | None
+    reason: str | None
+    into: str | None  # the memory that took its place
+    days_left: int | None  # for which `restore` can still undo it
+
+
+@dataclass(frozen=True, slots=True)
+class Memory:
+    """One thing worth knowing, signed by whoever taught it."""
+
+    id: str
+    text: str
+    reason: str | None
+    kind: str
+    key: str | None
+    tags: tuple[str, ...]
+    scope: str
+    topic: str
+    path: str
+    line: int
+    source: str
+    created: str | None  # None for a hand-written line outside the timeline
+    updated: str | None
+    confidence: float
+    stale: str | None
+    project: str | None
+    section: str | None
+    expires: str | None
+    files: tuple[str, ...]
+    archived: Event | None
+
+
+def as_json(value: object) -> object:
+    """A result as plain dicts and lists. A field declared with `repr=False` is for display and is left out."""
+    if is_dataclass(value):
+        return {field.name: as_json(getattr(value, field.name)) for field in fields(value) if field.repr}
+    if isinstance(value, tuple | list):
+        return [as_json(item) for item in value]
+    if isinstance(value, dict):
+        return {key: as_json(item) for key, item in value.items()}
+    return value if value is None or isinstance(value, str | int | float) else str(value)

@@ -1,0 +1,112 @@
+"""Scoring memories against a query. docs/search.md explains each signal."""
+
+from collections import defaultdict
+from heapq import nlargest
+from math import log
+
+from mematrix.core.positions import FIRST_TOPIC, PLACE_BITS
+
+# The share of a term's worth that an entry gets when the term stands in another entry of its day: by how many
+# entries earlier (positive) or later that one was written, and for anywhere else in the day.
+NEIGHBOURS = {1: 0.5, 2: 0.35, -1: 0.35, -2: 0.25}
+SAME_DAY = 0.2
+# A term in more memories than this says too little about the ones beside it.
+CONTEXT_LIMIT = 150
+SOURCE_BOOST = 1.25
+PERIOD_BOOST = 2.0
+LITERAL_BOOST = 1.3
+CHARACTER_BOOST = 0.5
+LENGTH_PRIOR = 0.1
+CONFIDENCE_PULL = 0.05
+# A result must reach this share of the best one's score.
+FLOOR = 0.2
+
+
+class Evidence:
+    """Where one concept of a query was found."""
+
+    __slots__ = ("is_enough", "is_partial", "weight", "worths")
+
+    def __init__(self, worths: dict[int, float], weight: float, *, is_enough: bool, is_partial: bool) -> None:
+        self.worths = worths  # by record number
+        self.weight = weight
+        self.is_enough = is_enough
+        self.is_partial = is_partial  # it is so common that only the newest matches are listed
+
+
+def rarity(found: int, total: int) -> float:
+    """BM25's inverse document frequency."""
+    return log(1 + (max(total, found) - found + 0.5) / (found + 0.5))
+
+
+def direct_scores(evidence: list[Evidence]) -> dict[int, float]:
+    scores: dict[int, float] = defaultdict(float)
+    for one in evidence:
+        weight = one.weight
+        for number, worth in one.worths.items():
+            scores[number] += weight * worth
+    return scores
+
+
+class Context:
+    """What an entry gains from the terms that it lacks and its neighbours have. Never as much as having them."""
+
+    def __init__(self, evidence: list[Evidence]) -> None:
+        self._entries: dict[int, float] = defaultdict(float)
+        self._days: dict[int, float] = defaultdict(float)
+        for one in evidence:
+            if len(one.worths) <= CONTEXT_LIMIT:
+                self._spread(one)
+
+    def _spread(self, one: Evidence) -> None:
+        dated = {number: worth for number, worth in one.worths.items() if number < FIRST_TOPIC}
+        days: dict[int, float] = {}
+        near: dict[int, float] = {}
+        for number, worth in dated.items():
+            days[number >> PLACE_BITS] = max(days.get(number >> PLACE_BITS, 0), worth * SAME_DAY)
+            for offset, share in NEIGHBOURS.items():
+                near[number + offset] = max(near.get(number + offset, 0), worth * share)
+        for day, credit in days.items():
+            self._days[day] += one.weight * credit
+        for number in near.keys() | dated.keys():
+            day_credit = days.get(number >> PLACE_BITS, 0)
+            credit = 0 if number in dated else max(near[number], day_credit)
+            self._entries[number] += one.weight * (credit - day_credit)
+
+    def gain(self, number: int) -> float:
+        return self._entries.get(number, 0) + self._days.get(number >> PLACE_BITS, 0)
+
+
+def best(scores: dict[int, float], count: int) -> list[int]:
+    """The highest scores' numbers; of equals, the topics and then the newest."""
+    return [number for _, number in nlargest(count, zip(scores.values(), scores, strict=True))]
+
+
+def length_prior(size: int) -> float:
+    """A few words seldom answer anything, and a page of them matches by chance."""
+    return float(min(size + 1, 40) ** LENGTH_PRIOR / max(1, size / 80) ** (2 * LENGTH_PRIOR))
+
+
+def with_confidence(score: float, confidence: float) -> float:
+    return score * (1 + CONFIDENCE_PULL * confidence)
+
+
+def misspellings(word: str, terms: list[str]) -> list[str]:
+    """The indexed terms that a stem which matches nothing was probably meant to be."""
+    letters = set(word)
+    alike = [term for term in terms if abs(len(term) - len(word)) <= 2 and len(letters ^ set(term)) <= 3]
+    found = [term for term in terms if len(word) >= 5 and term.startswith(word) and term.isalpha()]
+    found += [term for term in terms if len(term) >= 6 and word.startswith(term) and len(word) - len(term) <= 4]
+    if alike and not found:
+        from rapidfuzz.distance import OSA
+
+        allowed = 2 if len(word) >= 9 else 1
+        # In a short word, a changed letter more often makes another word than a typo.
+        found = [
+            term
+            for term in alike
+            if len(term) >= 4
+            and OSA.distance(word, term, score_cutoff=allowed) <= allowed
+            and (len(word) >= 6 or len(term) != len(word) or sorted(term) == sorted(word))
+        ]
+    return found[:8]

@@ -1,0 +1,87 @@
+"""The little that we need from git. Every command pays for these, so they read `.git` rather than run git."""
+
+import os
+from dataclasses import dataclass
+
+
+def _text(*parts: str) -> str:
+    path = os.path.join(*parts)
+    try:
+        if os.path.isfile(path):
+            with open(path, encoding="utf-8", errors="replace") as file:
+                return file.read(1 << 20).strip()
+    except OSError:
+        pass
+    return ""
+
+
+@dataclass(frozen=True, slots=True)
+class Repository:
+    root: str  # the work tree
+    folder: str  # its own git folder
+    common: str  # the git folder that all its worktrees share
+
+    @staticmethod
+    def at(root: str) -> "Repository | None":
+        folder = os.path.join(root, ".git")
+        if os.path.isfile(folder):
+            folder = os.path.normpath(os.path.join(root, _text(folder).removeprefix("gitdir:").strip()))
+            return Repository(root, folder, os.path.normpath(os.path.join(folder, _text(folder, "commondir"))))
+        return Repository(root, folder, folder) if os.path.isdir(folder) else None
+
+    @property
+    def main_root(self) -> str:
+        """The main worktree, which is this one unless it is linked."""
+        is_linked = self.folder != self.common and os.path.basename(self.common) == ".git"
+        return os.path.dirname(self.common) if is_linked else self.root
+
+    @property
+    def branch(self) -> str:
+        """Empty when HEAD is detached."""
+        head = _text(self.folder, "HEAD")
+        if head == "ref: refs/heads/.invalid":  # refs are kept in a reftable
+            return (run(self.root, "branch", "--show-current") or "").strip()
+        if not head.startswith("ref:"):
+            head = _text(self.folder, "rebase-merge", "head-name") or _text(self.folder, "rebase-apply", "head-name")
+        return head.partition("refs/heads/")[2]
+
+    @property
+    def origin(self) -> str:
+        section = _text(self.common, "config").partition('[remote "origin"]')[2].partition("\n[")[0]
+        settings = (line.partition("=") for line in section.split("\n"))
+        return next((value.strip().strip('"') for name, _, value in settings if name.strip() == "url"), "")
+
+    @property
+    def id_file(self) -> str:
+        """Where the repository's own id is kept: it moves with the folder, and never shows in `git status`."""
+        return os.path.join(self.common, "mematrix-id")
+
+    @property
+    def own_id(self) -> str:
+        return "".join(filter(str.isalnum, _text(self.id_file)[:32]))
+
+
+def enclosing(folder: str) -> Repository | None:
+    while not (repository := Repository.at(folder)):
+        folder, name = os.path.split(folder)
+        if not name:
+            return None
+    return repository
+
+
+def run(folder: str, *args: str) -> str | None:
+    """What a git command that only reads prints, or None if git is missing or fails."""
+    import subprocess
+
+    try:
+        done = subprocess.run(
+            ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", *args],
+            cwd=folder,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=30,
+            check=True,
+        )
+    except (OSError, subprocess.SubprocessError):
+        return None
+    return done.stdout.decode(errors="replace")
