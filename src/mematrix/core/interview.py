@@ -90,6 +90,11 @@ def questions(records: Iterable[Record], lang: str) -> list[Question]:
     return list(_Interview(records, lang).questions())
 
 
+def tagged_questions(record: Record) -> set[str]:
+    """The ids of the questions that a memory was saved in answer to."""
+    return {tag.removeprefix(_TAG) for tag in record.tags if tag.startswith(_TAG)}
+
+
 def sentence(question: Question, answer: str) -> str | None:
     """The answer as a statement that makes sense without its question, or None if it declines to answer."""
     answer = answer.strip()
@@ -171,7 +176,7 @@ class _Statement:
         clauses = [clause.strip() for clause in _CLAUSE_BREAK.split(text)]
         # "I don't use Vim, Emacs or nano" denies all three.
         self.clauses = [] if _DENIAL.search(clauses[0]) else [each for each in clauses if not _DENIAL.search(each)]
-        self.asked = {tag.removeprefix(_TAG) for tag in record.tags if tag.startswith(_TAG)}
+        self.asked = tagged_questions(record)
         label = re.match(r"(?i)(?:my (?:main |favou?rite )?|我的)?(.{1,24}?) ?(?::| is | are |是)", text)
         self.labels = {category.name for category in vocabulary().named_categories(label[1])} if label else set()
         is_about_tools = any(SUBJECTS[name].category for name in self.asked & SUBJECTS.keys()) or any(
