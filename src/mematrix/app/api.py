@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from mematrix.app.correct import Affected, Changed
     from mematrix.app.drafts import Names, Paths
     from mematrix.app.handoff import Handoff
+    from mematrix.app.install import Installed
     from mematrix.app.recall import Recalled
     from mematrix.app.remember import Remembered
     from mematrix.app.setup import Setup
@@ -294,6 +295,20 @@ class Mematrix:
 
         with self._call() as session:
             return init(session)
+
+    def install(self, agents: str | Iterable[str] = (), *, dry_run: bool = False) -> Installed:
+        """Wire the skills, server and hook into these agents, or into all that are on this machine."""
+        from mematrix.app.install import install
+
+        with self._call() as session:
+            return install(session, agents, dry_run=dry_run)
+
+    def uninstall(self, agents: str | Iterable[str] = ()) -> Installed:
+        """Take out what `install` put in."""
+        from mematrix.app.install import uninstall
+
+        with self._call() as session:
+            return uninstall(session, agents)
 
     def stats(self) -> Stats:
         """Counts by source, kind and scope."""

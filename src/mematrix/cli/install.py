@@ -1,0 +1,67 @@
+"""`install` and `uninstall`."""
+
+import os
+from typing import Annotated
+
+import typer
+
+from mematrix.app.install import Installed
+from mematrix.cli import options
+from mematrix.cli.output import fail, opened, report
+from mematrix.core.wording import harmless
+from mematrix.errors import MematrixError
+from mematrix.hosts.agents import AGENTS
+
+Agents = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="[AGENT]...", help=f"Any of {', '.join(AGENTS)}. By default, all that are on this machine."),
+]
+
+_PARTS = {"skills": "skills", "server": "MCP server", "hook": "session hook"}
+_WOULD = {"added": "would add", "updated": "would update", "removed": "would remove"}
+
+
+def install(agents: Agents = None, dry_run: options.DryRun = False, as_json: options.Json = False) -> None:
+    """Give your agents the skills, the MCP server, and a briefing at the start of each session.
+
+    Example: `mematrix install claude-code codex`
+    """
+    with opened() as memory:
+        result = memory.install(agents or (), dry_run=dry_run)
+    text = _described(result, "already connected", dry_run=dry_run)
+    if not dry_run and any(agent.changes for agent in result.agents):
+        text += "\nRestart any agent that is open. `mematrix uninstall` undoes this.\n"
+    _finish(result, text, as_json)
+
+
+def uninstall(agents: Agents = None, as_json: options.Json = False) -> None:
+    """Take out what `install` put into your agents. Your memories stay.
+
+    Example: `mematrix uninstall cursor`
+    """
+    with opened() as memory:
+        result = memory.uninstall(agents or ())
+    text = _described(result, "nothing to take out") if result.agents else "No agent was found on this machine.\n"
+    _finish(result, text, as_json)
+
+
+def _described(result: Installed, unchanged: str, *, dry_run: bool = False) -> str:
+    lines: list[str] = []
+    todo: list[str] = []
+    for agent in (agent for agent in result.agents if not agent.error):
+        title = AGENTS[agent.agent].title
+        lines.append(f"{title}:" if agent.changes else f"{title}: {unchanged}")
+        for change in agent.changes:
+            action = f"{_WOULD[change.action]:<12}" if dry_run else f"{change.action:<7}"
+            lines.append(f"  {action} {_PARTS[change.part]:<12}  {change.path}")
+        lines += (f"  {note}" for note in agent.notes)
+        todo += (f"  {step}" for step in agent.todo)
+    text = "".join(f"{line}\n" for line in (*lines, *(("", "Left for you:", *todo) if todo else ())))
+    home = os.path.join(os.path.expanduser("~"), "")
+    return harmless(text.replace(f" {home}", f" ~{os.sep}") if home != os.sep else text)
+
+
+def _finish(result: Installed, text: str, as_json: bool) -> None:
+    report(result, text, as_json)
+    errors = [MematrixError(f"{AGENTS[agent.agent].title}: {agent.error}") for agent in result.agents if agent.error]
+    raise typer.Exit(max(map(fail, errors), default=0))

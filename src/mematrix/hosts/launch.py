@@ -1,0 +1,74 @@
+"""The command line by which an agent starts Mematrix, and how to recognise one that `install` wrote."""
+
+import os
+import shlex
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+# Agents start us inside projects. Without -P, Python would import a project's own `json.py` or `mematrix/`.
+_AS_MODULE = ("-P", "-m", "mematrix")
+
+
+def own_command() -> tuple[str, ...]:
+    """The words that run this very Mematrix, whatever PATH holds."""
+    if getattr(sys, "frozen", False):
+        return (sys.executable,)
+    script = Path(sys.executable).with_name("mematrix.exe" if os.name == "nt" else "mematrix")
+    return (str(script),) if os.access(script, os.X_OK) else (sys.executable, *_AS_MODULE)
+
+
+@dataclass(frozen=True, slots=True)
+class Launch:
+    """How to start Mematrix. `home` is the store, where it is not the usual one."""
+
+    command: tuple[str, ...]
+    home: str | None = None
+
+    def server(self) -> list[str]:
+        return [*self.command, "mcp"]
+
+    def hook(self, agent: str) -> list[str]:
+        # An option and not a variable, because no one way to set a variable suits every agent's shell.
+        return [*self.command, "hook", agent, *(("--home", self.home) if self.home else ())]
+
+    def could_have_written(self, other: "Launch") -> bool:
+        """Whether `install` wrote this command, now or from an earlier place. Any other one is the user's own."""
+        if other.command == self.command:
+            return True
+        program, *rest = other.command
+        named = os.path.basename(program).startswith("mematrix") and not rest
+        return os.path.isabs(program) and (named or tuple(rest) == _AS_MODULE)
+
+
+def parse_hook(words: Sequence[str]) -> Launch | None:
+    """The launch in a command line that runs `mematrix hook`, or None if it runs something else."""
+    if "hook" not in words[1:]:
+        return None
+    at = words.index("hook", 1)
+    command, options = tuple(words[:at]), words[at + 2 :]
+    if command != own_command() and not any("mematrix" in os.path.basename(word) for word in command):
+        return None
+    if len(options) == 2 and options[0] == "--home":
+        return Launch(command, options[1])
+    # Words that we never write, such as a pipe, make the whole line the user's own.
+    return Launch(tuple(words) if options else command)
+
+
+def join(words: Sequence[str], *, powershell: bool = False) -> str:
+    """One line for an agent's shell."""
+    if os.name != "nt":
+        return shlex.join(words)
+    # Forward slashes and double quotes mean the same to cmd, PowerShell and Git Bash.
+    plain = [word.replace("\\", "/") for word in words]
+    line = " ".join(word if shlex.quote(word) == word else f'"{word}"' for word in plain)
+    return f"& {line}" if powershell and line.startswith('"') else line
+
+
+def split(line: str) -> list[str]:
+    """The words of a line that `join` could have made; none if its quotes don't close."""
+    try:
+        return shlex.split(line.removeprefix("& "))
+    except ValueError:
+        return []

@@ -1,0 +1,23 @@
+"""`mematrix mcp`: an MCP server on standard input and output."""
+
+import os
+import sys
+
+
+def serve() -> int:
+    """Answer the client until it closes our input."""
+    from mematrix.mcp.protocol import Server
+
+    # Standard output is the protocol. Keep it to ourselves, and send whatever else may print to standard error.
+    wire = open(os.dup(1), "wb")  # noqa: SIM115
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
+    server = Server()
+    try:
+        with wire:
+            server.run(sys.stdin.buffer, wire)
+    except (ConnectionError, KeyboardInterrupt):
+        pass
+    finally:
+        server.close()
+    return 0

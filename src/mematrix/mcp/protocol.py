@@ -1,0 +1,152 @@
+"""JSON-RPC over lines, and MCP's lifecycle. The engine is not loaded until a tool is called."""
+
+from __future__ import annotations
+
+import json
+import re
+import sys
+
+from mematrix import __version__
+from mematrix.mcp.catalog import INSTRUCTIONS, TOOLS
+
+TYPE_CHECKING = False  # Importing `typing` would be a large share of the time that the server takes to start.
+if TYPE_CHECKING:
+    from typing import Any, BinaryIO
+
+    from mematrix.mcp.tools import Tools
+
+VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
+MESSAGE_LIMIT = 4 * 1024 * 1024
+
+PARSE_ERROR, INVALID_REQUEST, METHOD_NOT_FOUND, INVALID_PARAMS, INTERNAL_ERROR = -32700, -32600, -32601, -32602, -32603
+
+
+class ProtocolError(Exception):
+    """A request that is wrong as a message. What goes wrong inside a tool is a result, for the model to read."""
+
+    def __init__(self, code: int, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class Server:
+    """One client's session. Requests are answered in order, one at a time."""
+
+    def __init__(self) -> None:
+        self._client = ""
+        self._version = VERSIONS[-1]
+        self._tools: Tools | None = None
+
+    def run(self, incoming: BinaryIO, outgoing: BinaryIO) -> None:
+        while line := incoming.readline(MESSAGE_LIMIT + 2):
+            too_long = len(line) > MESSAGE_LIMIT and len(line.removesuffix(b"\n").removesuffix(b"\r")) > MESSAGE_LIMIT
+            reply = _refuse_oversized(line, incoming) if too_long else self._answer_line(line)
+            if reply:
+                # An echoed id may hold half a surrogate pair, which this writes as JSON's own escape.
+                text = json.dumps(reply, ensure_ascii=False, separators=(",", ":"))
+                for separator in "\x85\u2028\u2029":  # Some clients split lines at these too.
+                    text = text.replace(separator, f"\\u{ord(separator):04x}")
+                outgoing.write(text.encode("utf-8", "backslashreplace") + b"\n")
+                outgoing.flush()
+
+    def close(self) -> None:
+        if self._tools:
+            self._tools.close()
+
+    def _answer_line(self, line: bytes) -> object:
+        if not line.strip():
+            return None
+        try:
+            message = json.loads(line.decode().removeprefix("\ufeff"), parse_constant=_refuse_constant)
+        except (ValueError, RecursionError):
+            return _error(None, PARSE_ERROR, "The line is not JSON in UTF-8.")
+        # Only this version of MCP has batches.
+        if isinstance(message, list) and message and self._version == "2025-03-26":
+            return [reply for reply in map(self._answer, message) if reply]
+        return self._answer(message)
+
+    def _answer(self, message: object) -> dict[str, Any] | None:
+        if not isinstance(message, dict):
+            return _error(None, INVALID_REQUEST, "A message must be one JSON object.")
+        if "method" not in message and ("result" in message or "error" in message):
+            return None  # A response, though we ask nothing. Answering it could start an endless exchange.
+        request = message.get("id") if type(message.get("id")) in (str, int) else None
+        method, params = message.get("method"), message.get("params")
+        if message.get("jsonrpc") != "2.0" or not isinstance(method, str) or ("id" in message and request is None):
+            wanted = 'A request needs "jsonrpc": "2.0", a "method", and a string or integer "id".'
+            return _error(request, INVALID_REQUEST, wanted)
+        if request is None:
+            return None  # No notification calls for action: a cancelled request has already been answered.
+        try:
+            if params is not None and not isinstance(params, dict):
+                raise ProtocolError(INVALID_PARAMS, '"params" must be an object.')
+            return {"jsonrpc": "2.0", "id": request, "result": self._result(method, params or {})}
+        except ProtocolError as error:
+            return _error(request, error.code, str(error))
+        except Exception as error:
+            # One failed call must not cost the agent its memory for the rest of the session.
+            print(f"mematrix mcp: {method} failed: {error!r}", file=sys.stderr)
+            return _error(request, INTERNAL_ERROR, f"Mematrix failed unexpectedly: {error!r:.500}")
+
+    def _result(self, method: str, params: dict[str, Any]) -> dict[str, Any]:
+        match method:
+            case "initialize":
+                return self._initialize(params)
+            case "ping":
+                return {}
+            case "tools/list":
+                return {"tools": list(TOOLS.values())}
+            case "tools/call":
+                return self._call(params)
+        # This is also how a newer client, which opens with `server/discover`, learns to send `initialize`.
+        raise ProtocolError(METHOD_NOT_FOUND, f"Unknown method: {method:.100}")
+
+    def _initialize(self, params: dict[str, Any]) -> dict[str, Any]:
+        version, client = params.get("protocolVersion"), params.get("clientInfo")
+        if not isinstance(version, str):
+            raise ProtocolError(INVALID_PARAMS, f'"protocolVersion" must be a string, such as "{VERSIONS[-1]}".')
+        self._version = version if version in VERSIONS else VERSIONS[-1]
+        name = client.get("name") if isinstance(client, dict) else None
+        self._client = name if isinstance(name, str) else ""
+        self.close()
+        self._tools = None
+        return {
+            "protocolVersion": self._version,
+            "capabilities": {"tools": {}},
+            "serverInfo": {"name": "mematrix", "version": __version__},
+            "instructions": INSTRUCTIONS,
+        }
+
+    def _call(self, params: dict[str, Any]) -> dict[str, Any]:
+        name, arguments = params.get("name"), params.get("arguments")
+        if not isinstance(name, str) or name not in TOOLS:
+            raise ProtocolError(INVALID_PARAMS, f"Unknown tool. The tools are {', '.join(TOOLS)}.")
+        if arguments is not None and not isinstance(arguments, dict):
+            raise ProtocolError(INVALID_PARAMS, '"arguments" must be an object.')
+        if self._tools is None:
+            from mematrix.mcp.tools import Tools
+
+            self._tools = Tools(self._client)
+        text, failed = self._tools.call(name, arguments or {})
+        return {"content": [{"type": "text", "text": text}], "isError": failed}
+
+
+def _error(request: object, code: int, message: str) -> dict[str, Any]:
+    return {"jsonrpc": "2.0", "id": request, "error": {"code": code, "message": message}}
+
+
+def _refuse_constant(name: str) -> None:
+    raise ValueError(f"{name} is not JSON")
+
+
+def _refuse_oversized(start: bytes, incoming: BinaryIO) -> dict[str, Any]:
+    """Skip the rest of the line without keeping it."""
+    end = start
+    while not end.endswith(b"\n") and (more := incoming.readline(MESSAGE_LIMIT)):
+        end = end[-256:] + more
+    # With its id, the client can fail the call at once and not wait for a timeout. Clients put it first or last.
+    the_id = rb'"id"\s*:\s*(-?(?:0|[1-9]\d{0,17})|"[\w.:-]*")\s*'
+    first = re.match(rb'\s*\{\s*(?:"\w+"\s*:\s*"[^"\\]*"\s*,\s*)*' + the_id + rb",", start[:256])
+    found = first or re.search(rb",\s*" + the_id + rb'(?:,\s*"jsonrpc"\s*:\s*"2.0"\s*)?\}\s*\Z', end[-256:])
+    request = json.loads(found[1]) if found else None
+    return _error(request, INVALID_REQUEST, "The message is over the limit of 4 MiB, so it was not read.")
