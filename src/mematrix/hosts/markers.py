@@ -1,0 +1,131 @@
+"""Finding our block in a context file. The hook loads this, so it compiles no pattern that it can do without."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+START = "<!-- MEMATRIX:START"
+END = "<!-- MEMATRIX:END"
+SIGN = "MEMATRIX:"
+
+# An opening fence, perhaps on the first line of a list item.
+_OPENER = r"((?: *(?:[-*+]|\d{1,9}[.)]) )* *)(`{3,}(?=[^`]*$)|~{3,})"
+
+
+class MarkerError(Exception):
+    """The markers don't make one block."""
+
+    def __init__(self, line: int, cause: str) -> None:
+        super().__init__(cause)
+        self.line, self.cause = line, cause
+
+
+def lines_of(text: str) -> list[str]:
+    """Lines with their ends. A form feed or U+2028 is text."""
+    lines: list[str] = []
+    begun: list[str] = []
+    for piece in text.splitlines(keepends=True):
+        begun.append(piece)
+        if piece[-1] in "\r\n":
+            lines.append("".join(begun))
+            begun.clear()
+    return [*lines, "".join(begun)] if begun else lines
+
+
+def _marker(line: str) -> str:
+    """START or END if the whole line is that marker. Four spaces before it would make it code."""
+    bare = line.removeprefix("\ufeff").rstrip()
+    mark = bare.lstrip(" ")
+    if len(bare) - len(mark) > 3 or mark.find("-->") != len(mark) - 3:
+        return ""
+    return next((one for one in (START, END) if mark.startswith(one) and not mark[len(one)].isalnum()), "")
+
+
+class _Fences:
+    """Steps over fenced code. One that never closes hides nothing, or a slip above the block would make a second."""
+
+    def __init__(self, lines: Sequence[str]) -> None:
+        self.lines = lines
+        self.closer = ""  # the line that would close the first fence that is left open
+        self._never_closed: dict[tuple[str, int], int] = {}  # so that many open fences still take linear time
+
+    def after(self, number: int) -> int:
+        """The next line that is outside whatever this one opens."""
+        line = self.lines[number]
+        opened = ("```" in line or "~~~" in line) and re.match(_OPENER, line.removeprefix("\ufeff").expandtabs(4))
+        if not opened:
+            return number + 1
+        width, fence = len(opened[1]), opened[2]
+        is_nested = width > 3 or bool(opened[1].strip())
+        if is_nested or len(fence) < self._never_closed.get((fence[0], width), len(fence) + 1):
+            for end in range(number + 1, len(self.lines)):
+                line = self.lines[end].expandtabs(4)
+                if is_nested and not line[0].isspace():
+                    return end
+                mark = line.strip()
+                if mark.startswith(fence) and not mark.strip(fence[0]) and line.index(mark) <= width + 3:
+                    return end + 1
+            if is_nested:
+                return len(self.lines)
+            self._never_closed[fence[0], width] = len(fence)
+        self.closer = self.closer or opened[0]
+        return number + 1
+
+    def markers(self) -> Iterator[tuple[int, str]]:
+        number, is_inside = 0, False
+        while number < len(self.lines):
+            if marker := _marker(self.lines[number]) if SIGN in self.lines[number] else "":
+                is_inside = marker == START
+                yield number, marker
+            # A fence that someone leaves open in the block must not swallow its end.
+            number = number + 1 if is_inside else self.after(number)
+
+
+def find_block(lines: Sequence[str]) -> tuple[int, int] | None:
+    """The positions of the two marker lines, or None if there are none. Raises MarkerError."""
+    found = list(_Fences(lines).markers())
+    if not found:
+        return None
+    if found[0][1] == END:
+        raise MarkerError(found[0][0] + 1, "the end marker has no start marker before it")
+    if len(found) == 1 or found[1][1] == START:
+        raise MarkerError(found[0][0] + 1, "the memory block never ends")
+    if len(found) > 2:
+        cause = "a second memory block starts here" if found[2][1] == START else "this is a second end marker"
+        raise MarkerError(found[2][0] + 1, cause)
+    return found[0][0], found[1][0]
+
+
+def open_fence(lines: Sequence[str]) -> str:
+    """The line that would close a fence that these lines leave open, or else nothing."""
+    fences = _Fences(lines)
+    for _ in fences.markers():
+        pass
+    return fences.closer
+
+
+def outside_fences(lines: Sequence[str]) -> Iterator[str]:
+    fences, number = _Fences(lines), 0
+    while number < len(lines):
+        after = fences.after(number)
+        if after == number + 1:
+            yield lines[number]
+        number = after
+
+
+def without_block(text: str) -> str:
+    """The text with every line of our block blanked, so that the others keep their numbers.
+
+    A line that points to another context file is part of the block. Of a marker that has no partner, only its own line
+    goes: what follows it may be anyone's.
+    """
+    if SIGN not in text:
+        return text
+    lines, start = lines_of(text), None
+    for number, marker in list(_Fences(lines).markers()):
+        for blanked in range(start if marker == END and start is not None else number, number + 1):
+            line = lines[blanked]
+            ending = line[len(line.rstrip("\r\n")) :]
+            # After a lone CR, a bare LF would join it and make one line end of two.
+            lines[blanked] = f" {ending}" if ending == "\n" and blanked and lines[blanked - 1][-1] == "\r" else ending
+        start = number if marker == START else None
+    return "".join(lines)
