@@ -1,13 +1,13 @@
 """One memory for all your AI coding agents. The names in `__all__` are the public API; the modules are not."""
 
 from mematrix.errors import MematrixError, NotFoundError, SecretError, StorageError, UsageError
+from mematrix.version import __version__ as __version__
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from mematrix.app.api import Mematrix
     from mematrix.core.memory import Memory
 
-__version__ = "0.1.0"
 __all__ = ["Mematrix", "MematrixError", "Memory", "NotFoundError", "SecretError", "StorageError", "UsageError"]
 
 

@@ -10,7 +10,7 @@ from mematrix.core.positions import FIRST_TOPIC, day_range
 from mematrix.core.query import MISSPELT, Concept, Phrase, Query
 from mematrix.core.ranking import Evidence
 from mematrix.core.record import HANDOFF, Record
-from mematrix.core.tokens import fold, label_term, stem
+from mematrix.core.tokens import label_term, stem
 from mematrix.store.index import Clause, expression, where
 
 # At most this many matches of one wording are listed. For a commoner one, the candidates' own terms are checked.
@@ -67,17 +67,25 @@ class _Search:
         found = {concept: evidence for concept, evidence in found.items() if evidence.worths}
         self._add_joint_matches(found)
         evidence = list(found.values())
-        context = ranking.Context(evidence)
+        telling = [one for one in evidence if len(one.worths) <= ranking.CONTEXT_LIMIT and len(evidence) > 1]
+        context = ranking.Context(telling, self._questions(telling))
         direct = ranking.direct_scores(evidence)
         worth_showing = set().union(*(one.worths for one in evidence if one.is_enough))
         rough = {n: (direct[n] + context.gain(n)) * self._timeliness(n) for n in worth_showing}
         partial = [(concept, one) for concept, one in found.items() if one.is_partial]
         scores = {}
         for number, terms, size, day in self._candidates(ranking.best(rough, max(_CANDIDATES, self.limit * 2))):
-            score = direct[number] + context.gain(number)
-            score += sum(one.weight * worth_in(terms, concept) for concept, one in partial if number not in one.worths)
-            scores[number] = score * self._boost(terms, size, day)
+            own = direct[number]
+            own += sum(one.weight * worth_in(terms, concept) for concept, one in partial if number not in one.worths)
+            boost = self._boost(terms, size, day)
+            scores[number] = own * boost, (own + context.gain(number)) * boost
         return self._finish(scores)
+
+    def _questions(self, evidence: list[Evidence]) -> set[int]:
+        """Which of the timeline entries among these matches ask something."""
+        numbers = json.dumps([number for one in evidence for number in one.worths if number < FIRST_TOPIC])
+        sql = "SELECT n FROM records WHERE n IN (SELECT value FROM json_each(?)) AND text GLOB '*[?？]*'"
+        return {number for (number,) in self.view.user.rows(sql, (numbers,))}
 
     def _timeliness(self, number: int) -> float:
         return ranking.PERIOD_BOOST if self.period and (number in self.period or number >= FIRST_TOPIC) else 1
@@ -145,29 +153,26 @@ class _Search:
         boost = ranking.length_prior(size)
         if any(f" {label} " in terms for label in self.sources):
             boost *= ranking.SOURCE_BOOST
-        if day and (period := self.query.period) and period[0].toordinal() <= day <= period[1].toordinal():
-            boost *= ranking.PERIOD_BOOST
+        if day and self.query.period:
+            boost *= ranking.timeliness(day, self.query.period)
+        if self.query.asks_when and any(f" {term} " in terms for term in ranking.TIME_TERMS):
+            boost *= ranking.WHEN_BOOST
         if characters := self.query.characters:
             boost *= 1 + ranking.CHARACTER_BOOST * sum(char in terms for char in characters) / len(characters)
         return boost
 
-    def _finish(self, scores: dict[int, float]) -> list[Record]:
+    def _finish(self, scores: dict[int, tuple[float, float]]) -> list[Record]:
         """Read the best candidates whole, and let exact spellings and confidence have their say."""
-        ranked = ranking.best(scores, len(scores))
-        results: list[tuple[float, Record]] = []
+        by_own = ranking.best({number: own for number, (own, _) in scores.items()}, 2 * ranking.LEADERS)
+        ranked = ranking.best({number: whole for number, (_, whole) in scores.items()}, len(scores))
+        ranked = list(dict.fromkeys((*by_own, *ranked)))
+        results = []
         step = self.limit * 2 + 10
         for start in range(0, len(ranked), step):
             for number, record in self.view.by_numbers(ranked[start : start + step]).items():
                 if record.kind != HANDOFF or self.view.is_here(record):
-                    score = scores[number] * self._exactness(record)
-                    results.append((ranking.with_confidence(score, self.view.confidence(record)), record))
+                    factor = ranking.closer_look(record, self.query.literals, self.view.confidence(record))
+                    results.append((scores[number][0] * factor, scores[number][1] * factor, record))
             if len(results) >= self.limit:
                 break
-        results.sort(key=lambda pair: (round(pair[0], 6), pair[1].written, pair[1].line, pair[1].id), reverse=True)
-        return [record for score, record in results[: self.limit] if score >= results[0][0] * ranking.FLOOR]
-
-    def _exactness(self, record: Record) -> float:
-        if not self.query.literals:
-            return 1
-        text = fold(f"{record.text} {record.reason}").lower()
-        return ranking.LITERAL_BOOST ** sum(literal in text for literal in self.query.literals[:4])
+        return ranking.in_order(results)[: self.limit]

@@ -30,6 +30,7 @@ SYNONYM = 0.7
 MEMBER = 0.7
 MISSPELT = 0.7
 FRAGMENT = 0.3
+VAGUE = 0.4
 
 _QUESTION_WORDS = (
     "为什么", "什么时候", "是什么", "什么", "怎么样", "怎么", "怎样", "如何", "哪些", "哪里", "哪个", "哪一", "哪种",
@@ -45,6 +46,10 @@ _KIND_CUES = {
     "bug": ("bug", "pitfal", "坑"),
     "preference": ("prefer", "偏好"),
 }
+# Stems that shape a question more than they name its subject: "what kind of", "what did we say about".
+_VAGUE = frozenset(
+    ("kind", "type", "sort", "thing", "say", "tell", "mention", "describ", "think", "like", "get", "use")
+)
 # Words that frame a question about a period, rather than name its subject.
 _FRAMING = frozenset(("happen", "work", "done", "note", "learn", "anyth", "say", "发生", "记录", "事情"))
 
@@ -56,7 +61,7 @@ class Concept:
 
     def __init__(self, typed: Phrase, *, weight: float = 1.0, is_enough: bool = True, word: str = "") -> None:
         self.wordings: list[tuple[float, list[Phrase]]] = [(1.0, [typed])]  # the best first
-        self.weight = weight
+        self.weight = weight * (VAGUE if word and typed[0] in _VAGUE else 1)
         self.groups: list[Group] = []
         self.is_enough = is_enough  # a memory that matches this alone is worth showing
         self.word = word  # the single word as typed, if it could be a typo
@@ -68,10 +73,11 @@ class Concept:
 
 
 class Query:
-    __slots__ = ("characters", "concepts", "literals", "period", "period_words", "text")
+    __slots__ = ("asks_when", "characters", "concepts", "literals", "period", "period_words", "text")
 
     def __init__(self, text: str, today: date | None) -> None:
         self.text = text = fold(text).strip()
+        self.asks_when = text.lower().startswith(("when ", "how long ")) or "什么时候" in text
         self.period: Span | None = None
         # Identifiers and paths, which rank higher where they stand exactly as typed.
         chunks = (chunk.strip("?!,.;:'\"`()") for chunk in " ".join(split_scripts(text)[::2]).lower().split())

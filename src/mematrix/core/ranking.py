@@ -1,25 +1,52 @@
 """Scoring memories against a query. docs/search.md explains each signal."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from heapq import nlargest
 from math import log
 
+from mematrix.core.dates import Span
 from mematrix.core.positions import FIRST_TOPIC, PLACE_BITS
+from mematrix.core.record import Record
+from mematrix.core.tokens import fold
 
 # The share of a term's worth that an entry gets when the term stands in another entry of its day: by how many
 # entries earlier (positive) or later that one was written, and for anywhere else in the day.
-NEIGHBOURS = {1: 0.5, 2: 0.35, -1: 0.35, -2: 0.25}
+NEIGHBOURS = {1: 0.5, 2: 0.55, 3: 0.3, 4: 0.3, -1: 0.45, -2: 0.4, -3: 0.3}
 SAME_DAY = 0.2
+# The entry after a question is likely its answer, and leaves the subject unsaid.
+AFTER_QUESTION = 0.85
+# What all of a day's entries gain, at most, when the day keeps coming back to a term.
+DAY_TOPIC = 0.2
 # A term in more memories than this says too little about the ones beside it.
 CONTEXT_LIMIT = 150
-SOURCE_BOOST = 1.25
-PERIOD_BOOST = 2.0
+# So many places at the top go by a memory's own words alone, whatever stands beside it.
+LEADERS = 3
+SOURCE_BOOST = 1.5
+PERIOD_BOOST = 3.0
+SOON_AFTER_BOOST = 1.5
+SOON_AFTER_DAYS = 7
+WHEN_BOOST = 1.35
+QUESTION_DISCOUNT = 0.85
 LITERAL_BOOST = 1.3
 CHARACTER_BOOST = 0.5
-LENGTH_PRIOR = 0.1
+LENGTH_PRIOR = 0.08
 CONFIDENCE_PULL = 0.05
 # A result must reach this share of the best one's score.
 FLOOR = 0.2
+TIME_TERMS = (
+    "yesterday",
+    "today",
+    "tomorrow",
+    "ago",
+    "last",
+    "next",
+    "week",
+    "weekend",
+    "month",
+    "year",
+    "昨天",
+    "上周",
+)
 
 
 class Evidence:
@@ -51,14 +78,13 @@ def direct_scores(evidence: list[Evidence]) -> dict[int, float]:
 class Context:
     """What an entry gains from the terms that it lacks and its neighbours have. Never as much as having them."""
 
-    def __init__(self, evidence: list[Evidence]) -> None:
+    def __init__(self, evidence: list[Evidence], questions: set[int]) -> None:
         self._entries: dict[int, float] = defaultdict(float)
         self._days: dict[int, float] = defaultdict(float)
         for one in evidence:
-            if len(one.worths) <= CONTEXT_LIMIT:
-                self._spread(one)
+            self._spread(one, questions)
 
-    def _spread(self, one: Evidence) -> None:
+    def _spread(self, one: Evidence, questions: set[int]) -> None:
         dated = {number: worth for number, worth in one.worths.items() if number < FIRST_TOPIC}
         days: dict[int, float] = {}
         near: dict[int, float] = {}
@@ -66,8 +92,11 @@ class Context:
             days[number >> PLACE_BITS] = max(days.get(number >> PLACE_BITS, 0), worth * SAME_DAY)
             for offset, share in NEIGHBOURS.items():
                 near[number + offset] = max(near.get(number + offset, 0), worth * share)
+            if number in questions:
+                near[number + 1] = max(near[number + 1], worth * AFTER_QUESTION)
+        mentions = Counter(number >> PLACE_BITS for number in dated)
         for day, credit in days.items():
-            self._days[day] += one.weight * credit
+            self._days[day] += one.weight * (credit + DAY_TOPIC * mentions[day] / (mentions[day] + 2))
         for number in near.keys() | dated.keys():
             day_credit = days.get(number >> PLACE_BITS, 0)
             credit = 0 if number in dated else max(near[number], day_credit)
@@ -87,8 +116,27 @@ def length_prior(size: int) -> float:
     return float(min(size + 1, 40) ** LENGTH_PRIOR / max(1, size / 80) ** (2 * LENGTH_PRIOR))
 
 
-def with_confidence(score: float, confidence: float) -> float:
-    return score * (1 + CONFIDENCE_PULL * confidence)
+def timeliness(day: int, period: Span) -> float:
+    """For a memory of this ordinal day. Things are often written down some days after they happen."""
+    late = day - period[1].toordinal()
+    if day < period[0].toordinal() or late > SOON_AFTER_DAYS:
+        return 1
+    return PERIOD_BOOST if late <= 0 else SOON_AFTER_BOOST
+
+
+def closer_look(record: Record, literals: list[str], confidence: float) -> float:
+    """What the terms can't show: identifiers spelled exactly as asked, and whether it asks rather than tells."""
+    text = fold(f"{record.text} {record.reason}").lower() if literals else ""
+    factor = LITERAL_BOOST ** sum(literal in text for literal in literals[:4]) * (1 + CONFIDENCE_PULL * confidence)
+    return factor * (QUESTION_DISCOUNT if record.text.endswith(("?", "？")) else 1)
+
+
+def in_order(results: list[tuple[float, float, Record]]) -> list[Record]:
+    """Results, each with its score alone and in context. The best direct matches lead; of equals, the newest."""
+    ranked = sorted(results, key=lambda one: (round(one[1], 6), one[2].written, one[2].line, one[2].id), reverse=True)
+    leaders = sorted(ranked, key=lambda one: round(one[0], 6), reverse=True)[:LEADERS]
+    ranked = [*leaders, *(one for one in ranked if one not in leaders)]
+    return [record for _, score, record in ranked if score >= ranked[0][0] * FLOOR]
 
 
 def misspellings(word: str, terms: list[str]) -> list[str]:

@@ -9,8 +9,8 @@ from dataclasses import fields
 from datetime import datetime
 from operator import attrgetter
 
-from mematrix import __version__
 from mematrix.core.record import Record
+from mematrix.version import __version__
 
 # Raise this when reading or tokenising changes. Any other value in a file gets that file rebuilt.
 _REVISION = 1
