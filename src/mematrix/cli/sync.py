@@ -1,0 +1,76 @@
+"""`sync`."""
+
+import os
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from mematrix.cli import options
+from mematrix.cli.output import opened, report
+from mematrix.core.wording import count, harmless
+
+if TYPE_CHECKING:
+    from mematrix.app.sync import Synced
+
+
+def sync(
+    check: Annotated[bool, typer.Option("--check", help="Write nothing, and exit 1 if a file is out of date.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Write nothing, and show the changes as a diff.")] = False,
+    adopt: Annotated[bool, typer.Option("--adopt", help="Make memories of lines typed inside a block.")] = False,
+    force: Annotated[bool, typer.Option("--force", help="Discard lines typed inside a block.")] = False,
+    remove: Annotated[bool, typer.Option("--remove", help="Take the blocks out, and the files made for them.")] = False,
+    global_: Annotated[
+        bool, typer.Option("--global", help="Write your global memory to your agents' user-level files instead.")
+    ] = False,
+    targets: Annotated[
+        list[str] | None, typer.Option("--target", metavar="FILE", help="Only this file of the project. Repeatable.")
+    ] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Copy the project's memory into CLAUDE.md, AGENTS.md and their like.
+
+    It goes in a marked block, and the rest of each file stays as it is. From then on, each change refreshes the blocks.
+
+    Example: `mematrix sync --dry-run`
+    """
+    with opened() as memory:
+        result = memory.sync(
+            check=check, dry_run=dry_run, adopt=adopt, force=force, remove=remove, global_=global_, targets=targets
+        )
+        command = "mematrix sync" + " --global" * global_
+        ending = _ending(result, command, check=check, dry_run=dry_run, remove=remove)
+        report(result, harmless(_table(result, is_trial=check or dry_run) + ending), as_json)
+    if not result.ok:
+        raise typer.Exit(1)
+
+
+def _short(path: str) -> str:
+    for folder, sign in ((os.getcwd(), ""), (os.path.expanduser("~"), f"~{os.sep}")):
+        if path.startswith(prefix := os.path.join(folder, "")):
+            return sign + path.removeprefix(prefix)
+    return path
+
+
+def _table(result: "Synced", *, is_trial: bool) -> str:
+    rows = [
+        (
+            f"would be {file.status}" if is_trial and file.status in ("created", "updated", "removed") else file.status,
+            _short(file.path) + (f" (by {_short(file.covered_by)})" if file.covered_by else ""),
+        )
+        for file in result.files
+    ]
+    width = max((len(status) for status, _ in rows), default=0)
+    diffs = "".join(f"{file.diff}\n" for file in result.files if file.diff)
+    return diffs + "".join(f"{status:{width}}  {name}\n" for status, name in rows)
+
+
+def _ending(result: "Synced", command: str, *, check: bool, dry_run: bool, remove: bool) -> str:
+    lines = [f"{'Would adopt' if dry_run else 'Adopted'}: {' '.join(text.split())}" for text in result.adopted]
+    if not result.files:
+        lines.append("No file has a memory block." if remove else "No agent with a user-level context file was found.")
+    elif check and any(file.status in ("created", "updated") for file in result.files):
+        lines.append(f"Out of date. Run `{command}`.")
+    elif not remove and any(file.status != "skipped" for file in result.files):
+        more = f" {result.omitted:,} more left out; `sync.budget` sets the room." if result.omitted else ""
+        lines.append(f"The block holds {count(result.memories, 'memory', 'memories')}.{more}")
+    return "".join(f"{line}\n" for line in lines)
