@@ -17,12 +17,15 @@ if TYPE_CHECKING:
     from mematrix.app.browse import Shown
     from mematrix.app.correct import Affected, Changed
     from mematrix.app.drafts import Names, Paths
+    from mematrix.app.export import Exported
     from mematrix.app.handoff import Handoff
+    from mematrix.app.importing import Imported
     from mematrix.app.install import Installed
     from mematrix.app.recall import Recalled
     from mematrix.app.remember import Remembered
     from mematrix.app.setup import Setup
     from mematrix.app.stats import Stats
+    from mematrix.app.sync import Synced, Targets
     from mematrix.app.workspace import Workspace
     from mematrix.core.dates import When
 
@@ -296,6 +299,22 @@ class Mematrix:
         with self._call() as session:
             return init(session)
 
+    def import_(
+        self, paths: Paths = None, *, to: str | None = None, dry_run: bool = False, allow_secret: bool = False
+    ) -> Imported:
+        """Bring in files and folders; one that fails has an `error` in the result. With none, list what is `found`."""
+        from mematrix.app.importing import import_
+
+        with self._call() as session:
+            return import_(session, paths, to=to, dry_run=dry_run, allow_secret=allow_secret)
+
+    def export(self, *, format: str | None = None, output: Folder | None = None) -> Exported:
+        """Every current memory as jsonl or sqlite: in the result's `data`, and in the file `output` if one is given."""
+        from mematrix.app.export import export
+
+        with self._call() as session:
+            return export(session, format, output)
+
     def install(self, agents: str | Iterable[str] = (), *, dry_run: bool = False) -> Installed:
         """Wire the skills, server and hook into these agents, or into all that are on this machine."""
         from mematrix.app.install import install
@@ -309,6 +328,32 @@ class Mematrix:
 
         with self._call() as session:
             return uninstall(session, agents)
+
+    def sync(
+        self,
+        *,
+        check: bool = False,
+        dry_run: bool = False,
+        adopt: bool = False,
+        force: bool = False,
+        remove: bool = False,
+        global_: bool = False,
+        targets: Targets = None,
+    ) -> Synced:
+        """Copy the project's memory, or with `global_` the user's, into a marked block of the agents' context files."""
+        from mematrix.app.sync import sync
+
+        with self._call() as session:
+            return sync(
+                session,
+                check=check,
+                dry_run=dry_run,
+                adopt=adopt,
+                force=force,
+                remove=remove,
+                is_personal=global_,
+                targets=targets,
+            )
 
     def stats(self) -> Stats:
         """Counts by source, kind and scope."""

@@ -28,6 +28,7 @@ PANELS = {
         "forget:correct.forget",
         "restore:correct.restore",
     ),
+    "Share and move": ("sync:sync.sync", "import:transfer.import_", "export:transfer.export"),
     "Connect agents": (
         "install:install.install",
         "uninstall:install.uninstall",

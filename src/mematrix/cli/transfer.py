@@ -1,0 +1,133 @@
+"""`import` and `export`."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from mematrix.cli import options
+from mematrix.cli.output import fail, opened, report, say
+from mematrix.core.wording import count, harmless
+from mematrix.errors import MematrixError, UsageError
+
+if TYPE_CHECKING:
+    from mematrix.app.importing import Found, Imported, ImportedFile
+
+_MOST_FILES = 30
+_MOST_PLACES = 3
+
+
+def import_(
+    paths: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[PATH]...", help="Files or folders. With none, it looks around and asks."),
+    ] = None,
+    to: options.To = None,
+    dry_run: options.DryRun = False,
+    allow_secret: options.AllowSecret = False,
+    as_json: options.Json = False,
+) -> None:
+    """Bring in memory from CLAUDE.md, rule files, notes, other memory tools or an export.
+
+    Example: `mematrix import CLAUDE.md ~/.claude/CLAUDE.md`
+    """
+    with opened() as memory:
+        result = memory.import_(paths, to=to, dry_run=dry_run, allow_secret=allow_secret)
+    if not paths:
+        can_ask = bool(sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()) and not as_json
+        report(result, _listed(result.found, can_ask=can_ask), as_json)
+        if can_ask and result.found and (chosen := _ask(result.found)):
+            import_(chosen, to, dry_run, allow_secret)
+        return
+    report(result, _described(result, dry_run=dry_run), as_json)
+    raise typer.Exit(max((fail(MematrixError(file.error)) for file in result.files if file.error), default=0))
+
+
+def export(
+    format: Annotated[
+        str | None, typer.Option("--format", metavar="FORMAT", help="jsonl, or sqlite (the default for .db, .sqlite).")
+    ] = None,
+    output: Annotated[
+        str | None, typer.Option("--output", "-o", metavar="FILE", help="Write here, and not to stdout.")
+    ] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Write your memory and this project's as JSON Lines, or as one SQLite file.
+
+    Example: `mematrix export -o ~/memory.jsonl`
+    """
+    output = None if output == "-" else output
+    if not output and (format or "").lower() == "sqlite" and sys.stdout.isatty():
+        raise UsageError("A SQLite file can't be shown on a terminal.", remedy="Add -o FILE.")
+    with opened() as memory:
+        result = memory.export(format=format, output=output)
+    if result.path:
+        report(result, harmless(f"Exported {_memories(result.count)} to {_short(result.path)}\n"), as_json)
+    else:
+        sys.stdout.buffer.write(result.data)
+        sys.stdout.buffer.flush()
+
+
+def _memories(number: int) -> str:
+    return count(number, "memory", "memories")
+
+
+def _short(path: str) -> str:
+    for folder, name in ((os.getcwd(), ""), (os.path.expanduser("~"), f"~{os.sep}")):
+        if path.startswith(prefix := folder + os.sep):
+            return name + path.removeprefix(prefix)
+    return path
+
+
+def _listed(found: Sequence[Found], *, can_ask: bool) -> str:
+    if not found:
+        return "Found no other memory on this machine. Name a file or folder: mematrix import PATH\n"
+    lines = ["Found on this machine:"]
+    for number, one in enumerate(found, 1):
+        size = f"{count(one.files, 'file')}, " * (one.files > 1) + f"{-(-one.size // 1024):,} KiB"
+        goal = "the workspace" if one.scope == "project" else "global memory"
+        lines.append(f"{number:>3}. {_short(one.path)} ({size}) → {goal}")
+    if not can_ask:
+        lines.append("Nothing was imported. Name the ones that you want: mematrix import PATH...")
+    return harmless("".join(f"{line}\n" for line in lines))
+
+
+def _ask(found: Sequence[Found]) -> list[str]:
+    numbered = {str(number): one.path for number, one in enumerate(found, 1)}
+    while True:
+        try:
+            answer = input("Import which? Numbers, `all`, or Enter for none: ").strip().lower()
+        except EOFError:
+            answer = ""
+        if answer in ("a", "all", "y", "yes"):
+            return list(numbered.values())
+        if answer in ("", "n", "no", "none", "q"):
+            say("Nothing was imported.\n")
+            return []
+        if all(word in numbered for word in re.findall(r"[^\s,，、]+", answer) or [""]):
+            return [numbered[word] for word in re.findall(r"\d+", answer)]
+        say(f"Give numbers from 1 to {len(found)}.\n")
+
+
+def _file_line(file: ImportedFile) -> str:
+    parts = ((file.added, "new"), (file.merged, "merged"), (file.duplicates, "already known"))
+    tally = ", ".join(f"{number:,} {word}" for number, word in parts if number) or "nothing to import"
+    places = ", ".join(file.places[:_MOST_PLACES])
+    if len(file.places) > _MOST_PLACES:
+        places += f" and {len(file.places) - _MOST_PLACES:,} more"
+    return f"  {_short(file.path)}: {tally}{places and f' → {places}'}"
+
+
+def _described(result: Imported, *, dry_run: bool) -> str:
+    if not (files := [file for file in result.files if not file.error]):
+        return ""
+    title = f"{'Would add' if dry_run else 'Added'} {_memories(result.added)}" if result.added else "Nothing new"
+    lines = [f"{title} from {count(len(files), 'file')}:", *map(_file_line, files[:_MOST_FILES])]
+    if len(files) > _MOST_FILES:
+        lines.append(f"  … and {len(files) - _MOST_FILES:,} more. --json lists them all.")
+    return harmless("".join(f"{line}\n" for line in lines))
