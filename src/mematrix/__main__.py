@@ -1,5 +1,6 @@
 """The `mematrix` command."""
 
+import gc
 import io
 import os
 import sys
@@ -14,6 +15,15 @@ def _as_typed(argument: str) -> str:
 
 
 def main() -> None:
+    # A command is over before it has made much garbage. Collecting as usual, and again at exit, costs a tenth of it.
+    gc.set_threshold(200_000)
+    try:
+        _run()
+    finally:
+        gc.freeze()
+
+
+def _run() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -14,7 +14,7 @@ from mematrix.store.index import expression
 
 MOST = 5
 _TOPICS = range(FIRST_TOPIC, FIRST_ARCHIVED)
-_LISTED = 300
+_LISTED = 200
 _CANDIDATES = 20
 _ALIKE = 0.45
 # Only a short statement is *about* the tool that it names.
@@ -111,8 +111,9 @@ class Neighbourhood:
         evidence = []
         for concept in concepts:
             worths: dict[int, float] = {}
-            for worth, phrases in reversed(concept.wordings):
-                worths |= dict.fromkeys(self._matches(expression(phrases)), worth)
+            for worth, phrases in concept.wordings:
+                if len(worths) < _LISTED:
+                    worths = dict.fromkeys(self._matches(expression(phrases)), worth) | worths
             # A word that no memory has yet is what is new here, and should not hide what is the same.
             weight = concept.weight * ranking.rarity(len(worths) or _LISTED, _LISTED * 20)
             evidence.append(ranking.Evidence(worths, weight, is_enough=True, is_partial=len(worths) >= _LISTED))

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from itertools import chain, zip_longest
 
 from mematrix.app.view import View
 from mematrix.core import ranking
@@ -13,24 +14,16 @@ from mematrix.core.record import HANDOFF, Record
 from mematrix.core.tokens import label_term, stem
 from mematrix.store.index import Clause, expression, where
 
-# At most this many matches of one wording are listed. For a commoner one, the candidates' own terms are checked.
-_LISTED = 800
-_CANDIDATES = 150
+# A wording with more matches than this is common: only its newest are listed, and other candidates' terms are checked.
+_COMMON = 700
+_NEWEST = 100
+_CANDIDATES = 80
 
 
 def matches(
     view: View, query: str, limit: int, *, among: range | None = None, clause: Clause | None = None
 ) -> list[int]:
-    return [base + n for index, base in view.bases() for n in index.matches(query, limit, among=among, clause=clause)]
-
-
-def worth_in(terms: str, concept: Concept) -> float:
-    """What the best of a concept's wordings among a record's terms is worth."""
-    for worth, phrases in concept.wordings:
-        for phrase in phrases:
-            if f" {phrase[0]} " in terms and all(f" {term} " in terms for term in phrase[1:]):
-                return worth
-    return 0
+    return list(chain.from_iterable(index.matches(query, limit, base, among, clause) for index, base in view.bases()))
 
 
 def search(view: View, text: str, wanted: Filter, limit: int) -> list[Record]:
@@ -57,7 +50,6 @@ class _Search:
     def __init__(self, view: View, query: Query, wanted: Filter, limit: int) -> None:
         self.view, self.query, self.limit = view, query, limit
         self.clause = None if wanted == EVERYTHING else where(wanted)
-        self.listed = max(_LISTED, limit * 2)
         self.total = sum(index.size() for index in view.indexes)
         self.period = day_range(*query.period) if query.period else None
         self.sources: set[str] = set()
@@ -67,18 +59,23 @@ class _Search:
         found = {concept: evidence for concept, evidence in found.items() if evidence.worths}
         self._add_joint_matches(found)
         evidence = list(found.values())
-        telling = [one for one in evidence if len(one.worths) <= ranking.CONTEXT_LIMIT and len(evidence) > 1]
-        context = ranking.Context(telling, self._questions(telling))
+        telling = [one for one in evidence if not one.is_partial and len(one.worths) <= ranking.CONTEXT_LIMIT]
+        context = ranking.Context(telling, self._questions(telling)) if telling and len(evidence) > 1 else None
         direct = ranking.direct_scores(evidence)
-        worth_showing = set().union(*(one.worths for one in evidence if one.is_enough))
-        rough = {n: (direct[n] + context.gain(n)) * self._timeliness(n) for n in worth_showing}
+        rough = {n: direct[n] for n in set().union(*(one.worths for one in evidence if one.is_enough))}
+        whole = {n: score + context.gain(n) for n, score in rough.items()} if context else rough
+        if period := self.period:
+            whole = whole | {n: whole[n] * ranking.PERIOD_BOOST for n in whole if n in period}
+        shortlist = ranking.best(whole, max(_CANDIDATES, self.limit * 2))
+        shortlist += ranking.best(rough, self.limit) if whole is not rough else ()
         partial = [(concept, one) for concept, one in found.items() if one.is_partial]
         scores = {}
-        for number, terms, size, day in self._candidates(ranking.best(rough, max(_CANDIDATES, self.limit * 2))):
+        for number, spaced_terms, size, day in self._candidates(shortlist):
+            terms = set(spaced_terms.split())
             own = direct[number]
-            own += sum(one.weight * worth_in(terms, concept) for concept, one in partial if number not in one.worths)
+            own += sum(one.weight * concept.worth_in(terms) for concept, one in partial if number not in one.worths)
             boost = self._boost(terms, size, day)
-            scores[number] = own * boost, (own + context.gain(number)) * boost
+            scores[number] = own * boost, (own + (context.gain(number) if context else 0)) * boost
         return self._finish(scores)
 
     def _questions(self, evidence: list[Evidence]) -> set[int]:
@@ -87,61 +84,70 @@ class _Search:
         sql = "SELECT n FROM records WHERE n IN (SELECT value FROM json_each(?)) AND text GLOB '*[?？]*'"
         return {number for (number,) in self.view.user.rows(sql, (numbers,))}
 
-    def _timeliness(self, number: int) -> float:
-        return ranking.PERIOD_BOOST if self.period and (number in self.period or number >= FIRST_TOPIC) else 1
+    def _count(self, phrases: list[Phrase]) -> int:
+        query = expression(phrases)
+        return sum(index.count(query) for index in self.view.indexes)
 
     def _evidence(self, concept: Concept) -> Evidence:
         self._name_source(concept)
-        worths: dict[int, float] = {}
-        counts = [self._look_up(worth, phrases, worths) for worth, phrases in concept.wordings]
-        if not worths and len(root := stem(concept.word)) >= 4 and root.isalpha() and not concept.groups:
-            terms = sorted({term for index in self.view.indexes for term in index.terms_from(root[0])})
-            meant: list[Phrase] = [(term,) for term in ranking.misspellings(root, terms)]
-            if meant and root not in terms:
-                concept.allow(MISSPELT, meant)
-                counts.append(self._look_up(MISSPELT, meant, worths))
+        counts = [self._count(concept.wordings[0][1])]
+        # A common word has plenty of matches as typed, so its other wordings only count among the candidates.
+        if counts[0] <= _COMMON or self.clause:
+            counts += (self._count(phrases) for _, phrases in concept.wordings[1:])
+        if not any(counts) and (meant := self._meant(concept)):
+            concept.allow(MISSPELT, meant)
+            counts.append(self._count(meant))
         # A rare word stays rare however common its synonyms are, but those must not borrow its rarity.
         weight = ranking.rarity(counts[0] or sum(counts), self.total)
-        if counts[0] and len(counts) > 1:
-            discount = ranking.rarity(sum(counts), self.total) / weight
-            concept.wordings[1:] = [(worth * discount, phrases) for worth, phrases in concept.wordings[1:]]
-            worths = {number: worth if worth == 1 else worth * discount for number, worth in worths.items()}
-        is_partial = max(counts) >= self.listed
-        return Evidence(worths, concept.weight * weight, is_enough=concept.is_enough, is_partial=is_partial)
+        discount = ranking.rarity(sum(counts), self.total) / weight
+        concept.wordings[1:] = [(worth * discount, phrases) for worth, phrases in concept.wordings[1:]]
+        worths: dict[int, float] = {}
+        for (worth, phrases), count in reversed(list(zip(concept.wordings, counts, strict=False))):
+            if count:
+                worths |= dict.fromkeys(self._list(expression(phrases), is_common=count > _COMMON), worth)
+        concept.wordings = [one for one, count in zip_longest(concept.wordings, counts) if one and count != 0]
+        return Evidence(worths, concept.weight * weight, is_enough=concept.is_enough, is_partial=max(counts) > _COMMON)
+
+    def _meant(self, concept: Concept) -> list[Phrase]:
+        """What a word that matches nothing may be a typo of."""
+        if concept.groups or len(root := stem(concept.word)) < 4 or not root.isalpha():
+            return []
+        terms = sorted({term for index in self.view.indexes for term in index.terms_from(root[0])})
+        return [(term,) for term in ranking.misspellings(root, terms)]
 
     def _name_source(self, concept: Concept) -> None:
         """Let "codex" find what Codex taught, and "claude" what Claude Code did."""
-        names = {concept.word, *(group.name for group in concept.groups if group.role == "term")}
-        for name in filter(None, names):
-            labels = [(label_term("by", name + suffix),) for suffix in ("", "code")]
-            labels += [(label_term("by", name.split()[0]),)]
-            if matches(self.view, expression(labels), 1):
-                concept.wordings[0][1].extend(labels)
-                self.sources.update(label for (label,) in labels)
+        names = {concept.word, *(group.name for group in concept.groups if group.role == "term")} - {""}
+        spellings = {spelling for name in names for spelling in (name, f"{name} code", name.split()[0])}
+        labels: list[Phrase] = sorted({(label_term("by", spelling),) for spelling in spellings})
+        if labels and matches(self.view, expression(labels), 1):
+            concept.wordings[0][1].extend(labels)
+            self.sources.update(label for (label,) in labels)
 
-    def _look_up(self, worth: float, phrases: list[Phrase], worths: dict[int, float]) -> int:
-        """Add a wording's matches, and say how many memories have it."""
-        query = expression(phrases)
-        numbers = matches(self.view, query, self.listed, clause=self.clause)
-        is_cut = len(numbers) >= self.listed
-        if is_cut and self.period:
-            numbers += matches(self.view, query, self.listed, among=self.period, clause=self.clause)
-        worths.update(dict.fromkeys(numbers, worth) | worths)
-        return sum(index.count(query) for index in self.view.indexes) if is_cut or self.clause else len(numbers)
+    def _list(self, query: str, *, is_common: bool) -> list[int]:
+        """A query's matches. Of a common one's, those in the topics, the newest, and some in the period asked for."""
+        most = max(_NEWEST, self.limit * 2) if is_common else _COMMON
+        numbers = matches(self.view, query, most, clause=self.clause)
+        if is_common and len(numbers) >= most:
+            spans = (range(FIRST_TOPIC) if numbers[most - 1] >= FIRST_TOPIC else None, self.period)
+            for span in filter(None, spans):
+                numbers += matches(self.view, query, most, among=span, clause=self.clause)
+        return numbers
 
     def _add_joint_matches(self, found: dict[Concept, Evidence]) -> None:
-        """An old memory that has all the common words is in none of their cut lists, so ask for them together."""
+        """An old memory that has the common words is in none of their cut lists, so ask for them together."""
         common = sorted((concept for concept in found if found[concept].is_partial), key=lambda c: -found[c].weight)
-        rare = [concept for concept in found if not found[concept].is_partial and concept.is_enough]
-        tries = [[*common, *rare]] if common and rare else []
-        tries += [common[:count] for count in sorted({len(common), 3, 2}, reverse=True) if 2 <= count <= len(common)]
-        for concepts in tries:
-            query = " AND ".join(f"({expression(concept.wordings[0][1])})" for concept in concepts)
-            numbers = matches(self.view, query, _CANDIDATES, clause=self.clause)
-            for concept in concepts:
-                found[concept].worths.update(dict.fromkeys(numbers, 1.0))
-            if len(numbers) >= self.limit:
-                break
+        rare = [expression(one.wordings[0][1]) for one in found if not found[one].is_partial and one.is_enough]
+        for others in ([f"({' OR '.join(rare)})"], []) if rare else ([],):
+            for count in sorted({len(common), 3, 2, 1}, reverse=True):
+                parts = [*(f"({expression(concept.wordings[0][1])})" for concept in common[:count]), *others]
+                if not 0 < count <= len(common) or len(parts) < 2:
+                    continue
+                numbers = self._list(" AND ".join(parts), is_common=True)
+                for concept in common[:count]:
+                    found[concept].worths.update(dict.fromkeys(numbers, concept.wordings[0][0]))
+                if len(numbers) >= self.limit:
+                    break
 
     def _candidates(self, numbers: list[int]) -> list[tuple[int, str, int, int | None]]:
         sql = "SELECT n + ?, terms, size, day FROM records WHERE live AND n IN (SELECT value FROM json_each(?))"
@@ -149,16 +155,16 @@ class _Search:
             row for index, base, own in self.view.split(numbers) for row in index.rows(sql, (base, json.dumps(own)))
         ]
 
-    def _boost(self, terms: str, size: int, day: int | None) -> float:
+    def _boost(self, terms: set[str], size: int, day: int | None) -> float:
         boost = ranking.length_prior(size)
-        if any(f" {label} " in terms for label in self.sources):
+        if not terms.isdisjoint(self.sources):
             boost *= ranking.SOURCE_BOOST
         if day and self.query.period:
             boost *= ranking.timeliness(day, self.query.period)
-        if self.query.asks_when and any(f" {term} " in terms for term in ranking.TIME_TERMS):
+        if self.query.asks_when and not terms.isdisjoint(ranking.TIME_TERMS):
             boost *= ranking.WHEN_BOOST
         if characters := self.query.characters:
-            boost *= 1 + ranking.CHARACTER_BOOST * sum(char in terms for char in characters) / len(characters)
+            boost *= 1 + ranking.CHARACTER_BOOST * len(characters & terms) / len(characters)
         return boost
 
     def _finish(self, scores: dict[int, tuple[float, float]]) -> list[Record]:
@@ -167,7 +173,7 @@ class _Search:
         ranked = ranking.best({number: whole for number, (_, whole) in scores.items()}, len(scores))
         ranked = list(dict.fromkeys((*by_own, *ranked)))
         results = []
-        step = self.limit * 2 + 10
+        step = self.limit + 10
         for start in range(0, len(ranked), step):
             for number, record in self.view.by_numbers(ranked[start : start + step]).items():
                 if record.kind != HANDOFF or self.view.is_here(record):

@@ -71,6 +71,10 @@ class Concept:
         if fresh := [phrase for phrase in dict.fromkeys(phrases) if phrase and phrase not in known]:
             self.wordings.append((worth, fresh))
 
+    def worth_in(self, terms: set[str]) -> float:
+        """What the best of its wordings among a memory's terms is worth."""
+        return next((worth for worth, phrases in self.wordings if any(map(terms.issuperset, phrases))), 0)
+
 
 class Query:
     __slots__ = ("asks_when", "characters", "concepts", "literals", "period", "period_words", "text")

@@ -1,7 +1,7 @@
 """Scoring memories against a query. docs/search.md explains each signal."""
 
 from collections import Counter, defaultdict
-from heapq import nlargest
+from functools import cache
 from math import log
 
 from mematrix.core.dates import Span
@@ -108,9 +108,10 @@ class Context:
 
 def best(scores: dict[int, float], count: int) -> list[int]:
     """The highest scores' numbers; of equals, the topics and then the newest."""
-    return [number for _, number in nlargest(count, zip(scores.values(), scores, strict=True))]
+    return sorted(sorted(scores, reverse=True), key=scores.__getitem__, reverse=True)[:count]
 
 
+@cache
 def length_prior(size: int) -> float:
     """A few words seldom answer anything, and a page of them matches by chance."""
     return float(min(size + 1, 40) ** LENGTH_PRIOR / max(1, size / 80) ** (2 * LENGTH_PRIOR))

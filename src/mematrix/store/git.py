@@ -15,7 +15,7 @@ def _text(*parts: str) -> str:
     return ""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Repository:
     root: str  # the work tree
     folder: str  # its own git folder

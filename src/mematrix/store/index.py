@@ -178,20 +178,18 @@ class Index:
         stored = self.rows("SELECT problems FROM files WHERE problems != ''")
         return [*self.listing.problems, *sorted(problem for (some,) in stored for problem in json.loads(some))]
 
-    def matches(self, query: str, limit: int, *, among: range | None = None, clause: Clause | None = None) -> list[int]:
-        """The numbers of the records that match an `expression`: the topics first, then the newest days."""
-        sql, values = "SELECT search.rowid AS found FROM search", [query]
-        sql += (
-            f" CROSS JOIN records ON n = search.rowid WHERE search MATCH ? AND {clause[0]}"
-            if clause
-            else " WHERE search MATCH ?"
-        )
-        extra = clause[1] if clause else ()
+    def matches(self, query: str, limit: int, base: int, among: range | None, clause: Clause | None) -> list[int]:
+        """The numbers, plus `base`, of the records that match an `expression`: the topics, then the newest days."""
+        condition, values = clause or ("1", ())
         if among:
-            sql += f" AND search.rowid BETWEEN {among.start} AND {among.stop - 1}"
+            condition += f" AND search.rowid BETWEEN {among.start} AND {among.stop - 1}"
         # One string is several times quicker to fetch than a row for each number.
-        sql = f"SELECT json_group_array(found) FROM ({sql} ORDER BY search.rowid DESC LIMIT {limit})"
-        numbers: list[int] = json.loads(self.rows(sql, (*values, *extra))[0][0])
+        sql = (
+            f"SELECT json_group_array(found + {base}) FROM (SELECT search.rowid AS found FROM search"
+            f" {'CROSS JOIN records ON n = search.rowid' if clause else ''} WHERE search MATCH ? AND {condition}"
+            f" ORDER BY search.rowid DESC LIMIT {limit})"
+        )
+        numbers: list[int] = json.loads(self.rows(sql, (query, *values))[0][0])
         return numbers
 
     def count(self, query: str) -> int:

@@ -6,24 +6,25 @@ import sqlite3
 import time
 import zlib
 from collections.abc import Callable, Collection
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from mematrix.core.positions import ARCHIVE_SLOTS, FIRST_ARCHIVED, PLACE_BITS, TOPIC_SLOTS, day_slot
 from mematrix.core.record import TOMBSTONES, Record
-from mematrix.core.tokens import index_terms, label_term
 from mematrix.errors import StorageError
 from mematrix.store import files
-from mematrix.store.database import INSERT_RECORD, RECORD_COLUMNS, from_columns, to_columns
-from mematrix.store.encoding import decode
+from mematrix.store.database import INSERT_RECORD, RECORD_COLUMNS, from_columns
 from mematrix.store.layout import ARCHIVE, Store, day_of, is_conflict_copy
-from mematrix.store.markdown import Document, parse
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from mematrix.store.markdown import Document
 
 _FINE_TICK_NS = 30_000_000
 _COARSE_TICK_NS = 2_000_000_000
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class FileRow:
     name: str
     slot: int
@@ -75,7 +76,7 @@ class Indexer:
         return FileRow(name, slot)
 
     def _save(self, row: FileRow) -> None:
-        self.db.execute("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", astuple(row))
+        self.db.execute("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", (*vars(row).values(),))
 
     def _remove(self, row: FileRow) -> None:
         if row.count:
@@ -107,68 +108,39 @@ class Indexer:
             self._save(self._parse(FileRow(row.name, row.slot, stamp, zlib.crc32(data), len(data)), data))
 
     def _parse(self, row: FileRow, data: bytes) -> FileRow:
-        path = self.store.path(row.name)
-        decoded = decode(data)
-        try:
-            document = parse(decoded.readable, path, self.store.place_of(row.name), self.now)
-        except StorageError as error:
-            return replace(row, problems=json.dumps([str(error)]))
-        problems = document.problems
-        if decoded.damaged_line:
-            problems.append(
-                f"{path}:{decoded.damaged_line}: a byte is not valid {decoded.encoding.upper()}; the rest was read. "
-                "Mend it in an editor and save the file as UTF-8."
-            )
-        if is_conflict_copy(row.name):
-            problems.append(
-                f"{path} is a sync conflict copy; it was read too. Run `mematrix doctor --fix` to fold it in."
-            )
-        self._insert(row, document)
-        is_plain = decoded.encoding == "utf-8" and not (document.lead or document.header.end or problems)
-        is_plain = is_plain and not document.bare_headings
-        return replace(
-            row,
-            count=len(document.records),
-            lines=document.lines,
-            newline=decoded.newline if is_plain else "",
-            problems=json.dumps(problems) if problems else "",
-        )
+        from mematrix.store.rows import read_file
+
+        document, newline = read_file(self.store, row.name, data, self.now)
+        problems = json.dumps(document.problems) if document.problems else ""
+        return replace(self._insert(row, document), newline=newline, problems=problems)
 
     def grow(self, name: str, addition: bytes, stamp: int) -> bool:
         """Take in signed items that were appended to a file, without reading the rest of it again."""
+        from mematrix.store.rows import read_addition
+
         row = self._row(name)
         if not (row.newline and addition.startswith(b"- ") and addition.endswith(f"-->{row.newline}".encode())):
             return False
-        try:
-            text = addition.decode()
-            document = parse(text, self.store.path(name), self.store.place_of(name), self.now, first_line=row.lines + 1)
-        except (UnicodeDecodeError, StorageError):
+        if not (document := read_addition(self.store, name, addition, row.lines + 1, self.now)):
             return False
-        if document.problems or document.lead or not all(record.signed for record in document.records):
-            return False
-        self._insert(row, document)
-        count, lines = row.count + len(document.records), row.lines + document.lines
         crc, size = zlib.crc32(addition, row.crc), row.size + len(addition)
-        self._save(replace(row, stamp=stamp, crc=crc, size=size, count=count, lines=lines))
+        self._save(replace(self._insert(row, document), stamp=stamp, crc=crc, size=size))
         return True
 
-    def _insert(self, row: FileRow, document: Document) -> None:
+    def _insert(self, row: FileRow, document: "Document") -> FileRow:
+        """Add a document's records after those that the file has."""
+        from mematrix.store.rows import columns
+
         first = (row.slot << PLACE_BITS) + row.count
-        is_archive = first >= FIRST_ARCHIVED
-        file_day = day_of(row.name) if row.slot < TOPIC_SLOTS else None
-        asides = _asides(document)
-
-        def columns(position: int, record: Record) -> tuple[object, ...]:
-            terms, size = ("", 0) if is_archive else _terms(record, asides.get(position, ""))
-            day = file_day or record.day
-            return first + position, not is_archive, day and day.toordinal(), size, *to_columns(record, row.name), terms
-
-        self.db.executemany(INSERT_RECORD, map(columns, range(len(document.records)), document.records))
+        self.db.executemany(INSERT_RECORD, columns(document, row.name, first))
         self.touched.update(record.id for record in document.records)
-        if document.records and not is_archive:
+        if document.records and first < FIRST_ARCHIVED:
             self.added.append((first, first + len(document.records) - 1))
+        return replace(row, count=row.count + len(document.records), lines=row.lines + document.lines)
 
     def finish(self) -> None:
+        if not self.touched:
+            return
         # FTS5 writes a segment for each statement, and for each step back in row numbers.
         self.db.execute(
             "INSERT INTO search (rowid, terms) SELECT n, terms FROM json_each(?) CROSS JOIN records"
@@ -201,23 +173,3 @@ def _winner(rows: dict[int, Record]) -> int | None:
         for record in rows.values()
     )
     return None if is_buried else best
-
-
-def _asides(document: Document) -> dict[int, str]:
-    """Text that is no memory (the header, a heading over nothing) is found through the memory next to it."""
-    asides = {0: document.header.text}
-    position = 0
-    for line, title in document.bare_headings:
-        while position < len(document.records) - 1 and document.records[position].line < line:
-            position += 1
-        if len(asides.setdefault(position, "")) < 1 << 16:
-            asides[position] += f" {title}"
-    return asides
-
-
-def _terms(record: Record, aside: str) -> tuple[str, int]:
-    terms, size = index_terms(f"{record.text} {record.reason}")
-    context = f"{record.section} {record.key} {' '.join(record.tags)} {aside}"
-    if not context.isspace():
-        terms = f"{terms} {index_terms(context)[0]}"
-    return f" {terms} {label_term('by', record.source)} {label_term('kind', record.kind)} ", size

@@ -13,7 +13,7 @@ from mematrix.store.git import Repository, enclosing
 from mematrix.store.layout import FOLDER_NAME, Store
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Project:
     root: str
     name: str

@@ -6,16 +6,18 @@ so that a lookup need not read them all; newer hits are appended after it.
 
 import os
 import zlib
+from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
+from functools import reduce
 
 from mematrix.core.confidence import UNREAD, Tally
 from mematrix.errors import StorageError
 from mematrix.store import files
 from mematrix.store.layout import Store
 
-_COMPACT_AFTER = 16 * 1024
+_COMPACT_AFTER = 8 * 1024
 
 
 def _add(tally: Tally, line: bytes) -> Tally:
@@ -29,9 +31,9 @@ def _add(tally: Tally, line: bytes) -> Tally:
     return hits, max(last, tally[1] or last)
 
 
-def _parts(data: bytes) -> tuple[bytes, bytes]:
+def _parts(data: bytes) -> tuple[bytes, list[bytes]]:
     compacted, _, recent = (b"\n" + data.replace(b"\r", b"")).partition(b"\n\n")
-    return compacted + b"\n", b"\n" + recent
+    return compacted + b"\n", recent.split(b"\n")
 
 
 def _bisect(compacted: bytes, key: bytes) -> bytes | None:
@@ -50,22 +52,26 @@ class Usage:
     """All machines' tallies, as they are now."""
 
     def __init__(self, store: Store) -> None:
-        self._files = []
+        self._compacted: list[bytes] = []
+        self._recent: dict[bytes, list[bytes]] = defaultdict(list)
         with suppress(OSError):
             for name in os.listdir(store.path(".usage")):
                 if name.endswith(".tsv") and "conflict" not in name:
                     with suppress(OSError, StorageError):
-                        self._files.append(_parts(files.read(store.path(f".usage/{name}"))[0]))
+                        self._take_in(files.read(store.path(f".usage/{name}"))[0])
+
+    def _take_in(self, data: bytes) -> None:
+        compacted, recent = _parts(data)
+        self._compacted.append(compacted)
+        for line in recent:
+            self._recent[line.partition(b"\t")[0]].append(line)
 
     def tally(self, *ids: str) -> Tally:
-        tally = UNREAD
-        for compacted, recent in self._files:
-            for key in (f"{one}\t".encode() for one in ids if one):
-                if line := _bisect(compacted, key):
-                    tally = _add(tally, line)
-                for rest in recent.split(b"\n" + key)[1:]:
-                    tally = _add(tally, key + rest.partition(b"\n")[0])
-        return tally
+        lines: list[bytes] = []
+        for key in (one.encode() for one in ids if one):
+            lines += filter(None, (_bisect(compacted, key + b"\t") for compacted in self._compacted))
+            lines += self._recent.get(key, ())
+        return reduce(_add, lines, UNREAD)
 
 
 def _machine() -> str:
@@ -108,7 +114,7 @@ def _compact(path: str) -> None:
     data, status = files.read(path)
     compacted, recent = _parts(data)
     lines = {line.partition(b"\t")[0]: line + b"\n" for line in compacted.split(b"\n") if line}
-    for line in filter(None, recent.split(b"\n")):
+    for line in filter(None, recent):
         key = line.partition(b"\t")[0]
         lines[key] = _line(key.decode(errors="replace"), _add(_add(UNREAD, lines.get(key, b"")), line))
     files.replace(path, b"".join(sorted(lines.values())) + b"\n", was=status)
