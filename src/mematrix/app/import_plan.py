@@ -48,7 +48,7 @@ class Plan:
         """The outcome (added, merged or duplicate), and the place that it is about."""
         if record.id in self._new:
             return "duplicate", record.place
-        copies = self.view.records("id = ?", (record.id,)) if record.id and self._has_stored else []
+        copies = self.view.records("id = ?", (record.id,)) if record.id else []
         if copies and (stored := self.view.get(record.id)) and (outcome := self._same_id(stored, record)):
             return outcome, stored.place
         if record.key:

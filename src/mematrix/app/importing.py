@@ -207,6 +207,7 @@ class _Reader:
             place=place,
             reason=record.reason and clean_text(record.reason, "The reason").strip(),
             key=record.key and clean_label(record.key, "The key"),
+            section=" ".join(record.section.split()),
             project="" if place.startswith("project/") else project,
             tags=record.tags and clean_tags(record.tags),
             path="",

@@ -51,8 +51,8 @@ def read_notes(text: str, path: str, now: datetime, *, with_neighbours: bool) ->
     name = os.path.basename(path)
     front = _front(lines, document.header)
     records = sorted([*document.records, *_lone_headings(lines, document)], key=lambda record: record.line)
-    if front.rest:
-        records.insert(0, Record("", front.rest, "fact", "", "", line=2, signed=False, tags=document.header.tags))
+    if about := front.rest or ("" if records else front.title):
+        records.insert(0, Record("", about, "fact", "", "", line=2, signed=False, tags=document.header.tags))
     is_rule_file = name.lower().endswith((".mdc", "rules")) or os.path.basename(os.path.dirname(path)) == "rules"
     usual = front.kind or ("convention" if is_rule_file else suggested_kind(name.replace("_", " ")) or "")
     is_index = with_neighbours and name == "MEMORY.md"
