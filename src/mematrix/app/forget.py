@@ -40,7 +40,8 @@ def purge(session: Session, ids: tuple[str, ...]) -> Affected:
     if not ids:
         raise UsageError("No id was given.", remedy="`mematrix list` shows the ids.")
     view = session.view()
-    with session.writing(*_all_stores(session, [find_any(view, given) for given in ids], view)) as writer:
+    stores = _all_stores(session, [find_any(view, given) for given in ids], view)
+    with session.writing(*stores) as writer:
         view = writer.view
         records = list({record.id: record for record in (find_any(view, given) for given in ids)}.values())
         erased = [line for record in records for line in _erase(writer, record)]
@@ -49,6 +50,7 @@ def purge(session: Session, ids: tuple[str, ...]) -> Affected:
         for record in records:
             if record.event in ("merged", "moved") and view.get(record.into):
                 session.warn(f"The words of {record.id} live on in {record.into}. Purge that too if they must go.")
+        _purge_blocks(session, view, stores)
         _warn_of_git(session, view, erased)
     session.close()
     try:
@@ -77,6 +79,14 @@ def _erase(writer: Writer, record: Record) -> list[Record]:
         if line.event != "purged":
             writer.changes.remove(view.index_for(line), line)
     return [line for line in lines if line.text]
+
+
+def _purge_blocks(session: Session, view: View, stores: set[Store]) -> None:
+    """Synced blocks hold copies, so they are rewritten whatever `sync.auto` says."""
+    from mematrix.app.sync import refresh
+
+    for path in refresh(session, view, project=session.workspace in stores, personal=True):
+        session.warn(f"The memory block in {path} may still hold the text. Mend that file and sync, or edit it out.")
 
 
 def _warn_of_git(session: Session, view: View, lines: list[Record]) -> None:

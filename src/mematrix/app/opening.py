@@ -1,5 +1,6 @@
 """The briefing, for `recall` and for the start of an agent's session. The hook loads this, so it imports little."""
 
+import os
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import date, timedelta
@@ -76,6 +77,23 @@ def brief(view: View, records: list[Record], elsewhere: list[Record], budget: in
     return fit(lay_out, len(records), budget, "Search with `mematrix recall QUERY`, or run `mematrix recall` for all.")
 
 
+def _not_in_context(session: Session, view: View, agent: str, records: list[Record]) -> list[Record]:
+    """Leave out what the agent has just read in a synced block, unless we know that it has gone stale."""
+    from mematrix.hosts.agents import AGENTS
+    from mematrix.hosts.context import held_by
+
+    root = session.here.root if session.workspace else None
+    if not records or agent not in AGENTS or not (held := held_by(AGENTS[agent], root, session.cwd, os.environ)):
+        return records
+    from mematrix.hosts.seals import essence_of, wording
+
+    def is_held(record: Record) -> bool:
+        is_synced = record.scope != "timeline" and not record.project
+        return is_synced and essence_of(wording(record)) in held and not view.stale(record)
+
+    return [record for record in records if not is_held(record)]
+
+
 def opening(session: Session, budget: int, *, agent: str | None = None) -> str:
     """What an agent is told at the start of a session; empty if there is nothing. It reads only the recent days."""
     view = session.view(recent_days=BRIEFING_DAYS)
@@ -89,4 +107,6 @@ def opening(session: Session, budget: int, *, agent: str | None = None) -> str:
             f"what seems to be {secrets[0].secret}. Run `mematrix doctor`."
         )
         records = [record for record in records if not record.secret]
+    if agent:
+        records = _not_in_context(session, view, agent, records)
     return brief(view, records, elsewhere, budget, None)[1].lstrip("\n") if records or elsewhere else ""

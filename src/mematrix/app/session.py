@@ -168,6 +168,21 @@ class Session:
                 self.warn(str(error))
             yield writer
             writer.commit()
+            if self.workspace in writer.changed:
+                self._refresh_blocks(writer.view)
+
+    def _refresh_blocks(self, view: View) -> None:
+        """Keep the synced blocks in step. The change is saved by now, so nothing here may make it look failed."""
+        from mematrix.hosts import context
+
+        try:
+            has_blocks = any(context.marked_files(root, self.need_workspace()) for root in context.roots(self.here))
+            if has_blocks and self.is_on("sync.auto"):
+                from mematrix.app.sync import refresh
+
+                refresh(self, view)
+        except Exception as error:
+            self.warn(f"The memory blocks were not refreshed ({error}). Run `mematrix sync`.")
 
 
 def _in_milliseconds(clock: Clock | None) -> Clock:

@@ -15,7 +15,6 @@ from mematrix.hosts.markers import lines_of
 from mematrix.hosts.sync_plan import Planner, Step, failed
 from mematrix.store import files
 from mematrix.store.index import Index
-from mematrix.store.layout import Store
 from mematrix.store.settings import DEFAULTS, Value, read_settings
 
 Targets = str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | None
