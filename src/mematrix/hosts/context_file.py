@@ -1,6 +1,7 @@
 """One context file: putting the block in and taking it out, with every other byte left as it is."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 
 from mematrix.errors import StorageError
@@ -116,7 +117,7 @@ class ContextFile:
 
     def check_readable(self, text: str, data: bytes) -> None:
         """Refuse bytes in which the next sync would not find the block that `text` has."""
-        if decode(data).text != text:
+        if decode(data).text != text or ("\0" in self.decoded.text and _may_be_utf16(self.data)):
             raise StorageError(
                 f"{self.path}: its encoding is in doubt, so this file was left as is.",
                 remedy="Save it as UTF-8, then sync again.",
@@ -143,6 +144,16 @@ class ContextFile:
             os.unlink(os.path.realpath(self.path))
         except OSError as error:
             raise files.write_error(self.path, error) from None
+
+
+def _may_be_utf16(data: bytes) -> bool:
+    """Chinese in UTF-16 with no byte order mark can pass for damaged UTF-8."""
+    for encoding in ("utf-16-le", "utf-16-be"):
+        with suppress(UnicodeDecodeError):
+            text = data.decode(encoding)
+            if "\0" not in text and ("\n" in text or "\r" in text):
+                return True
+    return False
 
 
 def _is_closer(lines: list[str]) -> bool:

@@ -4,6 +4,7 @@ Each entry vouches for itself, so a block needs no record elsewhere: it is still
 after git has merged two versions of it, and after the memory behind an entry is gone.
 """
 
+import re
 import zlib
 from collections.abc import Iterator, Sequence
 
@@ -43,7 +44,9 @@ def essence(line: str) -> str:
 
         # Twice, because a formatter may have undone one round of escaping already.
         text = "".join(unescape(unescape(text)).split())
-    return text.replace("`", "").replace("_", "*") if text.strip("|-:=*_ ") else ""
+    if "---" in text:
+        text = re.sub(r":?-{3,}:?", "", text)  # a formatter that knows no tables runs their rows together
+    return text.replace("`", "").replace("|", "").replace("_", "*") if text.strip("|-:=*_") else ""
 
 
 def essence_of(text: str) -> str:

@@ -17,6 +17,8 @@ from mematrix.store.layout import FOLDER_NAME, is_inside
 _PROSE_SUFFIXES = ("", ".md", ".mdc", ".mdx", ".markdown", ".txt")
 # Every agent that these are written for follows their imports. Codex and OpenCode follow none in AGENTS.md.
 _IMPORTERS = ("CLAUDE.md", "GEMINI.md")
+# Each of these, by existing, keeps an agent from reading the other.
+_HIDES = {"CLAUDE.md": ("AGENTS.md", "Claude Code"), "AGENTS.md": ("CLAUDE.md", "OpenCode")}
 
 
 @dataclass(frozen=True, slots=True)
@@ -217,11 +219,10 @@ class Planner:
             if agent.context_limit and agent.reads(names) and len(step.data) > agent.context_limit
         ]
         folder, name = os.path.split(step.path)
-        other, title = {"CLAUDE.md": ("AGENTS.md", "Claude Code"), "AGENTS.md": ("CLAUDE.md", "OpenCode")}.get(
-            name, ("", "")
-        )
-        is_ours_alone = step.file.added == ["file"] and not "".join(step.file.outside).strip()
-        if other and is_ours_alone and self._is_hand_written(os.path.join(folder, other), step.path):
+        if name not in _HIDES or step.file.added != ["file"] or "".join(step.file.outside).strip():
+            return found
+        other, title = _HIDES[name]
+        if self._peek(hidden := os.path.join(folder, other)) and self._is_hand_written(hidden, step.path):
             found.append(
                 f"{step.path} holds only the memory block, and hides what is written in {other} from {title}. "
                 "Delete it, then sync again."
