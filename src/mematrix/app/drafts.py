@@ -19,7 +19,7 @@ Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | None
 _MOST_LABELS = 64
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Draft:
     record: Record
     force: bool = False  # write it even if it repeats another
@@ -42,7 +42,7 @@ def clean_label(label: str, what: str) -> str:
 
 def clean_tags(tags: Names) -> tuple[str, ...]:
     names = (
-        clean_label(tag, "A tag").lstrip("#") for given in several(tags) for tag in given.replace("，", ",").split(",")
+        clean_label(tag, "A tag").lstrip("# ") for given in several(tags) for tag in given.replace("，", ",").split(",")
     )
     cleaned = tuple(dict.fromkeys(filter(None, names)))
     if len(cleaned) > _MOST_LABELS:

@@ -9,6 +9,7 @@ MEMORY_BYTES = 64 * KIB
 QUERY_BYTES = 4 * KIB
 LABEL_BYTES = 200
 FILE_BYTES = 32 * MIB
+FILE_LINES = 1_000_000  # each may be a memory, and a million of those just fit in 1 GB
 IMPORT_BYTES = 256 * MIB
 NESTING = 64
 

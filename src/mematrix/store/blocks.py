@@ -14,10 +14,13 @@ from mematrix.store.entries import OPENER, find_comment
 
 _MARKER = re.compile(r"( *)([-*+•]|\d{1,9}[.)])(?: {1,4}(?! )|[ \t\u3000\xa0]|$)")
 _FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
+_ITEM_FENCE = re.compile(rf"(?: *(?:[-*+]|\d{{1,9}}[.)]) ){{0,{NESTING}}}{_FENCE.pattern}")
 _RULE = re.compile(r" {0,3}(?:-[- \t]{2,}|\*[* \t]{2,}|_[_ \t]{2,})$")
 _CONFLICT = ("<<<<<<<", "|||||||", "=======", ">>>>>>>")
 _SENTENCE_ENDS = (".", "!", "?", "。", "！", "？")
 _WRAP_WIDTH = 60
+# After this many unclosed fences a closer is sought only up to the next signed item, which keeps the time linear.
+_MOST_MISSES = 8
 
 # The sort ("block", or a heading's level), the first line, the line after the last, and the text.
 Block = tuple[str | int, int, int, str]
@@ -30,7 +33,14 @@ class TooDeepError(Exception):
 def split_lines(text: str) -> list[str]:
     """Lines without their ends. Unlike `splitlines`, a form feed or U+2028 is text."""
     lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
-    return lines if lines[-1] else lines[:-1]
+    if not lines[-1]:
+        lines.pop()
+    # Joining two files leaves the second one's byte order mark inside.
+    return [line.removeprefix("\ufeff") for line in lines] if "\ufeff" in text else lines
+
+
+def count_lines(text: str) -> int:
+    return text.count("\n") + text.count("\r") - text.count("\r\n")
 
 
 def iter_lines(text: str) -> Iterator[str]:
@@ -84,13 +94,20 @@ def _is_wrapped(before: str, after: str, opening: str) -> bool:
     return not before.endswith(_SENTENCE_ENDS) and after[:1].islower() and (is_long or opening[:1].isupper())
 
 
+def _fills_line(line: str) -> bool:
+    """Whether it stops in mid-sentence at a width that people wrap at."""
+    is_wide = len(line) <= 2 * _WRAP_WIDTH and len(line.encode(errors="replace")) >= _WRAP_WIDTH
+    return is_wide and not line.endswith(_SENTENCE_ENDS)
+
+
 class Scanner:
     def __init__(self, lines: list[str]) -> None:
         self.lines = lines
         self.closer = ""  # the line that would close what the file leaves open
-        self.unclosed_at = 0
+        self.unclosed_at = 0  # the line that opens it
+        self.cut_short: dict[int, str] = {}  # the signed items that end an unclosed block, each with its closer
         self.conflict_at = next((n for n, line in enumerate(lines, 1) if line.startswith("<<<<<<< ")), 0)
-        self._never_closed: dict[str, int] = {}  # so that a file of unclosed fences is still read in linear time
+        self._misses = 0
 
     def blocks(self, start: int = 0) -> Iterator[Block]:
         lines = self.lines
@@ -148,19 +165,29 @@ class Scanner:
         lines, is_comment = self.lines, closer == "-->"
         if is_comment and closer in lines[start]:
             return start + 1
-        if len(closer) < self._never_closed.get(closer[0], len(closer) + 1):
-            for end in range(start + 1, len(lines)):
-                if is_comment and _is_signed_item(lines[end]):
-                    return end
-                if closer in lines[end] if is_comment else _closes(lines[end], closer):
-                    return end + 1
-            self._never_closed[closer[0]] = len(closer)
-        self.unclosed_at = self.unclosed_at or start + 1
+        margin = _indent(_widen_tabs(lines[start]))
+        item = signed = 0  # the first lines of the list item that we are in, and of the first signed one
         for end in range(start + 1, len(lines)):
-            if _is_signed_item(lines[end]):
-                return end
-        self.closer = closer
-        return len(lines)
+            line = _widen_tabs(lines[end])
+            depth = _indent(line) - margin
+            if depth < 2 and line.strip():
+                item = end if _MARKER.match(line) else 0
+            if not signed and OPENER in line and find_comment(line):
+                signed = end if _MARKER.match(line) else item or end
+            if signed and (is_comment or self._misses >= _MOST_MISSES):
+                break
+            # A fence inside a list item is that item's own.
+            if closer in line if is_comment else depth < 4 and not item and _closes(line, closer):
+                return end + 1
+            if signed and depth < 4 and not item and line.lstrip().startswith(closer):
+                break  # the next fence opens
+        self._misses += not is_comment
+        closer = " " * margin + closer
+        if signed:
+            self.cut_short[signed + 1] = closer
+        else:
+            self.closer, self.unclosed_at = closer, start + 1
+        return signed or len(lines)
 
     def _interrupts(self, line: str) -> bool:
         """Whether this line starts a new block even with no blank line before it."""
@@ -179,8 +206,8 @@ class Scanner:
         first = marker.string[marker.end() :]
         inside, width = len(marker[1]) + 2, marker.end()
         body = [first]
-        opened = _FENCE.match(first)
-        fence = opened[1] if opened else ""
+        opened = _ITEM_FENCE.match(first)
+        fence, fence_margin = (opened[1], width + opened.start(1)) if opened else ("", 0)
         is_signed = find_comment(first) is not None
         depths = self._descend([], marker.string, start)
         end = start + 1
@@ -197,11 +224,11 @@ class Scanner:
                 if fence or not is_lazy or self._interrupts(line):
                     break
             if fence:
-                fence = "" if _closes(line, fence) else fence
+                fence = "" if _closes(line, fence) and _indent(line) < fence_margin + 4 else fence
             elif _is_signed_item(_widen_tabs(line)):
                 break
-            elif opened := _FENCE.match(line):
-                fence = opened[1]
+            elif opened := _ITEM_FENCE.match(line):
+                fence, fence_margin = opened[1], opened.start(1)
             else:
                 depths = self._descend(depths, _widen_tabs(line), number)
                 is_signed = "-->" in line and find_comment("\n".join((*body[-3:], line))) is not None
@@ -236,19 +263,20 @@ class Scanner:
             if not is_nested and not line.lstrip().startswith(OPENER):
                 starts.append(end)
             end += 1
-        if self._is_one_block(starts, end):
-            starts = [start]
+        starts = self._statements(starts, end)
         yield from map(self._joined, starts, (*starts[1:], end))
 
-    def _is_one_block(self, starts: list[int], end: int) -> bool:
-        """Whether these lines are a table, markup or wrapped prose, rather than one statement each."""
+    def _statements(self, starts: list[int], end: int) -> list[int]:
+        """Those of these lines that start a statement. A table, markup or wrapped prose is all one."""
         lines = self.lines
         opening = lines[starts[0]].lstrip()
         if opening.startswith("<") or (len(starts) > 1 and not lines[starts[1]].strip("|-: ")):
-            return True
+            return starts[:1]
         ends_sentence = lines[end - 1].rstrip().endswith((*_SENTENCE_ENDS, ":", "：", "-->"))
-        return any(
-            _is_wrapped(before := lines[n - 1], lines[n], opening)
-            or (ends_sentence and len(before.encode(errors="replace")) >= _WRAP_WIDTH and before[-1] not in ".!?。！？")
+        apart = [
+            n
             for n in starts[1:]
-        )
+            if not (_is_wrapped(lines[n - 1], lines[n], opening) or (ends_sentence and _fills_line(lines[n - 1])))
+        ]
+        # In prose a sentence ends with its line now and then; in a list of rules nearly all do.
+        return starts[:1] if len(apart) * 2 < len(starts) else [starts[0], *apart]

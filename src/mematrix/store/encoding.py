@@ -1,6 +1,7 @@
 """Text files as people's editors save them."""
 
 import codecs
+import re
 from dataclasses import dataclass
 
 _MARKS = (
@@ -35,6 +36,17 @@ class Decoded:
         """The text with U+FFFD for each byte that could not be read."""
         return self.text.encode(errors="surrogateescape").decode(errors="replace") if self.damaged_line else self.text
 
+    def fit(self, items: str) -> str:
+        """Our items in the file's line ends, with a character reference for whatever its code page lacks."""
+        items = items.replace("\n", self.newline)
+        if self.encoding.startswith("utf"):
+            return items
+        page = "gbk" if self.encoding == "gb18030" else self.encoding
+        # A code page may take a character and give back a look-alike.
+        return "".join(
+            char if char.encode(page, "ignore").decode(page) == char else f"&#{ord(char)};" for char in items
+        )
+
     def encode(self, text: str) -> bytes:
         """`text` as a whole file in this encoding. Raises UnicodeEncodeError if the encoding can't hold it."""
         return self.mark + text.encode(self.encoding, "surrogateescape")
@@ -57,7 +69,8 @@ def decode(data: bytes) -> Decoded:
 def _unmarked(data: bytes) -> str:
     """UTF-16 with no mark gives itself away by its line ends and spaces."""
     head = data[:_SAMPLE]
-    if b"\0" in head and len(data) % 2 == 0:
+    # PowerShell's >> adds UTF-16 to a file of any encoding, which must not cost what was there before.
+    if b"\0" in head and len(data) % 2 == 0 and not re.search(rb"[ -~]{2} [ -~]{4}", head[: head.find(b"\0")]):
         pairs = [head[at : at + 2] for at in range(0, len(head), 2)]
         for encoding in ("utf-16-le", "utf-16-be"):
             blanks = sum(pairs.count(blank.encode(encoding)) for blank in " \n")
@@ -73,11 +86,13 @@ def _legacy(data: bytes) -> Decoded | None:
     # Three-byte characters seldom arise by chance, so a few of them mean UTF-8.
     if sum(char >= "\u0800" and char != "\ufffd" for char in foreign) * 2 >= broken:
         return None
+    if " — Why: ".encode() in data:
+        return None
     # charset-normalizer mistakes short Chinese files for Korean or Japanese; counting everyday characters does not.
     share, best = max((_everyday_share(data, *candidate) for candidate in _CHINESE), key=lambda pair: pair[0])
     if share >= 0.75 and best:
         return best
-    if broken < 3:
+    if broken < 3 or any(byte in data for byte in b"\0\xff"):
         return None
     from charset_normalizer import from_bytes
 

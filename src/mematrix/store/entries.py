@@ -88,12 +88,16 @@ def on_several_lines(record: Record) -> str:
 
 
 def find_comment(block: str) -> tuple[int, int] | None:
-    """Where our comment starts and ends in a line or a block. One quoted in backticks is text."""
+    """Where our comment starts and ends in a line or a block. One in backticks or a fence is text."""
     start = block.rfind(OPENER)
     end = block.find("-->", start) + 3 if start >= 0 else 0
     if end < 3 or not block[start + len(OPENER)].isspace() or "id=" not in block[start:end]:
         return None
-    return None if block.count("`", 0, start) % 2 and "`" in block[end:] else (start, end)
+    if after := block[end:]:
+        is_fenced = "\n" in after and after.endswith(("```", "~~~"))
+        if is_fenced or ("`" in after and block.count("`", 0, start) % 2):
+            return None
+    return start, end
 
 
 def read_fields(comment: str, now: datetime) -> tuple[dict[str, object], str]:

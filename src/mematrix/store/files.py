@@ -76,13 +76,18 @@ def read(path: Where, limit: int = FILE_BYTES) -> tuple[bytes, os.stat_result]:
 
 
 def _without_torn_append(path: str, data: bytes) -> bytes:
+    journal = _beside(path, JOURNAL_SUFFIX)
     try:
-        with open(_beside(path, JOURNAL_SUFFIX), "rb") as journal:
-            size, _, addition = journal.read(FILE_BYTES).partition(b"\n")
-    except OSError:
+        if not stat.S_ISREG(os.lstat(journal).st_mode):
+            return data
+        with open(journal, "rb") as file:
+            size, _, addition = file.read(FILE_BYTES).partition(b"\n")
+        kept = int(size)
+    except (OSError, ValueError):
         return data
-    tail = data[int(size) :] if size.isdigit() else addition
-    return data[: int(size)] if len(tail) < len(addition) and addition.startswith(tail) else data
+    # After a power cut, a file may have its new length and zeros where the bytes should be.
+    tail = data[kept:].rstrip(b"\0")
+    return data[:kept] if kept > 0 and len(tail) < len(addition) and addition.startswith(tail) else data
 
 
 def _write_all(descriptor: int, data: bytes) -> None:

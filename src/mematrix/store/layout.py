@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import date
@@ -18,8 +19,10 @@ _ATTRIBUTES = (
     "# Two branches that both add memories keep both.\n*.md text eol=lf merge=union\n*.MD text eol=lf merge=union\n"
 )
 _IGNORED = f".lock\n.usage/\n.*{files.TEMP_SUFFIX}\n.*{files.JOURNAL_SUFFIX}\n"
+# Syncthing's and ownCloud's names, then those of Dropbox, Nextcloud and Seafile. "x (conflict rules).md" is a topic.
 _CONFLICT_COPY = (
-    r"(?i)\.sync-conflict-[\w-]*$| ?\([^()]*(?:conflicted copy|conflict|冲突副本|衝突的複本|競合コピー)[^/]*\)$"
+    r"(?i)(?:\.sync-conflict-[\w-]*|_conflict-\d{8}-\d{6})$"
+    r"| ?\([^()]*(?:conflicted copy|case conflict|conflict[^()]*\d{4}|冲突副本|衝突的複本|競合コピー)[^/]*\)$"
 )
 
 
@@ -41,7 +44,7 @@ def is_inside(path: files.Where, root: files.Where) -> bool:
 def original_name(name: str) -> str:
     """The file that a sync tool's conflict copy is a copy of; any other file's own name."""
     stem = name[:-3]
-    return re.sub(_CONFLICT_COPY, "", stem) + name[-3:] if "(" in stem or "sync-conflict" in stem else name
+    return re.sub(_CONFLICT_COPY, "", stem) + name[-3:] if "(" in stem or "conflict-" in stem else name
 
 
 def is_conflict_copy(name: str) -> bool:
@@ -57,7 +60,7 @@ def day_of(name: str) -> date | None:
         from mematrix.core.dates import calendar_day
 
     last = stem.rpartition("/")[2]
-    for spelling in (last, stem, last[:10]):
+    for spelling in (last, stem, *re.findall(r"(?<!\d)\d{4}[-_.年]?\d\d?[-_.月]?\d\d?(?!\d)", last)[:1]):
         try:
             return calendar_day(spelling)
         except ValueError:
@@ -104,7 +107,9 @@ class Store:
                 if name[0] in ".#~":  # editors' swap and backup files, and ours
                     if name.endswith((files.TEMP_SUFFIX, files.JOURNAL_SUFFIX)):
                         listing.leftovers.append(self.path(prefix + name))
-                elif name[-3:].lower() == ".md" and (prefix or original_name(name).lower() != "readme.md"):
+                elif name[-3:].lower() != ".md" or _is_scratch(name):
+                    continue
+                elif prefix or original_name(name).lower() != "readme.md":
                     self._list_file(prefix + name, entry, listing)
         return listing
 
@@ -122,26 +127,37 @@ class Store:
             if entry.is_symlink():
                 listing.problems.append(f"Could not read {self.path(name)}: {error.strerror}. Mend the link.")
 
-    def _entries(self, prefix: str, listing: Listing) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    def _entries(self, top: str, listing: Listing) -> Iterator[tuple[str, os.DirEntry[str]]]:
+        """The files under a folder. Links to folders are followed last, so that each is read once, by its own name."""
+        waiting, seen = deque([top]), set()
+        while waiting:
+            prefix = waiting.popleft()
+            if prefix != top:
+                real = os.path.join(os.path.realpath(self.path(prefix)), "")
+                if real in seen or os.path.join(os.path.realpath(self.path(top)), "").startswith(real):
+                    continue
+                seen.add(real)
+            for entry in self._folder(prefix, listing):
+                if not _is_folder(entry):
+                    yield prefix, entry
+                elif not entry.name.startswith("."):
+                    (waiting.append if entry.is_symlink() else waiting.appendleft)(f"{prefix}{entry.name}/")
+
+    def _folder(self, prefix: str, listing: Listing) -> list[os.DirEntry[str]]:
         folder = self.path(prefix)
         if not self.allows(folder):
             listing.problems.append(self.outside_error(os.path.normpath(folder)).message)
-            return
+            return []
         try:
             with os.scandir(folder) as found:
-                entries = list(found)
+                return list(found)
         except FileNotFoundError:
-            return
+            return []
         except OSError as error:
             listing.problems.append(
                 f"Could not read {folder}: {error.strerror}. Check that it is a folder you may read."
             )
-            return
-        for entry in entries:
-            if not entry.is_dir(follow_symlinks=False):
-                yield prefix, entry
-            elif not entry.name.startswith("."):
-                yield from self._entries(f"{prefix}{entry.name}/", listing)
+            return []
 
     def outside_error(self, path: str) -> StorageError:
         return StorageError(
@@ -201,6 +217,18 @@ class Store:
             except OSError as error:
                 raise files.write_error(self.path(name), error) from None
         return made
+
+
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    try:
+        return entry.is_dir()
+    except OSError:  # a link to itself
+        return False
+
+
+def _is_scratch(name: str) -> bool:
+    """Whether it is one of the copies that `git mergetool` makes."""
+    return "_" in name and bool(re.search(r"_(?:BACKUP|BASE|LOCAL|REMOTE)_\d+\.md$", name))
 
 
 def title_of(topic: str) -> str:

@@ -5,15 +5,16 @@ from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time
 
 from mematrix.core.kinds import suggested_kind, usual_kind
-from mematrix.core.limits import MEMORY_BYTES, NESTING, spell_size
+from mematrix.core.limits import FILE_LINES, MEMORY_BYTES, NESTING, spell_size
 from mematrix.core.record import KINDS, MANUAL, Record, spell_id
 from mematrix.core.secrets import find_secret
 from mematrix.errors import StorageError
 from mematrix.store import entries
-from mematrix.store.blocks import Scanner, TooDeepError, split_lines
+from mematrix.store.blocks import Scanner, TooDeepError, count_lines, split_lines
 from mematrix.store.header import Header, read_header
 
 PATH_JOINT = " › "
+_LONGEST_BLOCK = 10 * MEMORY_BYTES  # a memory at the limit with every character escaped, and its comment
 _make_record: Callable[..., Record] = Record
 
 
@@ -27,10 +28,15 @@ class Document:
     bare_headings: list[tuple[int, str]] = field(default_factory=list)  # lines and titles with nothing under them
     lines: int = 0
     lead: str = ""  # what must come before an appended item for it to stand on its own
+    cut_short: dict[int, str] = field(default_factory=dict)  # the line that an unclosed block stops at, and its closer
 
 
 def parse(text: str, path: str, place: str, now: datetime, *, first_line: int = 1) -> Document:
     """Read `text`, which is the file at `path` from `first_line` on. `now` gives the zone for times that name none."""
+    if len(text) > FILE_LINES and count_lines(text) > FILE_LINES:
+        raise StorageError(
+            f"{path} is over the limit of {FILE_LINES:,} lines, so it was not read.", remedy="Split it up."
+        )
     lines = split_lines(text)
     document = Document(header=read_header(lines), lines=len(lines))
     reader = _Reader(document, path, place, now, first_line)
@@ -51,9 +57,14 @@ def parse(text: str, path: str, place: str, now: datetime, *, first_line: int = 
         document.problems.append(
             f"{path}:{scanner.conflict_at}: git conflict markers; both sides were read. Run `mematrix doctor --fix`."
         )
-    if scanner.closer == "-->":
+    if scanner.closer.endswith("-->"):
         document.problems.append(f"{path}:{scanner.unclosed_at}: this comment hides the rest. Close it with -->.")
-    document.lead = _lead(text, lines, scanner.closer)
+    if (nul := text.find("\0")) >= 0:
+        line = first_line + text.count("\n", 0, nul)
+        document.problems.append(
+            f"{path}:{line}: NUL bytes, as a crash or PowerShell's >> leaves them. Mend the line in an editor."
+        )
+    document.lead, document.cut_short = _lead(text, lines, scanner.closer), scanner.cut_short
     return document
 
 
@@ -85,7 +96,7 @@ class _Reader:
         if self.empty_heading and level <= self.empty_heading[0]:
             self.document.bare_headings.append(self.empty_heading[1:])
         self.headings = [heading for heading in self.headings if heading[0] < level]
-        title = " ".join(title.split())
+        title = " ".join(title[:MEMORY_BYTES].split())
         names_file = title.lower() == self.place.rpartition("/")[2].lower()
         self.empty_heading = None if names_file or not title else (level, line + self.first_line, title)
         if self.empty_heading:
@@ -97,15 +108,15 @@ class _Reader:
     def block(self, start: int, end: int, words: str) -> None:
         self.empty_heading = None
         line = start + self.first_line
+        if len(words) > _LONGEST_BLOCK:
+            self._too_long(line)
+            return
         fields = self._signed(words) or self._hand_written(words)
         text = f"{fields['text']}\n{fields['reason']}"
         if not fields["text"] and "event" not in fields:
             return
         if len(text) > MEMORY_BYTES // 4 and len(text.encode()) > MEMORY_BYTES + 1:
-            self.document.problems.append(
-                f"{self.path}:{line}: this block is over the limit of {spell_size(MEMORY_BYTES)} for a memory, "
-                "so it was not read. Split it up."
-            )
+            self._too_long(line)
             return
         fields.setdefault("place", self.place)
         if self.document.header.tags and "tags" not in fields:
@@ -116,6 +127,12 @@ class _Reader:
         secret = find_secret(f"{text}\n{labels}") or ""
         last = end - 1 + self.first_line
         self.document.records.append(_make_record(**fields, path=self.path, line=line, end=last, secret=secret))
+
+    def _too_long(self, line: int) -> None:
+        self.document.problems.append(
+            f"{self.path}:{line}: this block is over the limit of {spell_size(MEMORY_BYTES)} for a memory, "
+            "so it was not read. Split it up."
+        )
 
     def _signed(self, block: str) -> dict[str, object] | None:
         if not (span := entries.find_comment(block)):

@@ -1,18 +1,18 @@
 """Changing items in one Markdown file. Every byte that is not part of them stays as it is."""
 
 import os
-import re
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 
-from mematrix.core.limits import FILE_BYTES, spell_size
+from mematrix.core.limits import FILE_BYTES, FILE_LINES, spell_size
 from mematrix.core.record import Record
 from mematrix.errors import StorageError
 from mematrix.store import files
-from mematrix.store.blocks import iter_lines
+from mematrix.store.blocks import count_lines
+from mematrix.store.editing import Editing
 from mematrix.store.encoding import Decoded, decode
 from mematrix.store.git import enclosing
 from mematrix.store.index import Index
@@ -40,12 +40,15 @@ class MarkdownFile:
             raise self.index.store.outside_error(self.path)
         files.check_writable(self.path)
 
-    def _item(self, record: Record, old: Record | None = None) -> str:
+    def _on_real_lines(self, record: Record, old: Record | None = None) -> bool:
         # Git's union merge goes line by line, and fuses two items that have lines in common. So wherever git may
-        # merge the file an item gets one line, unless it is someone's own layout and its words are unchanged.
-        keeps_layout = old is not None and old.end > old.line and old.text == record.text
-        several = "\n" in record.text and (keeps_layout or not enclosing(os.path.realpath(self.index.store.folder)))
-        return render(record, several_lines=several)
+        # merge the file an item gets one line. Someone's own layout is kept while we only sign or refresh it, because
+        # then a merge can lose nothing that was said.
+        if "\n" not in record.text:
+            return False
+        if old and old.end > old.line and not record.reason and _said(record) == _said(old):
+            return True
+        return not enclosing(os.path.realpath(self.path))
 
     def append(self, records: Sequence[Record]) -> None:
         items, section = [], ""
@@ -54,23 +57,20 @@ class MarkdownFile:
             if record.section not in ("", section) and not record.event:
                 items.append(f"\n## {' '.join(record.section.replace('<!--', '&lt;!--').split())}\n\n")
             section = record.section or section
-            items.append(self._item(record))
-        for _ in range(_RETRIES):
-            with suppress(files.ChangedError):  # an editor saved the file at this very moment
-                return self._append("".join(items))
-        return self._append("".join(items))
+            items.append(render(record, several_lines=self._on_real_lines(record)))
+        _retrying(lambda: self._append("".join(items)))
 
     def _append(self, items: str) -> None:
-        known = self.index.rows("SELECT stamp, crc, newline FROM files WHERE name = ?", (self.name,))
-        stamp, crc, newline = known[0] if known else (0, 0, "")
+        known = self.index.rows("SELECT stamp, crc, newline, lines FROM files WHERE name = ?", (self.name,))
+        stamp, crc, newline, lines = known[0] if known else (0, 0, "", 0)
         try:
             status = os.stat(self.path)
             if newline and status.st_size > files.LARGE_FILE and files.stamp(status) == stamp:
-                return self._append_unread(items.replace("\n", newline).encode(), status)
+                return self._append_unread(items.replace("\n", newline).encode(), status, lines)
             data, status = files.read(self.path)
         except FileNotFoundError:
             data = (title_of(self.name[:-3]) + items.lstrip("\n")).encode()
-            self._check_size(len(data))
+            self._check_size(len(data), data.count(b"\n"))
             files.replace(self.path, data, is_new=True)
             return self.index.reread(self.name)
         except OSError as error:
@@ -80,11 +80,11 @@ class MarkdownFile:
         lead = "" if is_known else parse(decoded.readable, self.path, self.place, self.now).lead
         if lead.endswith("\n\n") or decoded.text.endswith(("\n\n", "\n\r\n")):
             items = items.lstrip("\n")
-        files.replace(self.path, self._encode(decoded, data, decoded.text + _fit(lead + items, decoded)), was=status)
+        files.replace(self.path, self._encode(decoded, data, decoded.text + decoded.fit(lead + items)), was=status)
         return self.index.reread(self.name)
 
-    def _append_unread(self, addition: bytes, status: os.stat_result) -> None:
-        self._check_size(status.st_size + len(addition))
+    def _append_unread(self, addition: bytes, status: os.stat_result, lines: int) -> None:
+        self._check_size(status.st_size + len(addition), lines + count_lines(addition.decode()))
         files.append(self.path, addition, status)
         after = os.stat(self.path)
         is_ours_alone = after.st_size == status.st_size + len(addition)
@@ -92,37 +92,26 @@ class MarkdownFile:
 
     def rewrite(self, changes: Mapping[Record, Record | None]) -> None:
         """Swap each record, given by its `identity`, for another or for nothing."""
+        _retrying(lambda: self._rewrite(changes))
+        self.index.reread(self.name)
+
+    def _rewrite(self, changes: Mapping[Record, Record | None]) -> None:
         try:
             data, status = files.read(self.path)
         except FileNotFoundError:
             raise files.ChangedError(self.path) from None
-        decoded = decode(data)
-        lines = list(iter_lines(decoded.text))
+        editing = Editing(decode(data), self.path, self.place, self.now)
+        ids = {old.id for old in changes}
         waiting = {old: new for old, new in changes.items() if new}
-        for record in parse(decoded.readable, self.path, self.place, self.now).records:
-            if (old := identity(record)) not in changes:
-                continue
-            before = "".join(lines[record.line - 1 : record.end])
-            item = ""
-            if new := waiting.pop(old, None):
-                item = self._swapped(before, record, new, decoded)
-            lines[record.line - 1 : record.end] = [item, *[""] * (record.end - record.line)]
+        by_line = {
+            record.line: waiting.pop(old, None)
+            for record in editing.document.records
+            if record.id in ids and (old := identity(record)) in changes
+        }
         if waiting:
             raise files.ChangedError(self.path)
-        files.replace(self.path, self._encode(decoded, data, "".join(lines)), was=status)
-        self.index.reread(self.name)
-
-    def _swapped(self, before: str, old: Record, new: Record, decoded: Decoded) -> str:
-        if re.search("[\udc80-\udcff]", before):
-            raise StorageError(
-                f"{self.path}:{old.line}: this memory holds a byte that is not valid UTF-8, so it was left as is.",
-                remedy="Mend the line in an editor first.",
-            )
-        item = self._item(new, old)
-        marker = re.match(r"[ \t]*(?:[-*+]|\d{1,9}[.)]) ", before)
-        if marker and item.count("\n") == 1:
-            item = marker[0] + item[2:]
-        return _fit(item, decoded)
+        text = editing.spliced(by_line, self._on_real_lines)
+        files.replace(self.path, self._encode(editing.decoded, data, text), was=status)
 
     def _encode(self, decoded: Decoded, original: bytes, text: str) -> bytes:
         try:
@@ -136,18 +125,24 @@ class MarkdownFile:
                 "its text, so it was left as is.",
                 remedy="Save it as UTF-8 and try again.",
             )
-        self._check_size(len(data))
+        self._check_size(len(data), count_lines(text))
         return data
 
-    def _check_size(self, size: int) -> None:
-        if size > FILE_BYTES:
+    def _check_size(self, size: int, lines: int) -> None:
+        if size > FILE_BYTES or lines > FILE_LINES:
+            limit = spell_size(FILE_BYTES) if size > FILE_BYTES else f"{FILE_LINES:,} lines"
             raise StorageError(
-                f"{self.path} would pass the limit of {spell_size(FILE_BYTES)} for a file, so it was left as is.",
+                f"{self.path} would pass the limit of {limit} for a file, so it was left as is.",
                 remedy="Choose another topic with --to, or split the file.",
             )
 
 
-def _fit(items: str, decoded: Decoded) -> str:
-    """Items in the file's line ends, with a character reference for whatever its code page lacks."""
-    page = "gbk" if decoded.encoding == "gb18030" else decoded.encoding
-    return items.replace("\n", decoded.newline).encode(page, "xmlcharrefreplace").decode(page)
+def _retrying(write: Callable[[], None]) -> None:
+    for _ in range(_RETRIES):
+        with suppress(files.ChangedError):  # an editor saved the file at this very moment
+            return write()
+    return write()
+
+
+def _said(record: Record) -> tuple[object, ...]:
+    return record.text, record.reason, record.kind, record.key, record.tags, record.expires
