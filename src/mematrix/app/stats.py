@@ -3,10 +3,12 @@
 from collections import Counter
 from dataclasses import dataclass
 
+from mematrix.app import counting
 from mematrix.app.browse import archived
 from mematrix.app.session import Session
-from mematrix.core.confidence import is_fading
+from mematrix.app.view import View
 from mematrix.core.filters import EVERYTHING
+from mematrix.store import counts
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,13 +24,16 @@ class Stats:
 
 def stats(session: Session) -> Stats:
     view = session.view()
-    records = view.select()
-    return Stats(
-        total=len(records),
-        sources=dict(Counter(record.source for record in records).most_common()),
-        kinds=dict(Counter(record.kind for record in records).most_common()),
-        scopes=dict(Counter(record.scope for record in records).most_common()),
-        fading=sum(is_fading(record, view.tally(record), view.now) for record in records),
-        stale=sum(view.stale(record) is not None for record in records),
-        archived=len(archived(view, EVERYTHING)),
-    )
+    stale = sum(view.stale(record) is not None for record in view.select(among=counts.TIED[0]))
+    return summed_up(view, stale=stale, in_archive=len(archived(view, EVERYTHING)))
+
+
+def summed_up(view: View, *, stale: int, in_archive: int) -> Stats:
+    tallies: list[Counter[str]] = [Counter(), Counter(), Counter()]
+    for index in view.indexes:
+        for *names, number in counts.census(index, counting.current(view, index)):
+            for tally, name in zip(tallies, names, strict=True):
+                tally[str(name)] += number
+    sources, kinds, scopes = (dict(tally.most_common()) for tally in tallies)
+    fading = counting.total(view, counting.fading(view))
+    return Stats(sum(scopes.values()), sources, kinds, scopes, fading, stale, in_archive)

@@ -20,7 +20,7 @@ PANELS = {
         "workspace:workspace.group",
         "handoff:handoff.handoff",
     ),
-    "Look": ("list:browse.list_", "show:browse.show", "stats:browse.stats"),
+    "Look": ("list:browse.list_", "show:browse.show", "stats:browse.stats", "dashboard:dashboard.dashboard"),
     "Keep it true": (
         "edit:correct.edit",
         "merge:correct.merge",

@@ -1,0 +1,1 @@
+"""The local web page. Only `mematrix dashboard` loads it."""

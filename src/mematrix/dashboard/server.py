@@ -1,0 +1,81 @@
+"""Listening on this machine alone, and letting in only whoever has the printed address."""
+
+import errno
+import os
+import secrets
+import socket
+import sys
+import threading
+import webbrowser
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
+
+from werkzeug.serving import BaseWSGIServer, WSGIRequestHandler, make_server
+from werkzeug.wrappers import Response
+
+from mematrix.app.api import Mematrix
+from mematrix.app.session import Session
+from mematrix.app.watcher import Watcher
+from mematrix.dashboard.site import create_site
+from mematrix.errors import MematrixError
+
+HOST = "127.0.0.1"
+USUAL_PORT = 7463
+
+
+def guarded(site: WSGIApplication, token: str, port: int) -> WSGIApplication:
+    """Serve the site below /TOKEN/. The token is no cookie, because browsers share those between a host's ports."""
+    hosts = {name if port == 80 else f"{name}:{port}" for name in (HOST, "localhost")}
+
+    def guard(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        host, origin = environ.get("HTTP_HOST", "").lower(), environ.get("HTTP_ORIGIN")
+        given, _, below = environ.get("PATH_INFO", "").removeprefix("/").partition("/")
+        is_reading = environ["REQUEST_METHOD"] in ("GET", "HEAD")
+        if host not in hosts:
+            refusal = f"The dashboard answers only as {HOST}:{port} or localhost:{port}."
+        elif not secrets.compare_digest(given.encode(), token.encode()):
+            refusal = "Open the whole address that `mematrix dashboard` printed. It is new at every start."
+        elif origin != f"http://{host}" and not (is_reading and origin is None):
+            refusal = "The request did not come from the dashboard's own page."
+        else:
+            return site(environ | {"SCRIPT_NAME": f"/{token}", "PATH_INFO": f"/{below}"}, start_response)
+        return Response(f"{refusal}\n", 403, mimetype="text/plain")(environ, start_response)
+
+    return guard
+
+
+class _Quiet(WSGIRequestHandler):
+    def log(self, type: str, message: str, *args: object) -> None:
+        """A request's line holds the token and what was searched for."""
+
+
+def _bind(port: int | None) -> socket.socket:
+    try:
+        return socket.create_server((HOST, USUAL_PORT if port is None else port))
+    except OSError as error:
+        if port is None:
+            return _bind(0)
+        cause = "it is already in use" if error.errno == errno.EADDRINUSE else os.strerror(error.errno or 0).lower()
+        raise MematrixError(
+            f"Could not listen on port {port}: {cause}.",
+            remedy="Give another with --port, or leave --port out to get a free one.",
+        ) from None
+
+
+@contextmanager
+def listening(port: int | None) -> Iterator[tuple[BaseWSGIServer, str]]:
+    """A server that is ready to `serve_forever`, and the address that opens it."""
+    token = secrets.token_urlsafe(24)
+    # Whoever clicks is a person, even if an agent's shell started the server.
+    with _bind(port) as listener, Mematrix(source="user") as memory, closing(Watcher(Session())) as watcher:
+        port = int(listener.getsockname()[1])
+        site = guarded(create_site(memory, watcher), token, port)
+        with make_server(HOST, port, site, threaded=True, request_handler=_Quiet, fd=listener.fileno()) as server:
+            yield server, f"http://{HOST}:{port}/{token}/"
+
+
+def open_browser(address: str) -> None:
+    # With no screen, Python would pick a text browser, which takes over the terminal.
+    if sys.platform in ("darwin", "win32") or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER"))):
+        threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
