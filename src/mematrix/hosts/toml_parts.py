@@ -72,9 +72,9 @@ class TomlServer:
             draft.write(self.path, draft.original(self.path, ""))
 
     def _write(self, draft: Draft, spliced: str, settings: dict[str, Any]) -> None:
-        if not _holds(spliced, settings):
+        if _settings(spliced) != settings:
             spliced = _edited(draft.read(self.path) or "", settings["mcp_servers"].get("mematrix"))
-        if not _holds(spliced, settings):
+        if _settings(spliced) != settings:
             raise unreadable(self.path, ': "mcp_servers" is laid out in a way that can\'t be edited safely')
         draft.write(self.path, spliced)
 
@@ -83,19 +83,22 @@ def _parse(text: str) -> dict[str, Any]:
     return tomllib.loads(text.removeprefix("\ufeff"))
 
 
-def _holds(text: str, settings: dict[str, Any]) -> bool:
+def _settings(text: str) -> dict[str, Any] | None:
     try:
-        return {"mcp_servers": {}, **_parse(text)} == settings
+        return {"mcp_servers": {}, **_parse(text)}
     except tomllib.TOMLDecodeError:
-        return False
+        return None
 
 
 def _without_table(text: str) -> str:
     """The text less our table's lines and the one line break that came with them. Comments stay."""
     kept, inside, unended = "", False, None
-    for line in re.findall(r"[^\n]*\n|[^\n]+", text):
+    for found in re.finditer(r"[^\n]*\n|[^\n]+", text):
+        line = found.group()
         if line.lstrip("\ufeff \t").startswith("["):
-            was_inside, inside = inside, bool(_OUR_HEADER.match(line.lstrip("\ufeff")))
+            # Inside a string of several lines, the text so far is not valid.
+            is_ours = _OUR_HEADER.match(line.lstrip("\ufeff")) and _settings(text[: found.start()]) is not None
+            was_inside, inside = inside, bool(is_ours)
             if inside and not was_inside:
                 shorter = kept.removesuffix("\n").removesuffix("\r")
                 # With no blank line before the table, the file had no final line break when we added to it.
@@ -116,5 +119,12 @@ def _edited(text: str, entry: dict[str, Any] | None) -> str:
     else:
         for key, value in entry.items():
             if servers["mematrix"].get(key) != value:
-                servers["mematrix"][key] = value
+                servers["mematrix"][key] = _inline(value) if isinstance(value, dict) else value
     return mark + tomlkit.dumps(document)
+
+
+def _inline(values: dict[str, Any]) -> object:
+    # A table with a header would come between the next table and the comment above it.
+    table = tomlkit.inline_table()
+    table.update(values)
+    return table

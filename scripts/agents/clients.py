@@ -1,0 +1,134 @@
+"""A scratch machine with a home folder and a project, and how to run each real client on it against the mock."""
+
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+from mock_model import MockModel
+
+CLIENTS = ("claude-code", "codex", "gemini", "opencode", "opencode2", "copilot")
+OFFLINE = {
+    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+    "DISABLE_AUTOUPDATER": "1",
+    "OPENCODE_DISABLE_AUTOUPDATE": "1",
+    "OPENCODE_DISABLE_MODELS_FETCH": "1",
+    "npm_config_offline": "true",
+    "COPILOT_OFFLINE": "true",
+    "COPILOT_AUTO_UPDATE": "false",
+}
+SETTINGS = {
+    ".codex/config.toml": """\
+model = "gpt-5.5"
+model_provider = "mock"
+check_for_update_on_startup = false
+
+[analytics]
+enabled = false
+
+# The scratch home is under a temp folder, which the sandbox would otherwise leave writable.
+[sandbox_workspace_write]
+exclude_slash_tmp = true
+exclude_tmpdir_env_var = true
+
+[model_providers.mock]
+name = "mock"
+wire_api = "responses"
+""",
+    ".gemini/settings.json": """\
+{
+  // A comment, which install must keep.
+  "security": { "auth": { "selectedType": "gemini-api-key" } },
+  "general": { "enableAutoUpdate": false },
+  "privacy": { "usageStatisticsEnabled": false }
+}
+""",
+    ".config/opencode/opencode.jsonc": """\
+{
+  "$schema": "https://opencode.ai/config.json",
+  "model": "mock/m", // A comment, which install must keep.
+  "provider": {
+    "mock": {
+      "npm": "@ai-sdk/openai-compatible",
+      "options": { "baseURL": "{env:MOCK_URL}/v1", "apiKey": "dummy" },
+      "models": { "m": {} },
+    },
+  },
+}
+""",
+}
+
+
+class Machine:
+    """`mematrix` is not on the clients' PATH unless a check puts it there."""
+
+    def __init__(self, scratch: Path, name: str):
+        self.scratch = scratch
+        self.folder = scratch / "runs" / name
+        shutil.rmtree(self.folder, ignore_errors=True)
+        self.home, self.project = self.folder / "home", self.folder / "shop"
+        self.project.mkdir(parents=True)
+        for path, text in SETTINGS.items():
+            (self.home / path).parent.mkdir(parents=True)
+            (self.home / path).write_text(text)
+        path = f"{scratch}/clients/node_modules/.bin:{os.environ['PATH']}"
+        self.env = {"HOME": str(self.home), "PATH": path, "LANG": "C.UTF-8", **OFFLINE}
+        (self.folder / "tmp").mkdir()
+        self.env |= dict.fromkeys(("TMPDIR", "CLAUDE_CODE_TMPDIR", "XDG_RUNTIME_DIR"), str(self.folder / "tmp"))
+        self.run("git", "init", "--quiet")
+
+    def run(self, *command, stdin="", **env):
+        done = subprocess.run(
+            list(map(str, command)),
+            cwd=self.project,
+            env={**self.env, "PWD": str(self.project), **env},
+            input=stdin,
+            capture_output=True,
+            text=True,
+            timeout=300,
+        )
+        assert done.returncode == 0, f"{command[0]} exited with {done.returncode}:\n{done.stdout}{done.stderr}"
+        return done.stdout
+
+    def mematrix(self, *args, **env):
+        return self.run(self.scratch / "venv/bin/mematrix", *args, **env)
+
+    def put_mematrix_on_path(self):
+        self.env["PATH"] += f":{self.scratch}/venv/bin"
+
+    def program(self, client):
+        if client == "opencode2":
+            return self.scratch / "opencode2/node_modules/.bin/opencode"
+        return client.removesuffix("-code")
+
+    def ask(self, client, call=None, *options):
+        """Run one headless session, and return the requests that the model got."""
+        with MockModel(call) as model:
+            args, env = _session(client, model.url)
+            self.run(self.program(client), *args, *options, **env)
+        (self.folder / f"{client}-requests.json").write_text(f"[{','.join(model.requests)}]")
+        assert model.requests, f"{client} asked the model nothing"
+        return model.requests
+
+    def memories(self, *query, **env):
+        return json.loads(self.mematrix("recall", *query, "--json", **env))["memories"]
+
+
+def _session(client, url):
+    match client:
+        case "claude-code":
+            return ["-p", "hi"], {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": "dummy"}
+        case "codex":
+            # The flag stands in for the user's approval of the hook, which only the interactive screen asks for.
+            provider = f'model_providers.mock.base_url="{url}/v1"'
+            return ["exec", "-c", provider, "--dangerously-bypass-hook-trust", "hi"], {}
+        case "gemini":
+            env = {"GEMINI_API_KEY": "dummy", "GOOGLE_GEMINI_BASE_URL": url, "GEMINI_CLI_TRUST_WORKSPACE": "true"}
+            return ["-m", "gemini-2.5-flash", "-p", "hi"], env
+        case "opencode":
+            return ["run", "hi"], {"MOCK_URL": url}
+        case "opencode2":
+            return ["run", "--standalone", "hi"], {"MOCK_URL": url}
+        case "copilot":
+            return ["-p", "hi", "--allow-all-tools"], {"COPILOT_PROVIDER_BASE_URL": f"{url}/v1", "COPILOT_MODEL": "m"}

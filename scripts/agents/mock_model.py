@@ -1,0 +1,119 @@
+"""A stand-in for the model providers, on loopback. It keeps each request and gives the shortest valid reply."""
+
+import json
+import threading
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+USAGE = {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    """A call for the model to make, under the name that the client gives the tool."""
+
+    name: str
+    arguments: dict
+    namespace: str | None = None
+
+
+def anthropic(call):
+    block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": "ok"}
+    if call:
+        block = {"type": "tool_use", "id": "toolu_1", "name": call.name, "input": {}}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(call.arguments)}
+    message = {"id": "msg_1", "type": "message", "role": "assistant", "model": "mock", "content": [], "usage": USAGE}
+    return [
+        {"type": "message_start", "message": message},
+        {"type": "content_block_start", "index": 0, "content_block": block},
+        {"type": "content_block_delta", "index": 0, "delta": delta},
+        {"type": "content_block_stop", "index": 0},
+        {"type": "message_delta", "delta": {"stop_reason": "tool_use" if call else "end_turn"}, "usage": USAGE},
+        {"type": "message_stop"},
+    ]
+
+
+def openai_responses(call):
+    item = {"type": "message", "role": "assistant", "id": "msg_1", "content": [{"type": "output_text", "text": "ok"}]}
+    if call:
+        item = {"type": "function_call", "call_id": "c1", "name": call.name, "arguments": json.dumps(call.arguments)}
+        if call.namespace:
+            item["namespace"] = call.namespace
+    return [
+        {"type": "response.created", "response": {"id": "r1"}},
+        {"type": "response.output_item.done", "item": item},
+        {"type": "response.completed", "response": {"id": "r1", "usage": USAGE}},
+    ]
+
+
+def openai_chat(call):
+    delta = {"role": "assistant", "content": "ok"}
+    if call:
+        function = {"name": call.name, "arguments": json.dumps(call.arguments)}
+        delta = {
+            "role": "assistant",
+            "tool_calls": [{"index": 0, "id": "c1", "type": "function", "function": function}],
+        }
+    chunk = {"id": "c", "object": "chat.completion.chunk", "created": 1, "model": "m"}
+    return [
+        {**chunk, "choices": [{"index": 0, "delta": delta}]},
+        {**chunk, "choices": [{"index": 0, "delta": {}, "finish_reason": "tool_calls" if call else "stop"}]},
+        "[DONE]",
+    ]
+
+
+def gemini(call):
+    part = {"functionCall": {"name": call.name, "args": call.arguments}} if call else {"text": "ok"}
+    return [{"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}]
+
+
+PROTOCOLS = {
+    "/v1/messages": anthropic,
+    "/v1/responses": openai_responses,
+    "/v1/chat/completions": openai_chat,
+    ":streamGenerateContent": gemini,
+}
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        protocol = next((reply for end, reply in PROTOCOLS.items() if self.path.split("?")[0].endswith(end)), None)
+        if protocol is None:
+            self.send_error(404)
+            return
+        call = self.server.receive(json.loads(body))
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.end_headers()
+        for event in protocol(call):
+            name = f"event: {event['type']}\n" if isinstance(event, dict) and "type" in event else ""
+            self.wfile.write(f"{name}data: {event if isinstance(event, str) else json.dumps(event)}\n\n".encode())
+
+    def log_message(self, *args):
+        pass
+
+
+class MockModel(ThreadingHTTPServer):
+    """Serves one run of a client. If given a call, it makes it in its first turn."""
+
+    def __init__(self, call=None):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.call = call
+        self.requests = []
+
+    def receive(self, request):
+        # Clients also ask for titles and the like. Only the conversation itself comes with tools.
+        if "tools" not in request:
+            return None
+        self.requests.append(json.dumps(request, ensure_ascii=False))
+        return self.call if len(self.requests) == 1 else None
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, daemon=True).start()
+        return self
+
+    def __exit__(self, *details):
+        self.shutdown()
+        self.server_close()
