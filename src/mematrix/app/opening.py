@@ -17,6 +17,7 @@ from mematrix.store.project import Project
 
 BRIEFING_DAYS = 30
 _NAMED_HANDOFFS = 5
+_SHORTEST_LABEL = 30
 
 Laid = tuple[list[Memory], str]
 
@@ -26,12 +27,17 @@ def handoff_key(here: Project) -> str:
     return (here.repository and here.repository.branch) or "no branch"
 
 
-def briefing_records(view: View, wanted: Filter, *, has_window: bool) -> tuple[list[Record], list[Record]]:
-    """What a briefing holds, and this project's handoffs on other branches. Dates narrow the timeline alone."""
+def timeline_days(view: View, wanted: Filter, *, has_window: bool) -> str:
+    """The days that a briefing covers, as a condition on the index."""
     since = view.now.date() - timedelta(BRIEFING_DAYS) if has_window else wanted.since
     days = day_range(since or date.min, wanted.until or date.max)
-    records = view.select(replace(wanted, since=None, until=None), f"n >= {FIRST_TOPIC} AND n < {FIRST_ARCHIVED}")
-    records += view.select(replace(wanted, since=None, until=None), f"n >= {days.start} AND n < {days.stop}")
+    return f"n >= {days.start} AND n < {days.stop}"
+
+
+def briefing_records(view: View, wanted: Filter, timeline: str) -> tuple[list[Record], list[Record]]:
+    """What a briefing holds, and this project's handoffs on other branches. Dates narrow the timeline alone."""
+    undated = replace(wanted, since=None, until=None)
+    records = view.select(undated, f"n >= {FIRST_TOPIC} AND n < {FIRST_ARCHIVED}") + view.select(undated, timeline)
     # A state or a handoff that belongs to another project is not true of this one.
     records = [record for record in records if not (record.key and record.project) or view.is_here(record)]
     elsewhere = [record for record in records if record.kind == HANDOFF]
@@ -65,7 +71,10 @@ def fit(lay_out: Callable[[float], Laid], total: int, budget: int | None, how: s
     return kept, text.lstrip("\n")
 
 
-def brief(view: View, records: list[Record], elsewhere: list[Record], budget: int | None, limit: int | None) -> Laid:
+def brief(
+    view: View, records: list[Record], elsewhere: list[Record], budget: int | None, limit: int | None, unread: int = 0
+) -> Laid:
+    """`unread` more memories belong in it, but stand no chance of fitting."""
     briefing = Briefing(view.present, view.now, view.is_here)
     others = f"\n{other_branches(view, elsewhere)}\n" if elsewhere else ""
 
@@ -74,7 +83,27 @@ def brief(view: View, records: list[Record], elsewhere: list[Record], budget: in
         kept, text = briefing.lay_out(records, room - size(note), limit)
         return kept, text + note
 
-    return fit(lay_out, len(records), budget, "Search with `mematrix recall QUERY`, or run `mematrix recall` for all.")
+    how = "Search with `mematrix recall QUERY`, or run `mematrix recall` for all."
+    return fit(lay_out, len(records) + unread, budget, how)
+
+
+def _latest_entries(view: View, budget: int, *, other_projects: bool) -> tuple[str, int]:
+    """A condition for the recent timeline entries that could fit the budget, and how many more there are."""
+    rows = view.user.rows(
+        "SELECT n, project, length(text), kind IN ('rule', 'rejected') OR key != '' OR expires NOT NULL OR secret != ''"
+        f" FROM records WHERE live AND {timeline_days(view, EVERYTHING, has_window=True)} ORDER BY n DESC"
+    )
+    # One client's notes must not open another's work.
+    labels = {label for label in {row[1] for row in rows} if other_projects or not label or view.here.owns(label)}
+    room = dict.fromkeys(labels, budget)
+    numbers, unread = [], 0
+    for number, label, length, needs_a_look in rows:
+        if label in room and (room[label] > 0 or needs_a_look):
+            numbers.append(number)
+            room[label] -= 0 if needs_a_look or length > budget / 4 else length + _SHORTEST_LABEL
+        elif label in room:
+            unread += 1
+    return f"n IN ({', '.join(map(str, numbers))})", unread
 
 
 def _not_in_context(session: Session, view: View, agent: str, records: list[Record]) -> list[Record]:
@@ -97,10 +126,8 @@ def _not_in_context(session: Session, view: View, agent: str, records: list[Reco
 def opening(session: Session, budget: int, *, agent: str | None = None) -> str:
     """What an agent is told at the start of a session; empty if there is nothing. It reads only the recent days."""
     view = session.view(recent_days=BRIEFING_DAYS)
-    records, elsewhere = briefing_records(view, EVERYTHING, has_window=True)
-    if not session.is_on("hook.other_projects"):
-        # One client's notes must not open another's work.
-        records = [one for one in records if one.scope != "timeline" or not one.project or view.is_here(one)]
+    timeline, unread = _latest_entries(view, budget, other_projects=session.is_on("hook.other_projects"))
+    records, elsewhere = briefing_records(view, EVERYTHING, timeline)
     if secrets := [record for record in records if record.secret]:
         session.warn(
             f"{secrets[0].path}:{secrets[0].line}: {count(len(secrets), 'memory', 'memories')} left out for holding "
@@ -109,4 +136,4 @@ def opening(session: Session, budget: int, *, agent: str | None = None) -> str:
         records = [record for record in records if not record.secret]
     if agent:
         records = _not_in_context(session, view, agent, records)
-    return brief(view, records, elsewhere, budget, None)[1].lstrip("\n") if records or elsewhere else ""
+    return brief(view, records, elsewhere, budget, None, unread)[1] if records or elsewhere else ""

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-from mematrix.app.opening import BRIEFING_DAYS, brief, briefing_records, fit
+from mematrix.app.opening import BRIEFING_DAYS, brief, briefing_records, fit, timeline_days
 from mematrix.app.session import Session
 from mematrix.app.view import View
 from mematrix.core.briefing import lay_out_results, size
@@ -95,7 +95,7 @@ def recall(
 def _briefing(session: Session, wanted: Filter, *, every_day: bool, limit: int | None, budget: int | None) -> Recalled:
     has_window = not (every_day or wanted.since or wanted.until)
     view = session.view()
-    records, elsewhere = briefing_records(view, wanted, has_window=has_window)
+    records, elsewhere = briefing_records(view, wanted, timeline_days(view, wanted, has_window=has_window))
     if not records and not elsewhere:
         advice = "No memory passes these filters.\n"
         if has_window and replace(wanted, since=None, until=None) == EVERYTHING:

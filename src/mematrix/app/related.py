@@ -6,17 +6,16 @@ from mematrix.app.search import matches
 from mematrix.app.view import View
 from mematrix.core import ranking
 from mematrix.core.dedup import can_stand_in, says_the_same, shared_words, signature, tool_statement
+from mematrix.core.likeness import ALIKE, MOST, closest, content_terms, likeness
 from mematrix.core.positions import FIRST_ARCHIVED, FIRST_TOPIC, day_range
 from mematrix.core.query import Concept, Query, phrases_of
 from mematrix.core.record import HANDOFF, Record
-from mematrix.core.tokens import STOP_WORDS, fold, index_terms, phrase_terms
+from mematrix.core.tokens import fold, index_terms, phrase_terms
 from mematrix.store.index import expression
 
-MOST = 5
 _TOPICS = range(FIRST_TOPIC, FIRST_ARCHIVED)
 _LISTED = 200
 _CANDIDATES = 20
-_ALIKE = 0.45
 # Only a short statement is *about* the tool that it names.
 _SHORT = 14
 
@@ -38,7 +37,7 @@ class Neighbourhood:
             self._latest[instead_of.id] = record
         elif not record.key:
             self._by_meaning[_meaning(record.text)].append(record.id)
-            for term in _content_terms(record.text):
+            for term in content_terms(record.text):
                 self._by_term[term].append(record.id)
         self._latest[record.id] = record
 
@@ -86,25 +85,20 @@ class Neighbourhood:
         on_subject = self._on_subject(concepts) if new.scope != "timeline" or new.kind != "note" else set()
         numbers = [*ranking.best(shares, _CANDIDATES), *sorted(on_subject, reverse=True)[:_CANDIDATES]]
         stored = self.view.by_numbers(numbers)
-        terms = _content_terms(new.text)
+        terms = content_terms(new.text)
         recent: dict[str, int] = defaultdict(int)
         for term in terms:
             for memory_id in self._by_term.get(term, ()):
                 recent[memory_id] += 1
-        scores: dict[str, tuple[float, Record]] = {}
         candidates = [(record, shares.get(n, 0), n in on_subject) for n, record in stored.items()]
         likely = sorted(recent, key=recent.__getitem__)[-MOST:]
         candidates += [(self._latest[one], recent[one] / len(terms), False) for one in likely]
+        scores: dict[str, tuple[float, Record]] = {}
         for record, share, is_on_subject in candidates:
-            if record.id in (new.id, new.was) or record.id in self._gone or record.kind == HANDOFF:
-                continue
-            score = _likeness(new.text, record.text, share) if share >= 0.15 else 0
-            if is_on_subject:
-                score = max(score, _ALIKE + share / 10)
-            if score >= _ALIKE:
+            if record.id not in (new.id, new.was) and record.id not in self._gone and record.kind != HANDOFF:
+                score = max(likeness(new.text, record.text, share), ALIKE + share / 10 if is_on_subject else 0)
                 scores[record.id] = score, self._latest.get(record.id, record)
-        ranked = sorted(scores.values(), key=lambda pair: (pair[0], pair[1].written, pair[1].id), reverse=True)
-        return [record for _, record in ranked[:MOST]]
+        return closest(new.text, list(scores.values()))
 
     def _shares(self, concepts: list[Concept]) -> dict[int, float]:
         """The share of the concepts that each memory has, the rarer ones counting for more."""
@@ -145,16 +139,3 @@ class Neighbourhood:
 def _meaning(text: str) -> object:
     statement = tool_statement(text)
     return statement[1] if statement else signature(text)
-
-
-def _content_terms(text: str) -> list[str]:
-    return [term for term in dict.fromkeys(phrase_terms(fold(text[:1000]))) if term not in STOP_WORDS]
-
-
-def _likeness(new: str, stored: str, share: float) -> float:
-    """From 0 to 1. `share` is how much of the new text's meaning the stored one has."""
-    from rapidfuzz import fuzz
-
-    new, stored = fold(new[:1000]).lower(), fold(stored[:1000]).lower()
-    spelling = max(fuzz.ratio(new, stored), fuzz.token_sort_ratio(new, stored)) / 100
-    return (share + spelling) / 2

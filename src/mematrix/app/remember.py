@@ -80,7 +80,7 @@ def combine(stored: Record, new: Record) -> Record:
     )
 
 
-@dataclass(slots=True)
+@dataclass(eq=False, repr=False)
 class _Step:
     outcome: str
     record: Record

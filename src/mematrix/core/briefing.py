@@ -9,10 +9,13 @@ from mematrix.core.wording import age, count, harmless, line
 
 # The groups, in the order in which a budget keeps them.
 _HANDOFF, _RULES, _REJECTED, _USER, _STATES, _PROJECT, _TIMELINE = range(7)
+_BY_KIND = {"rule": _RULES, "rejected": _REJECTED, "state": _STATES}
+_USER_TOPICS = {"global/profile": 0, "global/preferences": 1}
 # The part of a budget that is shared out evenly first, so that no group crowds out all the rest.
 _SHARED = 0.35
 # After this many memories in a row that don't fit, the rest of a group is not worth trying.
-_MISSES = 30
+_MISSES = 6
+_SHORTEST_LINE = 20
 
 Present = Callable[[Record], Memory]
 Entry = tuple[Memory, str]
@@ -61,8 +64,7 @@ def _group(record: Record) -> int:
         return _HANDOFF
     if record.scope == "timeline" and record.kind not in ("rule", "rejected"):
         return _TIMELINE
-    by_kind = {"rule": _RULES, "rejected": _REJECTED, "state": _STATES}
-    return by_kind.get(record.kind, _USER if record.scope == "global" else _PROJECT)
+    return _BY_KIND.get(record.kind, _USER if record.scope == "global" else _PROJECT)
 
 
 class Briefing:
@@ -88,18 +90,18 @@ class Briefing:
         where = "from the repository" if record.scope == "project" and group != _PROJECT else ""
         return harmless(heading), (memory, line(memory, where=where, dated=group != _TIMELINE))
 
-    def _priority(self, group: int, record: Record) -> tuple[object, ...]:
+    def _priority(self, group: int, record: Record) -> tuple[int, int, float]:
         if group == _USER:
-            return record.topic not in ("profile", "preferences"), -record.written
-        return bool(record.project) and not self.is_here(record), not self.is_here(record), -_learned(record)
+            return group, _USER_TOPICS.get(record.place, 2), -_learned(record)
+        nearness = 0 if self.is_here(record) else 2 if record.project else 1
+        return group, nearness, -_learned(record)
 
     def lay_out(self, records: Sequence[Record], room: float, limit: int | None) -> tuple[list[Memory], str]:
         """`records` are in file order, and keep it under each heading."""
+        groups = list(map(_group, records))
         queues: dict[int, list[tuple[int, Record]]] = {}
-        for position, record in reversed(list(enumerate(records))):
-            queues.setdefault(_group(record), []).append((position, record))
-        for group, queue in queues.items():
-            queue.sort(key=lambda pair, group=group: self._priority(group, pair[1]))  # type: ignore[misc]
+        for position in sorted(range(len(records)), key=lambda at: (self._priority(groups[at], records[at]), -at)):
+            queues.setdefault(groups[position], []).append((position, records[position]))
         page = Page(room, limit)
         if _HANDOFF in queues:
             self._fill(page, _HANDOFF, queues[_HANDOFF], room * (1 - _SHARED))
@@ -117,7 +119,7 @@ class Briefing:
         misses = 0
         for position, record in queue:
             taken = 0
-            if misses < _MISSES and len(record.text) < min(page.room, max(share, first)):
+            if misses < _MISSES and len(record.text) + _SHORTEST_LINE < min(page.room, max(share, first)):
                 heading, entry = self._entry(group, record)
                 taken = page.add(group, heading, position, entry, max(share, first))
                 misses = 0 if taken else misses + 1

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 
@@ -10,7 +11,7 @@ from mematrix.core.tokens import is_cjk, split_scripts, stem
 _DATA = os.path.join(os.path.dirname(os.path.dirname(__file__)), "data", "vocabulary.txt")
 _CHUNKS = re.compile(r"\.?[^\W_]+(?:\.[^\W_]+)*[+#]*")
 _LONGEST_PHRASE = 4
-_LONGEST_CJK_WORD = 10
+_LONGEST_CJK_WORD = 10  # characters; a longer form would never be found
 
 
 class Group:
@@ -35,45 +36,43 @@ class Group:
 
 
 def _key(form: str) -> str:
-    return form.lower().replace(" ", "").replace("-", "").rstrip("?")
+    return form.lower().replace(" ", "").replace("-", "").replace("?", "")
 
 
 class Vocabulary:
     def __init__(self, source: str) -> None:
         self.categories: list[Group] = []
-        self._groups: dict[str, list[Group]] = {}
+        self._groups: dict[str, list[Group]] = defaultdict(list)
+        terms: dict[str, Group] = {}
         category = None
-        for line in source.split("\n"):
+        for line, keys in zip(source.split("\n"), _key(source).split("\n"), strict=True):
+            if not line or line[0] == "#":
+                continue
             if line == "[]":
                 category = None
-            elif line.startswith("["):
-                category = self._add(Group("category", line[1:-1].split(" | ")))
+            elif line[0] == "[":
+                category = self._add("category", line[1:-1], keys[1:-1])
                 self.categories.append(category)
-            elif line and not line.startswith("#"):
-                self._add_entry(line, category)
+            elif category is None:
+                self._add("word", line, keys)
+            else:
+                forms, _, parents = line.partition(" < ")
+                name = forms.partition(" | ")[0]
+                term = terms[name] = terms.get(name) or self._add("term", forms, keys.partition("<")[0])
+                term.categories.append(category)
+                term.parents += parents.split(", ") if parents else ()
+                category.members.append(term)
 
-    def _add(self, group: Group) -> Group:
-        for key in {_key(form) for form in group.forms}:
-            self._groups.setdefault(key, []).append(group)
+    def _add(self, role: str, forms: str, keys: str) -> Group:
+        group = Group(role, forms.split(" | "))
+        for key in set(keys.split("|")):
+            self._groups[key].append(group)
         return group
-
-    def _add_entry(self, line: str, category: Group | None) -> None:
-        spelled, _, parents = line.partition(" < ")
-        forms = spelled.split(" | ")
-        if category is None:
-            self._add(Group("word", forms))
-            return
-        term = self.term(forms[0])
-        if term is None or term.forms[0] != forms[0]:
-            term = self._add(Group("term", forms))
-        term.categories.append(category)
-        term.parents += parents.split(", ") if parents else ()
-        category.members.append(term)
 
     def term(self, form: str) -> Group | None:
         """The term that `form`, standing alone, names."""
         for group in self._groups.get(_key(form), ()):
-            if group.role == "term":
+            if group.role == "term" and "?" not in form:
                 return group
         return None
 
@@ -82,9 +81,11 @@ class Vocabulary:
 
     def _lookup(self, phrase: str) -> list[Group]:
         """The groups that a phrase inside a sentence names, whatever its last word's ending."""
+        if "?" in phrase:  # which a key drops, so a match could span two sentences
+            return []
         key = _key(phrase)
         found = [group for group in self._groups.get(key, ()) if _means(phrase, key, group)]
-        if found or len(key) < 4 or not key.isascii():
+        if found or len(key) < 4 or not key.isascii() or not key.isalpha():
             return found
         root = stem(key)
         for base in (key.removesuffix("s"), root, root + "e", root[:-1] + "y", root + "ion", root + "ation"):

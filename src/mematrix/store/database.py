@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import sys
 import zlib
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
@@ -59,6 +60,9 @@ def from_columns(columns: Sequence[object], folder: str) -> Record:
 
 
 def cache_folder() -> str:
+    # The usual answer on Linux, which a test holds to platformdirs': importing that takes a tenth of the hook's time.
+    if sys.platform == "linux" and "XDG_CACHE_HOME" not in os.environ:
+        return os.path.expanduser("~/.cache/mematrix")
     from platformdirs import user_cache_dir
 
     return user_cache_dir("mematrix", appauthor=False)
