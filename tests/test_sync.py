@@ -362,6 +362,15 @@ def test_a_files_encoding_and_line_ends_are_kept(shop, encoding, newline):
     assert Path("GEMINI.md").read_bytes() == mine
 
 
+def test_a_western_code_page_is_kept(shop):
+    mine = "# Règles\r\nLe déploiement se fait à midi, après la réunion.\r\n".encode("cp1252")
+    Path("GEMINI.md").write_bytes(mine)
+    shop.remember("Postgres", kind="decision", reason="déjà payé")
+    assert shop.sync().ok and shop.sync(check=True).ok
+    assert Path("GEMINI.md").read_bytes().startswith(mine)
+    assert "Postgres — Why: déjà payé" in Path("GEMINI.md").read_bytes().decode("cp1252")
+
+
 def test_a_file_whose_encoding_cannot_hold_the_block_is_skipped(shop):
     mine = "# 我的文件\n不要在星期五上班，先看看今天的工作。".encode("big5")
     Path("GEMINI.md").write_bytes(mine)

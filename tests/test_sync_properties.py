@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
@@ -38,12 +38,13 @@ def synced(before, texts, check):
             once = file.read_bytes()
             assert [one.status for one in memory.sync(targets="AGENTS.md").files] == ["unchanged"], memory.warnings
             memory.workspace_add("One more")
-            assert file.read_bytes() != once
             updated = file.read_bytes()
+            assert updated != once or "Save it as UTF-8" in memory.warnings[-1]
             assert memory.sync(remove=True).ok
             check(once, updated, file.read_bytes())
 
 
+@example(b"\n\0\0", [])
 @given(surroundings, memories)
 def test_a_new_block_follows_any_bytes_and_leaves_without_trace(before, texts):
     def check(once, updated, removed):

@@ -184,6 +184,13 @@ def test_each_change_refreshes_the_blocks_that_exist(shop):
     assert "MariaDB" not in read("AGENTS.md") and not os.path.exists("GEMINI.md")
 
 
+def test_a_change_from_a_linked_worktree_refreshes_the_main_ones_blocks_too(mematrix, shop, project, git, tmp_path):
+    git(project, "worktree", "add", tmp_path / "branch")
+    mematrix("sync", cwd=tmp_path / "branch")
+    mematrix("workspace", "add", "We use Postgres", cwd=tmp_path / "branch")
+    assert "Postgres" in read("AGENTS.md") and "Postgres" in read(tmp_path / "branch/AGENTS.md")
+
+
 def test_a_setting_turns_refreshing_off(shop):
     write(".mematrix/config.toml", "[sync]\nauto = false\n")
     shop.workspace_add("We use Postgres")

@@ -117,7 +117,7 @@ class ContextFile:
 
     def check_readable(self, text: str, data: bytes) -> None:
         """Refuse bytes in which the next sync would not find the block that `text` has."""
-        if decode(data).text != text or ("\0" in self.decoded.text and _may_be_utf16(self.data)):
+        if decode(data).text != text or (not self.span and "\0" in self.decoded.text and _may_be_utf16(self.data)):
             raise StorageError(
                 f"{self.path}: its encoding is in doubt, so this file was left as is.",
                 remedy="Save it as UTF-8, then sync again.",
