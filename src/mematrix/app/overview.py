@@ -70,7 +70,7 @@ def overview(view: View) -> Overview:
     return Overview(
         stats=summed_up(view, stale=len(stale), in_archive=len(archive)),
         days=counts.by_day(view.user, counting.current(view, view.user)),
-        latest=counting.newest(view, where(EVERYTHING, f"kind != '{HANDOFF}'"), size=8).items,
+        latest=counting.newest(view, where(EVERYTHING, f"kind != '{HANDOFF}'"), size=6).items,
         handoffs=[record for record in for_now if record.kind == HANDOFF],
         states=[record for record in for_now if record.kind != HANDOFF],
         contradictions=contradictions(view),
