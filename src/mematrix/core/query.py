@@ -83,9 +83,10 @@ class Query:
         self.text = text = fold(text).strip()
         self.asks_when = text.lower().startswith(("when ", "how long ")) or "什么时候" in text
         self.period: Span | None = None
-        # Identifiers and paths, which rank higher where they stand exactly as typed.
+        # The whole query, and its identifiers and paths, rank higher where they stand exactly as typed.
         chunks = (chunk.strip("?!,.;:'\"`()") for chunk in " ".join(split_scripts(text)[::2]).lower().split())
-        self.literals = [chunk for chunk in chunks if not chunk.isalnum() and "'" not in chunk and len(chunk) > 2]
+        literals = (chunk for chunk in chunks if not chunk.isalnum() and "'" not in chunk and len(chunk) > 2)
+        self.literals = list(dict.fromkeys((text.lower(), *literals)))
         self.period_words: Phrase = ()
         if today and len(text.lower()) == len(text) and (found := find_period(text.lower(), today)):
             self.period, start, end = found

@@ -126,9 +126,10 @@ def timeliness(day: int, period: Span) -> float:
 
 
 def closer_look(record: Record, literals: list[str], confidence: float) -> float:
-    """What the terms can't show: identifiers spelled exactly as asked, and whether it asks rather than tells."""
-    text = fold(f"{record.text} {record.reason}").lower() if literals else ""
-    factor = LITERAL_BOOST ** sum(literal in text for literal in literals[:4]) * (1 + CONFIDENCE_PULL * confidence)
+    """What the terms can't show: what is spelled exactly as asked, and whether it asks rather than tells."""
+    text = fold(record.text).lower()
+    exact = sum((literal in text) + (literal == text) for literal in literals[:4])
+    factor = LITERAL_BOOST**exact * (1 + CONFIDENCE_PULL * confidence)
     return factor * (QUESTION_DISCOUNT if record.text.endswith(("?", "？")) else 1)
 
 

@@ -1,0 +1,97 @@
+from datetime import UTC, datetime
+
+import pytest
+
+from mematrix import Mematrix
+
+MEMORIES = {
+    "postgres": {"text": "Chose Postgres over SQLite", "kind": "decision", "source": "codex"},
+    "friday": {"text": "周五不发布新版本"},
+    "kafka": {"text": "订单消息走Kafka集群"},
+    "prefs": {"text": "load_user_prefs reads src/config/prefs.py"},
+    "camel": {"text": "getInvoiceTotal rounds down"},
+    "cpp": {"text": "The engine is C++"},
+    "zone": {"text": "伺服器用台北時區"},
+    "japanese": {"text": "パスワードの再設定はメールで行う"},
+    "timeout": {"text": "Raised the upload timeout to a minute", "date": "5d"},
+    "cat": {"text": "我的猫是橘色的"},
+    "cafe": {"text": "Met at the café"},
+    "go": {"text": "The gateway is written in Go", "date": "60d"},
+    "gone": {"text": "We go live soon", "date": "60d"},
+    "arrow": {"text": "Prefer => to function", "date": "60d"},
+}
+
+
+@pytest.fixture
+def find(memory):
+    names = dict(zip((one.memory.id for one in memory.remember_batch(MEMORIES.values())), MEMORIES, strict=True))
+    return lambda query: [names[one.id] for one in memory.recall(query).memories]
+
+
+@pytest.mark.parametrize(
+    ("query", "first"),
+    [
+        ("which database?", "postgres"),
+        ("数据库", "postgres"),
+        ("資料庫", "postgres"),
+        ("PostgreSQL", "postgres"),
+        ("Postgress", "postgres"),
+        ("what did codex decide", "postgres"),
+        ("发布", "friday"),
+        ("kafka", "kafka"),
+        ("load_user_prefs", "prefs"),
+        ("config/prefs.py", "prefs"),
+        ("invoice total", "camel"),
+        ("C++", "cpp"),
+        ("时区", "zone"),
+        ("time zone", "zone"),
+        ("パスワード", "japanese"),
+        ("超时", "timeout"),
+        ("uplaod", "timeout"),
+        ("what happened last week", "timeout"),
+        ("猫", "cat"),
+        ("cafe", "cafe"),
+        ("=>", "arrow"),
+    ],
+)
+def test_the_answer_comes_first(find, query, first):
+    assert find(query)[0] == first
+
+
+def test_a_name_that_is_also_a_word_counts_only_as_a_name(find):
+    assert "go" in find("programming language")
+    assert "gone" not in find("programming language")
+
+
+@pytest.mark.parametrize(
+    "query", ["zebra", "what is the quantum flux?", "量子纠缠是什么", 'NOT AND * "x', "can't (", "^"]
+)
+def test_a_query_that_matches_nothing_returns_nothing(find, query):
+    assert find(query) == []
+
+
+def test_neighbours_are_not_results_and_never_displace_a_direct_match(memory):
+    memory.remember_batch(
+        {"text": text} for text in ("Is redis down?", "Lunch was late", "The pool is full", "redis pool")
+    )
+    memory.remember("Sized the redis pool for the nightly report job", date="90d")
+
+    found = [one.text for one in memory.recall("redis pool").memories]
+
+    assert found[:2] == ["redis pool", "Sized the redis pool for the nightly report job"]
+    assert "Lunch was late" not in found
+
+
+def test_an_old_memory_made_of_common_words_is_found_in_a_large_store(store):
+    (store / "timeline").mkdir(parents=True)
+    (store / "timeline/2020-01-01.md").write_text("- The cache had a timeout\n- A timeout hit vendor Acme\n")
+    for day, subject in enumerate(("cache", "timeout", "Acme"), 1):
+        lines = (f"- Looked at {subject} number {n}\n" for n in range(300 if subject == "Acme" else 900))
+        (store / f"timeline/2026-01-0{day}.md").write_text("".join(lines))
+    memory = Mematrix(now=lambda: datetime(2026, 3, 2, tzinfo=UTC))
+
+    assert memory.recall("cache timeout").memories[0].text == "The cache had a timeout"
+    assert memory.recall("acme timeout").memories[0].text == "A timeout hit vendor Acme"
+    assert memory.recall("cache in January 2020").memories[0].text == "The cache had a timeout"
+    assert [one.text for one in memory.recall("cache", until="2021-01-01").memories] == ["The cache had a timeout"]
+    assert len(memory.recall("cache", limit=800).memories) == 800
