@@ -270,6 +270,14 @@ def test_the_wiring_check_sees_a_command_that_is_gone_and_install_mends_it(home,
     assert "uses the store" in wiring(agent, Launch(own_command(), "/elsewhere")).problem
 
 
+def test_approving_another_hook_in_codex_is_not_approving_ours(home):
+    approval = f"[hooks.state.'{home / '.codex/hooks.json'}:session_start:0:0']\ntrusted_hash = 'x'\n"
+    write(home, {".codex/config.toml": approval, ".codex/hooks.json": USERS_FILES[".claude/settings.json"]})
+
+    assert "approve the Mematrix hook" in Mematrix().install().agents[0].todo[0]
+    assert wiring("codex").problem == "The hook has not been approved."
+
+
 def test_a_frozen_binary_wires_in_its_own_path(home, monkeypatch):
     monkeypatch.setattr(sys, "frozen", True, raising=False)
     monkeypatch.setattr(sys, "executable", "/opt/my tools/mm")

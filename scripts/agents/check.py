@@ -1,5 +1,6 @@
 """The checks that scripts/test-agents.sh runs, each in a new home folder."""
 
+import json
 import shlex
 import shutil
 import sys
@@ -25,7 +26,7 @@ def remember_call(client, *, plugin=False, **arguments):
         "codex": ToolCall("remember", arguments, namespace="mcp__mematrix"),
         "gemini": ToolCall("mcp_mematrix_remember", arguments),
         "opencode": ToolCall("mematrix_remember", arguments),
-        "opencode2": None,  # It offers MCP tools only inside a code runner, and not always by the first request.
+        "opencode2": ToolCall("execute", {"code": f"return tools.mematrix.remember({json.dumps(arguments)})"}, times=4),
         "copilot": ToolCall("mematrix-remember", arguments),
     }[client]
 
@@ -54,8 +55,7 @@ def installed(machine, client):
     machine.mematrix("install", agent, **store)
     call = remember_call(client)
     expect_briefing_and_skills(ask_allowing(machine, client, call)[0], "mematrix-{}".format)
-    if call:
-        expect_lesson(machine, agent, **store)
+    expect_lesson(machine, agent, **store)
 
     machine.mematrix("uninstall", agent)
     after = machine.ask(client)[0]

@@ -15,6 +15,8 @@ class ToolCall:
     name: str
     arguments: dict
     namespace: str | None = None
+    # How many times to make it, for a client whose MCP servers may join after the first request.
+    times: int = 1
 
 
 def anthropic(call):
@@ -95,7 +97,7 @@ class Handler(BaseHTTPRequestHandler):
 
 
 class MockModel(ThreadingHTTPServer):
-    """Serves one run of a client. If given a call, it makes it in its first turn."""
+    """Serves one run of a client. If given a call, it makes it in its first turns."""
 
     def __init__(self, call=None):
         super().__init__(("127.0.0.1", 0), Handler)
@@ -108,7 +110,7 @@ class MockModel(ThreadingHTTPServer):
         if "tools" not in request:
             return None
         self.requests.append(json.dumps(request, ensure_ascii=False))
-        return self.call if len(self.requests) == 1 else None
+        return self.call if self.call and len(self.requests) <= self.call.times else None
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, daemon=True).start()

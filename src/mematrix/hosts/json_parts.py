@@ -176,6 +176,10 @@ class JsonHook:
                 alone = self.grouped and len(document.get(keys[:-1])) == 1
                 self.file.remove(draft, document, keys[:-2] if alone else keys)
 
+    def places(self, draft: Draft) -> list[Keys]:
+        """The keys that lead to each handler that runs `mematrix hook`."""
+        return [keys for keys, _ in self._handlers(self._read(draft))]
+
     def _read(self, draft: Draft) -> Document:
         return self.file.read(draft, ("hooks", self.event), list)
 

@@ -51,10 +51,12 @@ def _codex(folder: Path, launch: Launch, environ: Mapping[str, str], draft: Draf
         for name, entry in _table(settings.get("plugins")).items()
     )
     # Approving a hook is the user's decision, so we only look at whether they have made it.
-    owner = ("mematrix@",) if plugin else (f"{hooks}:session_start", f"{hooks.resolve()}:session_start")
+    hook = JsonHook(JsonFile(hooks), launch, "codex")
+    ours = [f"{path}:session_start:{at[2]}:{at[4]}" for at in hook.places(draft) for path in (hooks, hooks.resolve())]
+    owner = ("mematrix@",) if plugin else tuple(ours)
     approved = any(name.startswith(owner) for name in _table(_table(settings.get("hooks")).get("state")))
     return Layout(
-        (Skills(folder / "skills", launch), TomlServer(config, launch), JsonHook(JsonFile(hooks), launch, "codex")),
+        (Skills(folder / "skills", launch), TomlServer(config, launch), hook),
         plugin=config if plugin else None,
         todo=()
         if approved
