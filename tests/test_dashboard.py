@@ -268,3 +268,14 @@ def test_a_file_that_cannot_be_read_whole_is_named(store, tab):
 
     assert "technical.md:2" in page
     assert "我用 pnpm" in page
+
+
+@pytest.mark.parametrize("day", ["0001-01-01", "9999-12-31"])
+def test_a_day_at_either_end_of_the_calendar_is_shown(memory, store, tab, day):
+    (store / "timeline").mkdir(parents=True)
+    (store / f"timeline/{day}.md").write_text("- Some day\n")
+
+    (listed,) = memory.list().memories
+
+    assert "Some day" in tab.get(f"/?year={day[:4]}")
+    assert "Some day" in tab.get(f"/memory/{listed.id}")

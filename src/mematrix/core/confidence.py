@@ -19,7 +19,9 @@ def fades_from(record: Record, tally: Tally) -> datetime | None:
     """When fading starts. A rule nobody mentions for a year still holds, and an undated line has no age."""
     if record.kind == "rule" or not (record.at or record.seen):
         return None
-    return max(moment for moment in (record.at, record.seen, tally[1]) if moment) + GRACE
+    latest = max(moment for moment in (record.at, record.seen, tally[1]) if moment)
+    # A file named 9999-12-31.md, to sort last, leaves no room in the calendar for the grace.
+    return latest + GRACE if latest.year < datetime.max.year else None
 
 
 def is_fading(record: Record, tally: Tally, now: datetime) -> bool:
