@@ -1,8 +1,10 @@
 """Importing Markdown: context files, rule files and folders of notes."""
 
+import os
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -63,13 +65,13 @@ def test_a_context_file_keeps_its_headings_and_gets_kinds_and_a_signature(mematr
 def test_twice_adds_nothing_even_days_later(project, memory, clock, to):
     write(project / "CLAUDE.md", GUIDE)
     assert memory.import_("CLAUDE.md", to=to).added == 5
-    before = {one.path: open(one.path, "rb").read() for one in memory.list().memories}  # noqa: SIM115
+    before = {one.path: Path(one.path).read_bytes() for one in memory.list().memories}
     clock.advance(days=3)
 
     again = memory.import_("CLAUDE.md", to=to)
 
     assert (again.added, again.merged, again.duplicates) == (0, 0, 5)
-    assert {one.path: open(one.path, "rb").read() for one in memory.list().memories} == before  # noqa: SIM115
+    assert {one.path: Path(one.path).read_bytes() for one in memory.list().memories} == before
 
 
 def test_what_two_files_or_the_store_share_is_kept_once(project, memory):
@@ -124,6 +126,15 @@ def test_our_own_block_is_skipped(memory, tmp_path):
     memory.import_(write(tmp_path / "AGENTS.md", f"- Above\n\n{block}\n- Below\n"))
 
     assert learned(memory) == [("Above", "fact", None), ("Below", "fact", None)]
+
+
+def test_sync_then_import_then_sync_changes_nothing(mematrix, project):
+    write(project / "CLAUDE.md", GUIDE)
+    mematrix("import", "CLAUDE.md")
+    mematrix("sync")
+
+    assert mematrix.json("import", "CLAUDE.md", "AGENTS.md", "GEMINI.md", ".cursorrules")["added"] == 0
+    mematrix("sync", "--check")
 
 
 def test_blocks_that_mean_nothing_alone_stay_with_their_neighbours(memory, tmp_path):
@@ -375,8 +386,6 @@ def test_with_no_path_it_lists_what_it_finds_and_imports_nothing_unasked(mematri
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a terminal")
 def test_on_a_terminal_it_asks_which_to_import(mematrix, project):
-    import os
-
     write(project / "CLAUDE.md", "- First\n")
     write(project / "AGENTS.md", "- Second\n")
     ours, theirs = os.openpty()

@@ -35,10 +35,11 @@ def board(path, rows):
         ("memory.json", LINES.rstrip().encode()),
         ("memory.jsonl", ("\n" + LINES.replace("\n", "\r\n\r\n")).encode("utf-16")),
         ("memory", LINES.encode("utf-8-sig")),
+        ("memory.jsonl", f"// from the laptop\n```json\n{LINES}```\n".encode()),
         ("memory.json", json.dumps(GRAPH, indent=2).encode()),
         ("graph.json", json.dumps({"entities": GRAPH[:3], "relations": GRAPH[3:]}).encode()),
     ],
-    ids=["lines", "old-name", "utf-16", "no-suffix", "array", "read-graph"],
+    ids=["lines", "old-name", "utf-16", "no-suffix", "pasted", "array", "read-graph"],
 )
 def test_the_memory_servers_graph(memory, tmp_path, name, data):
     (source := tmp_path / name).write_bytes(data)
@@ -61,7 +62,7 @@ def test_the_memory_servers_graph(memory, tmp_path, name, data):
         {"version": 1, "entries": ENTRIES},
         {"memories": {str(entry["id"]): entry for entry in ENTRIES}},
         {str(entry["id"]): entry for entry in ENTRIES},
-        {"decisions": [ENTRIES[0]], "rejected": [ENTRIES[1]], "bugs": ["The cart loses items"], "notes": ENTRIES[3:]},
+        {"decisions": [ENTRIES[0]], "rejected": [ENTRIES[1]], "bugs": ["The cart loses items"], "todos": ENTRIES[3:]},
     ],
     ids=["list", "named", "named-by-id", "by-id", "by-type"],
 )
@@ -102,8 +103,9 @@ def test_a_new_reason_joins_the_stored_memory(project, memory):
         ("[1, 2]", ":1: This is JSON, but not a list of memories"),
         ("[" * 200_000, ":1: This JSON is nested too deep"),
         ('{"text": "x", "scope": "global", "topic": "../../out"}', ":1: The topic is not a name"),
+        ('{"text": "x", "scope": "porject", "project_label": null}', ':1: "scope" is not a scope'),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_nothing_of_a_bad_file_is_imported(memory, tmp_path, store, text, cause):
     (source := tmp_path / "memory.jsonl").write_text(text, "utf-8")

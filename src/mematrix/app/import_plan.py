@@ -4,16 +4,14 @@ It differs from `remember` in that the newcomers may be old: they keep their dat
 that has since been corrected does not come back.
 """
 
-import json
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
 from mematrix.app.drafts import check_record
-from mematrix.app.related import Neighbourhood
 from mematrix.app.remember import combine
 from mematrix.app.writer import Writer
-from mematrix.core.dedup import can_stand_in, signature
+from mematrix.core.dedup import can_stand_in, says_the_same, signature, tool_statement
 from mematrix.core.limits import FILE_BYTES, MIB
 from mematrix.core.record import Record, milliseconds, new_id
 from mematrix.store.entries import on_one_line
@@ -28,21 +26,20 @@ class Plan:
 
     def __init__(self, writer: Writer, records: Sequence[Record]) -> None:
         self.writer, self.view = writer, writer.view
-        self._nearby = Neighbourhood(self.view)
         self._new: dict[str, Record] = {}
         self._revised: dict[str, tuple[Record, Record]] = {}
         self._latest: dict[object, Record] = {}  # by slot, the state that is to be written
-        self._alike: dict[object, list[Record]] = defaultdict(list)
+        self._alike: dict[object, list[Record]] = defaultdict(list)  # by meaning and section; None is any section
         self._sizes: dict[str, int] = {}
         self._parts: dict[str, int] = {}
         self._corrected = {_wording(record) for record in self.view.records(_CORRECTED)}
-        self._has_stored = any(index.size() for index in self.view.indexes)
-        # A second import meets its own lines, and need not search for each.
+        # One pass over the store keeps a large import linear, which a search for each newcomer would not.
+        has_days = any(record.scope == "timeline" for record in records)
+        stored = self.view.select(among="1" if has_days else "place NOT GLOB 'timeline/*'") if records else []
+        self._unsorted = [record for record in stored if not record.key]  # not yet in `_alike`
         self._exact: dict[object, list[Record]] = defaultdict(list)
-        sources = json.dumps(list({record.source for record in records}))
-        for stored in self.view.records("live AND source IN (SELECT value FROM json_each(?))", (sources,)):
-            if self.view.is_current(stored) and not stored.key:
-                self._exact[_wording(stored)].append(stored)
+        for record in self._unsorted:
+            self._exact[_wording(record)].append(record)
 
     def take(self, record: Record) -> tuple[str, str]:
         """The outcome (added, merged or duplicate), and the place that it is about."""
@@ -91,16 +88,25 @@ class Plan:
     def _twin(self, record: Record) -> Record | None:
         for stored in self._exact.get(_wording(record), ()):
             is_same_day = record.scope != "timeline" or stored.place == record.place or not record.at
-            if is_same_day and stored.kind == record.kind:
+            if is_same_day and stored.kind == record.kind and stored.expires == record.expires:
                 return stored
-        # Twins within an export were both wanted.
-        for section in () if record.id else (record.section, ""):
-            for earlier in self._alike.get((signature(record.text), section), ()):
-                if can_stand_in(earlier, record, same_project=True):
-                    return earlier
-        return self._nearby.twin(record) if self._has_stored else None
+        while self._unsorted:
+            self._learn(self._unsorted.pop())
+        meaning = _meaning(record.text)
+        for section in (record.section, "") if record.section else (None,):
+            for other in reversed(self._alike.get((meaning, section), ())):
+                is_same_project = other.project == record.project
+                if can_stand_in(other, record, same_project=is_same_project) and says_the_same(other.text, record.text):
+                    return other
+        return None
+
+    def _learn(self, record: Record) -> None:
+        for section in (record.section, None):
+            self._alike[_meaning(record.text), section].append(record)
 
     def _join(self, twin: Record, record: Record) -> str:
+        if not (record.reason or record.tags or record.files):
+            return "duplicate"
         current = self._new.get(twin.id) or self._revised.get(twin.id, (twin, twin))[1]
         combined = combine(current, record)
         if combined == current:
@@ -114,8 +120,8 @@ class Plan:
 
     def _add(self, record: Record, *, keeps_id: bool) -> Record:
         now = self.writer.now
-        at, up = record.at, record.up
-        if not record.id:
+        at, up, is_exported = record.at, record.up, bool(record.id)
+        if not is_exported:
             # A state's write time stays its own, because that is what the next value is compared with.
             at, up = at or now, up or (now if at and not record.key else None)
         if record.key:
@@ -129,8 +135,8 @@ class Plan:
         self._new[record.id] = record
         if record.key:
             self._latest[self.view.slot(record)] = record
-        elif not keeps_id:
-            self._alike[signature(record.text), record.section].append(record)
+        elif not is_exported:  # twins within an export were both wanted
+            self._learn(record)
         return record
 
     def _place_with_room(self, record: Record) -> str:
@@ -152,3 +158,7 @@ class Plan:
 
 def _wording(record: Record) -> tuple[str, ...]:
     return record.scope, record.source, record.section, record.key, record.text
+
+
+def _meaning(text: str) -> object:
+    return statement[1] if (statement := tool_statement(text)) else signature(text)

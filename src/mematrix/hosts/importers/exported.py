@@ -19,10 +19,12 @@ LISTS = ("tags", "files", "ties")
 
 
 def is_exported(fields: Fields) -> bool:
-    return fields.get("scope") in SCOPES and "topic" in fields and "text" in fields
+    return "project_label" in fields or (fields.get("scope") in SCOPES and "topic" in fields and "text" in fields)
 
 
 def add_exported(reading: Reading, fields: Fields, line: int, now: datetime) -> None:
+    if not text_in(fields, "text").strip():
+        raise UsageError("A memory has no text.", remedy="Mend or delete it.")
     memory_id = text_in(fields, "id")
     at = moment_in(fields, now, "created")
     written = moment_in(fields, now, "written" if "written" in fields else "updated")
@@ -51,9 +53,11 @@ def add_exported(reading: Reading, fields: Fields, line: int, now: datetime) -> 
 
 def _place(scope: str, topic: str) -> str:
     """Any topic that a person could have made by hand, as long as its file is in the store and would be read."""
+    if scope not in SCOPES:
+        raise UsageError('"scope" is not a scope.', remedy=f"Choose one of: {', '.join(SCOPES)}.")
     names = topic.split("/")
     is_safe = all(re.fullmatch(r"[^.#~\\:][^\\:]*", name) and len(name) < 250 for name in names)
     is_read = (scope, topic.lower()) != ("project", "readme") and not is_conflict_copy(f"{topic}.md")
-    if not (scope in SCOPES and topic.isprintable() and is_safe and is_read and len(names) < 32):
+    if not (topic.isprintable() and is_safe and is_read and len(names) < 32):
         raise UsageError("The topic is not a name for a file in a store.", remedy="Rename it.")
     return f"{scope}/{topic}"

@@ -39,9 +39,13 @@ def _add(reading: Reading, fields: Fields, line: int, now: datetime) -> None:
 def _values(text: str) -> Iterator[tuple[int, object]]:
     """Each top-level value and its first line, whether there is one to a line or they are laid out to be read."""
     decoder = json.JSONDecoder(strict=False)
-    opening = re.compile(r"[^\s,\ufeff]")  # files that were joined with `cat` have a BOM in the middle
+    # Files that were joined with `cat` have a BOM in the middle, and one copied from a chat has a fence around it.
+    opening = re.compile(r"(?P<aside>(?:```\w*\s*?$|//.*|#.*))|[^\s,\ufeff]", re.MULTILINE)
     line, counted, end = 1, 0, 0
     while found := opening.search(text, end):
+        if found["aside"]:
+            end = found.end()
+            continue
         line += text.count("\n", counted, found.start())
         counted = found.start()
         try:
@@ -68,7 +72,7 @@ def _entries(value: object, kind: str = "", depth: int = 0) -> Iterator[object]:
             yield {"type": kind, **entry} if kind and isinstance(entry, dict) else entry
     elif not isinstance(value, dict) or _is_entry(value):
         yield value
-    elif groups := [name for name in value if isinstance(value[name], list | dict) and _is_group(name)]:
+    elif groups := [name for name in value if isinstance(value[name], list | dict) and _is_group(name, value[name])]:
         for name in groups:
             yield from _entries(value[name], "" if name in _HOLDERS else name.removesuffix("s"), depth + 1)
     elif all(isinstance(entry, dict) for entry in value.values()):
@@ -81,5 +85,6 @@ def _is_entry(value: Fields) -> bool:
     return graph.is_graph_entry(value) or any(isinstance(value.get(name), str) for name in typed.TEXT_NAMES)
 
 
-def _is_group(name: str) -> bool:
-    return name in _HOLDERS or name.removesuffix("s") in KINDS
+def _is_group(name: str, value: object) -> bool:
+    has_entries = isinstance(value, list) and any(isinstance(one, dict) and _is_entry(one) for one in value)
+    return has_entries or name in _HOLDERS or name.removesuffix("s") in KINDS

@@ -45,9 +45,8 @@ def read_notes(text: str, path: str, now: datetime, *, with_neighbours: bool) ->
     if re.fullmatch(r"[\w./-]+\.md", text.strip()):
         reading.notes.append(f"{path} is only a link to {text.strip()}. Import that file instead.")
         return reading
-    text = without_block(text)
-    document = _parse(text, now)
-    lines = split_lines(text)
+    lines = [line.rstrip() for line in split_lines(without_block(text))]
+    document = _parse("".join(f"{line}\n" for line in lines), now)
     name = os.path.basename(path)
     front = _front(lines, document.header)
     records = sorted([*document.records, *_lone_headings(lines, document)], key=lambda record: record.line)

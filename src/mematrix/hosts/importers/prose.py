@@ -20,10 +20,10 @@ def unwrapped(text: str) -> str:
     for before, line in pairwise(lines):
         words = line.lstrip()
         indent = len(line) - len(words)
-        is_full = len(before.encode()) >= _FULL_LINE and not before.endswith(("  ", "\\", ";", "{", "}"))
+        is_full = len(before.encode()) >= _FULL_LINE and not before.endswith(("\\", ";", "{", "}"))
         if is_full and indent == margin and not _STARTS_BLOCK.match(words):
             is_tight = (is_cjk(before[-1]) or before[-1] in "，。、；：）") and is_cjk(words[0])
-            pieces.append(words if is_tight or before[-1] == " " else f" {words}")
+            pieces.append(words if is_tight else f" {words}")
             continue
         pieces.append(f"\n{line}")
         if item := re.match(r"\s*(?:[-*+•]|\d{1,9}[.)]) +", line):

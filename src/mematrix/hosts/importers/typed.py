@@ -25,6 +25,7 @@ def typed_record(fields: Fields, line: int, now: datetime) -> Record:
         place="",
         reason=text_in(fields, "reason", "why", "rationale"),
         key=key,
+        section=text_in(fields, "title"),
         at=moment_in(fields, now, "created", "createdAt", "created_at", "timestamp", "date"),
         # A type that is no kind of ours is still worth searching for.
         tags=(*texts_in(fields, "tags"), *([named] if named and not kind else [])),
