@@ -1,0 +1,41 @@
+# What PyInstaller freezes: a folder for launcher.c to carry, or on Windows PyInstaller's own single file.
+import os
+import re
+import sys
+from pathlib import Path
+
+from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata, get_package_paths
+
+
+def opencc_files():
+    """Traditional to Simplified is the one conversion that we use."""
+    inside = "clib/share/opencc"
+    folder = Path(get_package_paths("opencc")[1], inside)
+    dictionaries = re.findall(r'"file":\s*"([^"]+)"', (folder / "t2s.json").read_text(encoding="utf-8"))
+    return [(f"opencc/{inside}/{name}", str(folder / name), "DATA") for name in {"t2s.json", *dictionaries}]
+
+
+analysis = Analysis(
+    [os.path.join(SPECPATH, "entry.py")],
+    # Commands are imported by name.
+    hiddenimports=collect_submodules("mematrix", on_error="raise"),
+    # The metadata holds each library's licence, and Werkzeug reads its own version from there.
+    datas=[*collect_data_files("mematrix"), *copy_metadata("mematrix", recursive=True)],
+    # Nothing here speaks TLS, and hashlib has its own code for the hashes that we use, so OpenSSL stays out.
+    excludes=["ssl", "_ssl", "_hashlib", "multiprocessing", "setuptools", "pkg_resources", "tkinter", "unittest"],
+)
+# GNU Readline is under the GPL. The interview uses the system's copy, and does without if there is none.
+binaries = [entry for entry in analysis.binaries if not entry[0].startswith(("libreadline", "libtinfo"))]
+# PyInstaller's start-up hooks import modules such as `inspect` for every command, to mend features that we don't use.
+scripts = [entry for entry in analysis.scripts if not entry[0].startswith("pyi_rth_")]
+# PyInstaller takes all of OpenCC's folder, with its tools and headers.
+needless = re.compile(r"^opencc/|\.dist-info/(RECORD|WHEEL|INSTALLER|REQUESTED|direct_url\.json|sboms/.*)$")
+datas = [entry for entry in analysis.datas if not needless.search(Path(entry[0]).as_posix())] + opencc_files()
+binaries = [entry for entry in binaries if not Path(entry[0]).as_posix().startswith("opencc/clib/bin/")]
+modules = PYZ(analysis.pure)
+
+if sys.platform == "win32":
+    EXE(modules, scripts, binaries, datas, name="mematrix", upx=False)
+else:
+    program = EXE(modules, scripts, exclude_binaries=True, name="mematrix", upx=False)
+    COLLECT(program, binaries, datas, name="mematrix", strip=sys.platform == "linux", upx=False)
