@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from mematrix import Mematrix
@@ -402,6 +402,7 @@ SHAPES = ["# {}", "## {}", "### {}", "- {}", "  - {}", "1. {}", "{}", "{}:", "**
 SHAPES += ["| {} |", "```\n{}\n```", "", "", "---", "title: {}", "{} — Why: so", "## " + "long " * 45 + "{}"]
 
 
+@example(shapes=["---", "{}:", "---"])
 @given(shapes=st.lists(st.sampled_from(SHAPES), max_size=14))
 def test_no_word_of_any_layout_is_lost_and_twice_adds_nothing(tmp_path_factory, shapes):
     folder = tmp_path_factory.mktemp("case")

@@ -27,6 +27,8 @@ _INDEX_LINE = re.compile(r"\[[^\]\n]*\]\(([^)/\n]+\.md)\)(?: [—–-] .*)?")
 # The store's reader keeps this much of a heading.
 _LONGEST_TITLE = 200
 _LONG_PATH = 100
+# Fields that editors write even when they are empty.
+_LEFT_BLANK = ("description", "globs", "tags")
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,7 +95,7 @@ def _front(lines: list[str], header: Header) -> _Front:
             fields[""] = value
         elif value and not (key == "tags" and header.tags) and not (key == "kind" and header.kind in KINDS):
             rest.append(value if key == "description" else f"{key}: {value}")
-        elif key and ":" not in entry:  # a comment
+        elif key and not value and key not in _LEFT_BLANK:
             rest.append(key)
     metadata = header_values(header.text).get("metadata") if "metadata" in fields else None
     named = metadata.get("type") if isinstance(metadata, dict) else fields.get("type")
