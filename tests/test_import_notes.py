@@ -403,6 +403,7 @@ SHAPES += ["| {} |", "```\n{}\n```", "", "", "---", "title: {}", "{} — Why: so
 
 
 @example(shapes=["---", "{}:", "---"])
+@example(shapes=["---", "title: {}", "title: {}", "---"])
 @given(shapes=st.lists(st.sampled_from(SHAPES), max_size=14))
 def test_no_word_of_any_layout_is_lost_and_twice_adds_nothing(tmp_path_factory, shapes):
     folder = tmp_path_factory.mktemp("case")

@@ -85,14 +85,12 @@ def _parse(text: str, now: datetime) -> markdown.Document:
 def _front(lines: list[str], header: Header) -> _Front:
     """Goes by layout, because many real headers are not valid YAML."""
     fields: dict[str, str] = {}
-    rest = []
+    title, rest = "", []
     for entry in re.split(r"\n(?=[\w\"'])", "\n".join(lines[1 : max(header.end - 1, 0)])):
         key, _, value = (part.strip(" \"'") for part in " ".join(entry.split()).partition(":"))
         fields[key] = value = re.sub(r"^[|>][+-]? ", "", value)
-        is_title = key in ("title", "name") and len(fields.keys() & {"title", "name"}) == 1
-        is_title = is_title and len(value) <= _LONGEST_TITLE
-        if is_title:
-            fields[""] = value
+        if key in ("title", "name") and not title and len(value) <= _LONGEST_TITLE:
+            title = value
         elif value and not (key == "tags" and header.tags) and not (key == "kind" and header.kind in KINDS):
             rest.append(value if key == "description" else f"{key}: {value}")
         elif key and not value and key not in _LEFT_BLANK:
@@ -104,7 +102,7 @@ def _front(lines: list[str], header: Header) -> _Front:
     globs = next(filter(None, map(fields.get, ("globs", "paths", "applyTo"))), "")
     patterns = ", ".join(filter(None, (one.strip("\"'") for one in re.split(r",? - |^- |, ", globs.strip("[]")))))
     is_everywhere = fields.get("alwaysApply", "").lower() == "true"
-    return _Front(fields.get("", ""), "" if is_everywhere else patterns[:_LONGEST_TITLE], kind, "; ".join(rest))
+    return _Front(title, "" if is_everywhere else patterns[:_LONGEST_TITLE], kind, "; ".join(rest))
 
 
 def _lone_headings(lines: list[str], document: markdown.Document) -> Iterator[Record]:
