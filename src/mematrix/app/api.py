@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from mematrix.app.batch import Line
     from mematrix.app.browse import Shown
     from mematrix.app.correct import Affected, Changed
+    from mematrix.app.doctor import Diagnosis
     from mematrix.app.drafts import Names, Paths
     from mematrix.app.export import Exported
     from mematrix.app.handoff import Handoff
@@ -354,6 +355,13 @@ class Mematrix:
                 is_personal=global_,
                 targets=targets,
             )
+
+    def doctor(self, *, fix: bool = False) -> Diagnosis:
+        """Check the stores, index, synced blocks and agents. `fix` mends what it can without losing text."""
+        from mematrix.app.doctor import doctor
+
+        with self._call() as session:
+            return doctor(session, fix=fix)
 
     def stats(self) -> Stats:
         """Counts by source, kind and scope."""

@@ -27,6 +27,7 @@ PANELS = {
         "refresh:correct.refresh",
         "forget:correct.forget",
         "restore:correct.restore",
+        "doctor:doctor.doctor",
     ),
     "Share and move": ("sync:sync.sync", "import:transfer.import_", "export:transfer.export"),
     "Connect agents": (

@@ -22,9 +22,10 @@ _STYLES = (
     (r"— Why: .*", "italic"),
     (r"(?m)\[\w+ · .*\]$", "dim not italic"),
     (r"(?m)(?<= · )stale: .*(?=\]$)", "yellow not dim"),
-    (r"(?m)^(Saved|Restored|Edited|Moved|Merged|Added|Made|Still true|Closed)\b.*", "green"),
-    (r"(?m)^(Hint|warning):", "yellow"),
-    (r"(?m)^error:", "bold red"),
+    (r"(?m)^(Saved|Restored|Edited|Moved|Merged|Added|Made|Still true|Closed|No faults)\b.*", "green"),
+    (r"(?m)^(Hint|warning|notice):", "yellow"),
+    (r"(?m)^(error|fault):", "bold red"),
+    (r"(?m)^fixed:", "green"),
 )
 _MOST_WARNINGS = 10
 

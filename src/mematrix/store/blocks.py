@@ -106,7 +106,8 @@ class Scanner:
         self.closer = ""  # the line that would close what the file leaves open
         self.unclosed_at = 0  # the line that opens it
         self.cut_short: dict[int, str] = {}  # the signed items that end an unclosed block, each with its closer
-        self.conflict_at = next((n for n, line in enumerate(lines, 1) if line.startswith("<<<<<<< ")), 0)
+        self.markers: list[int] = []  # the lines of git's conflict markers
+        self._has_conflict = any(line.startswith("<<<<<<< ") for line in lines)
         self._misses = 0
 
     def blocks(self, start: int = 0) -> Iterator[Block]:
@@ -116,8 +117,10 @@ class Scanner:
             end = start + 1
             if line.startswith("- ") and line.endswith(" -->") and find_comment(line):
                 yield "block", start, end, line[2:]
-            elif not line.strip() or self._is_conflict(line) or _is_rule(line):
+            elif not line.strip() or _is_rule(line):
                 pass
+            elif self._is_conflict(line):
+                self.markers.append(end)
             elif level := _heading_level(line):
                 yield level, start, end, re.sub(r"(?<=\s)#+$", "", line.strip()[level:]).strip()
             elif marker := _MARKER.match(_widen_tabs(line)):
@@ -152,7 +155,7 @@ class Scanner:
         return "block", start, end, "\n".join([_dedent(line, width) for line in lines] if width else lines).strip()
 
     def _is_conflict(self, line: str) -> bool:
-        return bool(self.conflict_at) and line.startswith(_CONFLICT) and line[7:8] in ("", " ")
+        return self._has_conflict and line.startswith(_CONFLICT) and line[7:8] in ("", " ")
 
     def _run(self, start: int, prefix: str) -> int:
         end = start + 1

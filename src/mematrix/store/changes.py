@@ -4,7 +4,6 @@ History comes first, then new and changed memories, then tombstones, and removal
 words are in at least one file, and where two copies exist the later one, or its tombstone, hides the other.
 """
 
-import os
 from collections import defaultdict
 from datetime import datetime
 
@@ -75,6 +74,10 @@ class Changes:
         return [file for step in steps for file, items in step.items() if items]
 
     def write(self) -> None:
+        for file, swaps in self._swaps.items():
+            for old in swaps:
+                # A swap takes exact copies out with it, and what it puts in may look just like them.
+                self._removals[file].pop(old, None)
         opened = {file: MarkdownFile(*file, self.now) for file in self._files()}
         for file in opened.values():
             file.check()
@@ -98,7 +101,7 @@ def _rewrite(opened: dict[_File, MarkdownFile], step: dict[_File, dict[Record, R
 
 
 def _file_of(index: Index, record: Record) -> _File:
-    return index, record.path[len(index.store.folder) + 1 :].replace(os.sep, "/")
+    return index, index.store.name_of(record.path)
 
 
 def _is_visitor(index: Index, event: Record) -> bool:

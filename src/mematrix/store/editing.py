@@ -11,7 +11,7 @@ from mematrix.store.encoding import Decoded
 from mematrix.store.markdown import Document, parse, render
 
 # What may be left where a block was, the least first. An empty comment is how Markdown keeps two lists apart.
-_FILLERS = ("", "\n", "<!-- -->\n", "\n<!-- -->\n")
+FILLERS = ("", "\n", "<!-- -->\n", "\n<!-- -->\n")
 
 
 class Editing:
@@ -30,7 +30,7 @@ class Editing:
             return self._spliced(changes, on_real_lines, "")
         wanted = [record for old in records if (record := changes.get(old.line, old))]
         regrouped = []
-        for filler in _FILLERS:
+        for filler in FILLERS:
             text = self._spliced(changes, on_real_lines, filler)
             found = self._parse(Decoded(text, damaged_line=self.decoded.damaged_line)).records
             if list(map(_gist, found)) == list(map(_gist, wanted)):

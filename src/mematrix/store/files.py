@@ -171,6 +171,16 @@ def replace(path: Where, data: bytes, *, was: os.stat_result | None = None, is_n
             os.unlink(temp)
 
 
+def remove(path: Where, *, was: os.stat_result) -> None:
+    """Delete a file that is still as it `was`."""
+    try:
+        if stamp(os.stat(path)) != stamp(was):
+            raise ChangedError(path)
+        os.unlink(path)
+    except OSError as error:
+        raise write_error(path, error) from None
+
+
 def append(path: Where, addition: bytes, was: os.stat_result) -> None:
     """Add bytes in place to a large file that is still as it `was`. A journal lets readers skip a torn end."""
     target = os.path.realpath(path)

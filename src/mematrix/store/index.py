@@ -175,8 +175,12 @@ class Index:
 
     def problems(self) -> list[str]:
         """What is wrong with the files, each with its path."""
-        stored = self.rows("SELECT problems FROM files WHERE problems != ''")
-        return [*self.listing.problems, *sorted(problem for (some,) in stored for problem in json.loads(some))]
+        return [problem for _, problem in self.problems_by_path()]
+
+    def problems_by_path(self) -> list[tuple[str, str]]:
+        stored = self.rows("SELECT name, problems FROM files WHERE problems != ''")
+        found = ((self.store.path(name), problem) for name, some in sorted(stored) for problem in json.loads(some))
+        return [*self.listing.problems.items(), *found]
 
     def matches(self, query: str, limit: int, base: int, among: range | None, clause: Clause | None) -> list[int]:
         """The numbers, plus `base`, of the records that match an `expression`: the topics, then the newest days."""

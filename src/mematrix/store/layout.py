@@ -32,7 +32,7 @@ class Listing:
 
     stamps: dict[str, int] = field(default_factory=dict)
     leftovers: list[str] = field(default_factory=list)  # of interrupted writes
-    problems: list[str] = field(default_factory=list)
+    problems: dict[str, str] = field(default_factory=dict)  # by path
 
 
 def is_inside(path: files.Where, root: files.Where) -> bool:
@@ -76,6 +76,9 @@ class Store:
     def path(self, name: str) -> str:
         return os.path.join(self.folder, *name.split("/"))
 
+    def name_of(self, path: str) -> str:
+        return path[len(self.folder) + 1 :].replace(os.sep, "/")
+
     def exists(self) -> bool:
         return os.path.isdir(self.folder)
 
@@ -114,18 +117,20 @@ class Store:
         return listing
 
     def _list_file(self, name: str, entry: os.DirEntry[str], listing: Listing) -> None:
-        if self.project_root and entry.is_symlink() and not self.allows(self.path(name)):
-            listing.problems.append(self.outside_error(self.path(name)).message)
+        if self.project_root and entry.is_symlink() and not self.allows(path := self.path(name)):
+            listing.problems[path] = str(self.outside_error(path))
             return
         try:
             if not name.isascii():
                 name.encode()
             listing.stamps[name] = files.stamp(entry.stat())
         except UnicodeEncodeError:
-            listing.problems.append(f"{self.path(name)!a}: the name is not UTF-8, so it was not read. Rename it.")
+            path = os.fsencode(self.path(name)).decode(errors="backslashreplace")
+            listing.problems[path] = f"{path}: the name is not UTF-8, so it was not read. Rename it."
         except OSError as error:
             if entry.is_symlink():
-                listing.problems.append(f"Could not read {self.path(name)}: {error.strerror}. Mend the link.")
+                path = self.path(name)
+                listing.problems[path] = f"Could not read {path}: {error.strerror}. Mend the link."
 
     def _entries(self, top: str, listing: Listing) -> Iterator[tuple[str, os.DirEntry[str]]]:
         """The files under a folder. Links to folders are followed last, so that each is read once, by its own name."""
@@ -144,9 +149,9 @@ class Store:
                     (waiting.append if entry.is_symlink() else waiting.appendleft)(f"{prefix}{entry.name}/")
 
     def _folder(self, prefix: str, listing: Listing) -> list[os.DirEntry[str]]:
-        folder = self.path(prefix)
+        folder = os.path.normpath(self.path(prefix))
         if not self.allows(folder):
-            listing.problems.append(self.outside_error(os.path.normpath(folder)).message)
+            listing.problems[folder] = str(self.outside_error(folder))
             return []
         try:
             with os.scandir(folder) as found:
@@ -154,9 +159,7 @@ class Store:
         except FileNotFoundError:
             return []
         except OSError as error:
-            listing.problems.append(
-                f"Could not read {folder}: {error.strerror}. Check that it is a folder you may read."
-            )
+            listing.problems[folder] = f"Could not read {folder}: {error.strerror}. Check that you may read it."
             return []
 
     def outside_error(self, path: str) -> StorageError:

@@ -28,6 +28,7 @@ class Document:
     bare_headings: list[tuple[int, str]] = field(default_factory=list)  # lines and titles with nothing under them
     lines: int = 0
     lead: str = ""  # what must come before an appended item for it to stand on its own
+    markers: list[int] = field(default_factory=list)  # the lines of git's conflict markers
     cut_short: dict[int, str] = field(default_factory=dict)  # the line that an unclosed block stops at, and its closer
 
 
@@ -53,9 +54,10 @@ def parse(text: str, path: str, place: str, now: datetime, *, first_line: int = 
             remedy="Flatten the list.",
         ) from None
     reader.heading(0, len(lines), "")
-    if scanner.conflict_at:
+    if any(lines[line - 1][0] in "<>" for line in scanner.markers):  # or all the others are quoted in a fence
+        document.markers = scanner.markers
         document.problems.append(
-            f"{path}:{scanner.conflict_at}: git conflict markers; both sides were read. Run `mematrix doctor --fix`."
+            f"{path}:{scanner.markers[0]}: git conflict markers; both sides were read. Run `mematrix doctor --fix`."
         )
     if scanner.closer.endswith("-->"):
         document.problems.append(f"{path}:{scanner.unclosed_at}: this comment hides the rest. Close it with -->.")

@@ -17,7 +17,7 @@ from mematrix.store.encoding import Decoded, decode
 from mematrix.store.git import enclosing
 from mematrix.store.index import Index
 from mematrix.store.layout import title_of
-from mematrix.store.markdown import parse, render
+from mematrix.store.markdown import Document, parse, render
 
 _RETRIES = 4
 
@@ -39,6 +39,9 @@ class MarkdownFile:
         if not self.index.store.allows(self.path):
             raise self.index.store.outside_error(self.path)
         files.check_writable(self.path)
+
+    def parse(self, decoded: Decoded) -> Document:
+        return parse(decoded.readable, self.path, self.place, self.now)
 
     def _on_real_lines(self, record: Record, old: Record | None = None) -> bool:
         # Git's union merge goes line by line, and fuses two items that have lines in common. So wherever git may
@@ -77,10 +80,10 @@ class MarkdownFile:
             raise files.write_error(self.path, error) from None
         decoded = decode(data)
         is_known = newline and zlib.crc32(data) == crc
-        lead = "" if is_known else parse(decoded.readable, self.path, self.place, self.now).lead
+        lead = "" if is_known else self.parse(decoded).lead
         if lead.endswith("\n\n") or decoded.text.endswith(("\n\n", "\n\r\n")):
             items = items.lstrip("\n")
-        files.replace(self.path, self._encode(decoded, data, decoded.text + decoded.fit(lead + items)), was=status)
+        files.replace(self.path, self.encode(decoded, data, decoded.text + decoded.fit(lead + items)), was=status)
         return self.index.reread(self.name)
 
     def _append_unread(self, addition: bytes, status: os.stat_result, lines: int) -> None:
@@ -111,9 +114,10 @@ class MarkdownFile:
         if waiting:
             raise files.ChangedError(self.path)
         text = editing.spliced(by_line, self._on_real_lines)
-        files.replace(self.path, self._encode(editing.decoded, data, text), was=status)
+        files.replace(self.path, self.encode(editing.decoded, data, text), was=status)
 
-    def _encode(self, decoded: Decoded, original: bytes, text: str) -> bytes:
+    def encode(self, decoded: Decoded, original: bytes, text: str) -> bytes:
+        """`text` in the encoding of the `original`, unless it would not read back."""
         try:
             data = decoded.encode(text)
             is_faithful = decoded.encode(decoded.text) == original and decode(data).text == text
