@@ -120,7 +120,7 @@ address=$(grep -o 'http://127.0.0.1:[0-9]*/[^/]*/' "$top/dashboard")
 says "Chose Postgres" fetch "${address}memories"
 for page in "" review archive static/base.css static/live.js; do exits 0 fetch "$address$page"; done
 
-# The rest is about the launcher, which Windows does without.
+# The rest needs a POSIX system, or is about the launcher, which Windows does without.
 if [ -n "$suffix" ]; then echo "All passed." && exit; fi
 
 step "a signal reaches the program, and leaves no process behind"
@@ -129,6 +129,10 @@ code=0 && wait "$server" 2>/dev/null || code=$?
 server=
 [ "$code" = 143 ] || fail "SIGTERM gave the exit code $code"
 exits 7 fetch "$address"
+
+step "shell completion"
+ln -s "$(command -v ps)" "$top/bin/ps" # how the shell is found where there is no /proc
+says _MEMATRIX_COMPLETE mematrix --show-completion
 
 step "git and the editor get the user's environment"
 for tool in git editor; do

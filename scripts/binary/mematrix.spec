@@ -17,8 +17,8 @@ def opencc_files():
 
 analysis = Analysis(
     [os.path.join(SPECPATH, "entry.py")],
-    # Commands are imported by name.
-    hiddenimports=collect_submodules("mematrix", on_error="raise"),
+    # Our commands are imported by name, and so is the code that tells shell completion which shell this is.
+    hiddenimports=[*collect_submodules("mematrix", on_error="raise"), f"shellingham.{os.name}"],
     # The metadata holds each library's licence, and Werkzeug reads its own version from there.
     datas=[*collect_data_files("mematrix"), *copy_metadata("mematrix", recursive=True)],
     # Nothing here speaks TLS, and hashlib has its own code for the hashes that we use, so OpenSSL stays out.
