@@ -74,10 +74,10 @@ class Changes:
         return [file for step in steps for file, items in step.items() if items]
 
     def write(self) -> None:
-        for file, swaps in self._swaps.items():
+        for name, swaps in self._swaps.items():
             for old in swaps:
                 # A swap takes exact copies out with it, and what it puts in may look just like them.
-                self._removals[file].pop(old, None)
+                self._removals[name].pop(old, None)
         opened = {file: MarkdownFile(*file, self.now) for file in self._files()}
         for file in opened.values():
             file.check()

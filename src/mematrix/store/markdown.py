@@ -125,7 +125,9 @@ class _Reader:
             fields["tags"] = self.document.header.tags
         if self.day and "at" not in fields:
             fields["at"] = self.day
-        labels = f"{fields.get('section', '')}\n{fields.get('tags', '')}\n{fields.get('key', '')}"
+        # `db_password` as the key makes an assignment of the text.
+        keyed = f"{fields['key']}={text}" if "key" in fields else ""
+        labels = f"{fields.get('section', '')}\n{fields.get('tags', '')}\n{fields['source']}\n{keyed}"
         secret = find_secret(f"{text}\n{labels}") or ""
         last = end - 1 + self.first_line
         self.document.records.append(_make_record(**fields, path=self.path, line=line, end=last, secret=secret))
