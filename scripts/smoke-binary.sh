@@ -96,7 +96,7 @@ echo "- Never rebase the release branch" >"$top/rules.md"
 exits 0 mematrix import "$top/rules.md"
 says "Never rebase" mematrix export
 exits 0 mematrix export --format sqlite -o "$top/all.sqlite"
-says '{' mematrix doctor --json
+says '"ok": true' mematrix doctor --json
 
 step "hook and mcp"
 says "My name is Lin" mematrix hook claude-code <<<'{}'
