@@ -234,6 +234,14 @@ def test_a_typed_secret_is_a_fault_and_is_never_echoed_or_deleted(memory, mematr
     assert found(memory) == []
 
 
+def test_a_secret_that_was_edited_away_is_still_found_in_the_archive(memory, notes):
+    append(notes, f"- DB_PASSWORD={SECRET}\n")
+
+    memory.edit(memory.list().memories[1].id, text="The password is in the vault")
+
+    assert found(memory) == [("fault", "secret", "2026-03.md", 3)]
+
+
 def test_a_secret_that_was_allowed_is_only_a_notice(memory, notes):
     memory.remember(f"DB_PASSWORD={SECRET}", to="global/notes", allow_secret=True)
 

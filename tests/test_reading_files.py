@@ -227,6 +227,26 @@ def test_a_formatter_changes_no_memory(memory, store, wrap):
     assert facts() == before
 
 
+@pytest.mark.parametrize("text", ["Steps:\n\n- one\n- two", "It said:\n\n> no"])
+def test_a_formatter_does_not_move_a_reason_into_a_list_or_quote(memory, store, text):
+    saved = memory.remember(text, reason="it works", to="profile").memory
+    path = store / "global" / "profile.md"
+
+    path.write_text(mdformat.text(path.read_text(encoding="utf-8"), options={"wrap": "no"}), encoding="utf-8")
+
+    assert [(one.id, one.text, one.reason) for one in memory.list().memories] == [(saved.id, text, "it works")]
+
+
+@pytest.mark.parametrize(("old", "new"), [("__", "**"), (" ", "\xa0")])
+def test_what_prettier_or_a_web_page_does_to_a_line_is_seen_through(memory, store, old, new):
+    saved = memory.remember("__init__.py", to="profile").memory
+    path = store / "global" / "profile.md"
+
+    path.write_text(path.read_text().replace(old, new), encoding="utf-8")
+
+    assert memory.list().memories == (saved,)
+
+
 @pytest.mark.parametrize("indent", ["", "  ", "      "])
 def test_a_comment_on_a_line_of_its_own_still_signs_its_item(memory, store, indent):
     saved = [memory.remember(text, to="profile").memory.id for text in ("One", "Two")]
@@ -338,6 +358,21 @@ def test_what_is_no_readable_file_is_named_and_the_rest_work(memory, save):
 
     assert texts(memory) == ["Kept"]
     assert [name for name in ("pipe.md", "dangling.md") if name not in " ".join(memory.warnings)] == []
+
+
+@pytest.mark.skipif(os.name == "nt" or os.geteuid() == 0, reason="modes must bind")
+def test_a_store_and_a_cache_that_may_only_be_read_are_still_recalled_from(memory, save, home):
+    memory.remember("Kafka is ours")
+    memory.close()
+    closed = save("- Kafka is secret\n", "global/closed.md")
+    save("- Kafka has brokers\n")
+    for path in (*home.rglob("*"), home):
+        path.chmod(0 if path == closed else 0o555)
+
+    assert {one.text for one in memory.recall("kafka").memories} == {"Kafka is ours", "Kafka has brokers"}
+    assert str(closed) in memory.warnings[0]
+    with pytest.raises(MematrixError, match="read-only"):
+        memory.remember("More")
 
 
 @pytest.mark.parametrize(("mark", "encoding", "lines"), [*SAVED_AS[1:3], *SAVED_AS[6:7]])

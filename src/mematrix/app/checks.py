@@ -203,7 +203,7 @@ def _shared_ids(view: View) -> Iterator[Finding]:
 def _secrets(view: View) -> Iterator[Finding]:
     for record in view.records("secret != ''"):
         # We sign no secret unless we are told to, or it was in a typed line already.
-        was_allowed = record.signed and not (record.retouched or record.was)
+        was_allowed = record.signed and not (record.retouched or record.was or record.event)
         is_history = record.event and view.get(record.id)
         erase = "Delete this line" if is_history else f"Erase it with `mematrix forget --purge {record.id}`"
         yield _about(

@@ -126,6 +126,8 @@ def run_command(args: list[str]) -> int:
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
         return fail(MematrixError(f"{where}{error.strerror or error}.", remedy="Check the path and the disk."))
+    except MemoryError:
+        return fail(MematrixError("There is not enough memory for this.", remedy="Ask for less, or split large files."))
     except Exception as error:
         if os.environ.get("MEMATRIX_DEBUG"):
             raise

@@ -84,6 +84,9 @@ def on_one_line(record: Record) -> str:
 def on_several_lines(record: Record) -> str:
     """The form that reads best. Not every text survives it, so the caller reads it back."""
     first, *rest = _UNSAFE.sub(_entity, record.text).split("\n")
+    # To Markdown, a reason straight after a list, quote or table is part of it, and a formatter would move it there.
+    if record.reason and re.search(r"(?m)^ *(?:[-*+>]|\d+[.)]) |\|", record.text.rpartition("\n\n")[2]):
+        rest.append("")
     return "\n".join((f"- {first}", *(line and f"  {line}" for line in rest), f" {_ending(record)}\n"))
 
 
@@ -158,9 +161,10 @@ def read_words(words: str, stored_sum: str) -> tuple[str, str, bool]:
 
 
 def _spellings(words: str) -> Iterator[str]:
-    """The words as they stand, then with a formatter's wrapping and backslashes undone."""
+    """The words as they stand, then with a formatter's wrapping, backslashes and bold marks undone."""
     yield words
     for joint in (" ", ""):
         unwrapped = words.replace("\n", joint)
         yield unwrapped
+        yield unwrapped.replace("**", "__")  # prettier takes __init__ for bold text
         yield re.sub(r"(?<!^)\\([!-/:-@\[-`{-~])", r"\1", unwrapped)

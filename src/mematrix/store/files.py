@@ -3,6 +3,7 @@
 import errno
 import os
 import stat
+import time
 from contextlib import suppress
 
 from mematrix.core.limits import FILE_BYTES, KIB, spell_size
@@ -152,6 +153,15 @@ def check_writable(path: Where) -> None:
         raise write_error(path, error) from None
 
 
+def _rename(source: str, target: str) -> None:
+    # Windows refuses while a reader or a virus scanner has the file open.
+    for _ in range(100 if os.name == "nt" else 0):
+        with suppress(PermissionError):
+            return os.replace(source, target)
+        time.sleep(0.02)
+    return os.replace(source, target)
+
+
 def replace(path: Where, data: bytes, *, was: os.stat_result | None = None, is_new: bool = False) -> None:
     """Swap in new bytes, keeping links and mode. Refused if the file is not as it `was`, or `is_new` yet exists."""
     target = os.path.realpath(path)
@@ -162,7 +172,7 @@ def replace(path: Where, data: bytes, *, was: os.stat_result | None = None, is_n
         current = _writable_status(target)
         if (is_new and current) or (was and (not current or stamp(current) != stamp(was))):
             raise ChangedError(path)
-        os.replace(temp, target)
+        _rename(temp, target)
         _sync_folder(os.path.dirname(target))
     except OSError as error:
         raise write_error(path, error) from None

@@ -38,7 +38,8 @@ def parse(text: str, path: str, place: str, now: datetime, *, first_line: int = 
         raise StorageError(
             f"{path} is over the limit of {FILE_LINES:,} lines, so it was not read.", remedy="Split it up."
         )
-    lines = split_lines(text)
+    # Text that was pasted through a web page may have had its spaces made unbreakable.
+    lines = split_lines(text.replace("<!--\xa0mem\xa0", f"{entries.OPENER} "))
     document = Document(header=read_header(lines), lines=len(lines))
     reader = _Reader(document, path, place, now, first_line)
     scanner = Scanner(lines)
