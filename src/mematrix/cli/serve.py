@@ -15,11 +15,14 @@ def mcp() -> None:
     raise typer.Exit(serve())
 
 
-def hook(agent: Annotated[str, typer.Argument(metavar="AGENT", help="Whose output shape to print.")]) -> None:
+def hook(
+    agent: Annotated[str, typer.Argument(metavar="AGENT", help="Whose output shape to print, or auto to detect it.")],
+    home: Annotated[str | None, typer.Option(metavar="DIR", help="The store, if not the usual one.")] = None,
+) -> None:
     """Print the briefing for an agent's session-start hook.
 
     Example: `mematrix hook codex < /dev/null`
     """
     from mematrix.hook import run
 
-    raise typer.Exit(run([agent]))
+    raise typer.Exit(run([agent, "--home", home] if home else [agent]))
