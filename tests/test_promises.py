@@ -1,0 +1,110 @@
+"""What a release promised must go on holding. Add to these tests; change nothing that they already say."""
+
+import inspect
+import shutil
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pytest
+
+import mematrix
+from mematrix import Mematrix
+from mematrix.cli.main import build
+
+FILTERS = "since until scope kind tags source limit"
+METHODS = {
+    "__init__": "home cwd now source progress",
+    "setup": "lang status",
+    "setup_answer": "question answer lang",
+    "remember": "text kind to key reason tags source date expires replaces files force dry_run allow_secret",
+    "remember_batch": "lines dry_run",
+    "recall": f"query all {FILTERS} budget track",
+    "list": f"archived {FILTERS}",
+    "show": "id track",
+    "edit": "id text kind to key reason tags expires files if_text allow_secret",
+    "merge": "keep other text allow_secret",
+    "refresh": "ids",
+    "forget": "ids purge",
+    "restore": "id",
+    "handoff": "text done tried next close source allow_secret",
+    "workspace": "",
+    "workspace_init": "",
+    "workspace_add": "text",
+    "sync": "check dry_run adopt force remove global_ targets",
+    "import_": "paths to dry_run allow_secret",
+    "export": "format output",
+    "install": "agents dry_run",
+    "uninstall": "agents",
+    "stats": "",
+    "doctor": "fix",
+    "close": "",
+}
+FLAGS = {
+    "setup": "lang status json",
+    "remember": "kind to key reason tag source date expires replaces file force batch dry-run allow-secret json",
+    "recall": "all since until scope kind tag source limit budget no-track json",
+    "list": "archived since until scope kind tag source limit json",
+    "show": "no-track json",
+    "edit": "text kind to key reason tag expires file allow-secret json",
+    "merge": "text allow-secret json",
+    "refresh": "json",
+    "forget": "purge json",
+    "restore": "json",
+    "handoff": "done tried next close source allow-secret json",
+    "workspace": "json",
+    "sync": "check dry-run adopt force remove global target json",
+    "import": "to dry-run allow-secret json",
+    "export": "format output",
+    "install": "dry-run json",
+    "uninstall": "json",
+    "stats": "json",
+    "dashboard": "port no-open json",
+    "doctor": "fix json",
+    "hook": "home",
+    "mcp": "",
+}
+
+
+def test_the_public_names_stay():
+    names = "Mematrix Memory MematrixError NotFoundError SecretError StorageError UsageError"
+    assert all(inspect.isclass(getattr(mematrix, name)) for name in names.split())
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_a_method_keeps_its_arguments(name):
+    assert set(METHODS[name].split()) <= set(inspect.signature(getattr(Mematrix, name)).parameters)
+
+
+@pytest.mark.parametrize("name", FLAGS)
+def test_a_command_keeps_its_flags(name):
+    flags = {flag for option in build(name).commands[name].params for flag in option.opts}
+    assert {f"--{flag}" for flag in FLAGS[name].split()} <= flags
+
+
+def test_stores_of_format_1_open_whole(store, tmp_path):
+    shutil.copytree(Path(__file__).parent / "format1/user", store)
+    shutil.copytree(Path(__file__).parent / "format1/project", tmp_path / "shop/.mematrix")
+    (tmp_path / "shop/db.py").write_text("pool = 5\n")
+    memory = Mematrix(cwd=tmp_path / "shop", now=lambda: datetime(2026, 7, 20, tzinfo=UTC))
+
+    found = {one.text: one for one in memory.recall().memories}
+
+    assert {text: (one.kind, one.source) for text, one in found.items()} == {
+        "Fix the login test\n- Tried: a longer timeout": ("handoff", "claude-code"),
+        "Typed by hand": ("fact", "manual"),
+        "我用 pnpm": ("fact", "codex"),
+        "Reset the database:\n```sh\nmake reset\n```": ("fact", "user"),
+        "# not a heading <!-- nor a comment --> — Why: nor a reason": ("fact", "user"),
+        "8081": ("state", "user"),
+        "Chose gRPC": ("decision", "user"),
+        "The pool is small": ("bug", "user"),
+        "Shipped v1": ("note", "Lin Wei"),
+    }
+    tool, pool = found["我用 pnpm"], found["The pool is small"]
+    assert (tool.reason, tool.tags, tool.confidence) == ("装得快", ("tools", "前端"), 0.82)
+    assert (pool.files, pool.stale, pool.expires[:10]) == (("db.py",), None, "2026-12-31")
+    assert (found["Shipped v1"].created[:10], found["Shipped v1"].project) == ("2026-07-01", "shop")
+    assert [event.text for event in memory.show(found["Chose gRPC"].id).history] == ["Chose REST"]
+    forgotten, replaced = memory.list(archived=True).memories
+    assert (memory.restore(forgotten.id).memory.text, replaced.text) == ("Acme pays late", "8080")
+    assert memory.warnings == ()
