@@ -277,3 +277,16 @@ def test_a_wrong_id_lists_the_near_ones_and_changes_nothing(memory, store):
     with pytest.raises(MematrixError, match="not in the archive"):
         memory.restore("abcd1")
     assert texts(memory.list(source="manual")) == ["One", "Two"]
+
+
+def test_a_hand_written_state_with_no_key_can_be_changed_again_and_again(memory, store):
+    memory.remember("8080", key="port")
+    with (store / "global/state.md").open("a") as file:
+        file.write("- Migrating the database\n")
+    typed = memory.recall("migrating").memories[0]
+
+    memory.edit(memory.edit(typed.id, tags="db").memory.id, text="Migrated the database")
+
+    assert texts(memory.list(kind="state")) == ["8080", "Migrated the database"]
+    with pytest.raises(MematrixError, match="needs a key"):
+        memory.edit(memory.recall("8080").memories[0].id, key="")

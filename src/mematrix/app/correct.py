@@ -7,6 +7,7 @@ from mematrix.app.browse import present_any
 from mematrix.app.drafts import (
     Names,
     Paths,
+    check_key,
     check_record,
     clean_label,
     clean_tags,
@@ -79,6 +80,8 @@ def edit(
             files=old.files if files is None else tie_files(session, files),
         )
         new = _placed(session, old, new, place)
+        if (new.kind, new.key) != (old.kind, old.key):
+            check_key(new)
         # What is there already is not let in again by changing something else.
         is_reworded = (new.text, new.reason, new.tags, new.key) != (old.text, old.reason, old.tags, old.key)
         is_published = new.scope == "project" != old.scope

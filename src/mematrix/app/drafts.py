@@ -61,6 +61,13 @@ def tie_files(session: Session, files: Paths) -> tuple[str, ...]:
     return tuple(dict.fromkeys(ties.tie(path, session.cwd) for path in paths))
 
 
+def check_key(record: Record) -> None:
+    if record.kind == "state" and not record.key:
+        raise UsageError("A state needs a key, so that its next value can replace it.", remedy="Add --key NAME.")
+    if record.key and record.kind not in ("state", "handoff"):
+        raise UsageError(f"Only a state has a key, and this is a {record.kind}.", remedy="Leave out --key or --kind.")
+
+
 def check_record(record: Record, *, allow_secret: bool) -> None:
     """What holds for every way in."""
     if not record.text:
@@ -68,10 +75,6 @@ def check_record(record: Record, *, allow_secret: bool) -> None:
             "There is nothing to remember: the text is empty.", remedy='Try: mematrix remember "I use pnpm"'
         )
     check_text(record.text + record.reason, "The text with its reason", MEMORY_BYTES, "Split it into several memories.")
-    if record.kind == "state" and not record.key and record.signed:
-        raise UsageError("A state needs a key, so that its next value can replace it.", remedy="Add --key NAME.")
-    if record.key and record.kind not in ("state", "handoff"):
-        raise UsageError(f"Only a state has a key, and this is a {record.kind}.", remedy="Leave out --key or --kind.")
     parts = (record.text, record.reason, record.source, record.section, record.key, *record.tags)
     # `--key db_password` with a value is an assignment too.
     keyed = f"{record.key}={record.text}" if record.key else ""
@@ -141,6 +144,7 @@ def draft(
         tags=clean_tags(tags),
         files=ties,
     )
+    check_key(record)
     check_record(record, allow_secret=allow_secret)
     if record.has_expired(now):
         hint = "Its expiry has already passed, so only `mematrix list --archived` shows it."

@@ -26,7 +26,7 @@ def _editor() -> list[str]:
 
 
 def edit_in_editor(memory: Mematrix, memory_id: str, *, allow_secret: bool) -> Changed:
-    old = memory.edit(memory_id).memory
+    old = memory.edit(memory_id).memory  # changes nothing, but refuses an archived memory before the editor opens
     editor = _editor()
     descriptor, path = tempfile.mkstemp(prefix=f"mematrix-{old.id[:8] if old.id.isalnum() else ''}-", suffix=".md")
     with open(descriptor, "w", encoding="utf-8") as file:
