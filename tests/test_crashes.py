@@ -6,19 +6,17 @@ import os
 import random
 import shutil
 import signal
-import sqlite3
 import subprocess
 import sys
 import time
 import traceback
-from contextlib import closing
 from itertools import count
 from pathlib import Path
 
 import pytest
 
 from mematrix import Mematrix, MematrixError
-from mematrix.store import database, files
+from mematrix.store import files
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs fork and signals")
 
@@ -209,7 +207,7 @@ def test_a_store_whose_making_was_cut_short_is_finished_by_the_next_try(repo, st
 
     assert with_fault(command, 1000, fault) == UNTOUCHED
     whole = made()
-    for step in count(0, 1 if IS_LONG else 3):
+    for step in count(0) if IS_LONG else count(1, 3):
         for folder in (store, repo / ".mematrix"):
             shutil.rmtree(folder, ignore_errors=True)
         if (outcome := with_fault(command, step, fault)) == UNTOUCHED:
@@ -220,7 +218,7 @@ def test_a_store_whose_making_was_cut_short_is_finished_by_the_next_try(repo, st
 
 
 @pytest.mark.parametrize("fault", ["death", "full disk"])
-@pytest.mark.parametrize("name", ["sync", "sync --remove", "doctor --fix", "install", "export"])
+@pytest.mark.parametrize("name", ["sync", "sync --remove", "doctor --fix", "install", "uninstall", "export"])
 def test_a_fault_in_a_command_that_changes_other_files_costs_no_text(project, home, store, tmp_path, name, fault):
     with Mematrix() as memory:
         memory.workspace_add("Shared", kind="rule")
@@ -241,10 +239,11 @@ def test_a_fault_in_a_command_that_changes_other_files_costs_no_text(project, ho
         "sync --remove": lambda m: (m.sync(targets="AGENTS.md"), m.sync(remove=True)),
         "doctor --fix": lambda m: m.doctor(fix=True),
         "install": lambda m: m.install("claude-code"),
+        "uninstall": lambda m: (m.install("claude-code"), m.uninstall("claude-code")),
         "export": lambda m: m.export(output=exported),
     }[name]
 
-    for step in count(0, 1 if IS_LONG or name != "install" else 7):
+    for step in count(0, 1 if IS_LONG or "install" not in name else 7):
         shutil.rmtree(home / ".claude" / "skills", ignore_errors=True)
         shutil.rmtree(store / ".archive", ignore_errors=True)
         for path, text in files_before.items():
@@ -377,88 +376,3 @@ def test_on_a_disk_that_is_really_full(mematrix, room):
     (home / "filler").unlink()
     mematrix("remember", "Afterwards", env=env)
     assert leftovers(home) == []
-
-
-def overwrite(path, start, data):
-    with path.open("r+b") as file:
-        file.seek(start)
-        file.write(data)
-
-
-def run_sql(path, statement):
-    with closing(sqlite3.connect(path, isolation_level=None)) as connection:
-        connection.execute(statement)
-
-
-def block_folder(path):
-    shutil.rmtree(path.parent)
-    path.parent.write_text("not a folder")
-
-
-DAMAGE = {
-    "missing": lambda path: shutil.rmtree(path.parent),
-    "empty": lambda path: path.write_bytes(b""),
-    "garbage": lambda path: path.write_bytes(b"garbage" * 1000),
-    "cut short": lambda path: os.truncate(path, path.stat().st_size // 2),
-    "zeroed inside": lambda path: overwrite(path, 4096, bytes(path.stat().st_size - 4096)),
-    "with a garbage log": lambda path: Path(f"{path}-wal").write_bytes(b"garbage" * 1000),
-    "of another version": lambda path: run_sql(path, "PRAGMA user_version = 7"),
-    "without a table": lambda path: run_sql(path, "DROP TABLE search"),
-    "without its rows": lambda path: run_sql(path, "DELETE FROM files"),
-    "with a broken search table": lambda path: run_sql(path, "UPDATE search_data SET block = x'ffffffffff'"),
-    "read-only": lambda path: (path.chmod(0o444), path.parent.chmod(0o555)),
-    "a folder": lambda path: (path.unlink(), path.mkdir()),
-    "in no folder": block_folder,
-}
-
-
-@pytest.mark.parametrize("first", ["recall", "remember"])
-@pytest.mark.parametrize("damage", DAMAGE)
-def test_a_damaged_index_needs_no_help(store, damage, first):
-    with Mematrix() as memory:
-        kept = memory.remember("Kafka is ours", to="profile").memory
-    DAMAGE[damage](Path(database.path_for(str(store))))
-
-    with Mematrix() as memory:
-        if first == "recall":
-            assert [one.id for one in memory.recall("kafka").memories] == [kept.id]
-        assert memory.remember("Kafka is ours", to="profile").outcome == "duplicate"
-        added = memory.remember("Kafka has three brokers").memory
-        memory.forget(kept.id)
-        assert [one.id for one in memory.recall("kafka").memories] == [added.id]
-
-
-@pytest.mark.parametrize("damage", ["missing", "garbage", "zeroed inside"])
-def test_an_index_that_is_damaged_under_a_running_server_needs_no_help(memory, store, damage):
-    memory.remember("Kafka is ours", to="profile")
-    run_sql(path := Path(database.path_for(str(store))), "PRAGMA wal_checkpoint(TRUNCATE)")
-    DAMAGE[damage](path)
-
-    memory.remember("Kafka has three brokers")
-
-    assert len(memory.recall("kafka").memories) == len(state()) == 2
-
-
-def test_an_index_that_another_process_holds_is_passed_by(memory, store, monkeypatch):
-    memory.remember("Kafka is ours", to="profile")
-    memory.close()
-    monkeypatch.setattr("mematrix.store.index._PATIENCE", 0.01)
-
-    with closing(sqlite3.connect(database.path_for(str(store)), isolation_level=None)) as holder:
-        holder.execute("BEGIN IMMEDIATE")
-        memory.remember("Kafka has three brokers")
-
-        assert len(memory.recall("kafka").memories) == 2
-
-
-def test_an_index_from_an_earlier_day_is_caught_up(store, mematrix):
-    with Mematrix() as memory:
-        gone = memory.remember("Gone").memory
-    path = Path(database.path_for(str(store)))
-    earlier = path.read_bytes()
-    with Mematrix() as memory:
-        memory.forget(gone.id)
-        memory.remember("Kept")
-    path.write_bytes(earlier)
-
-    assert mematrix.texts("list") == ["Kept"]

@@ -19,6 +19,9 @@ COPY = "notes.sync-conflict-20260101-000000-ABC.md"
 @pytest.fixture(autouse=True)
 def no_agents(monkeypatch, tmp_path):
     """Only git is on PATH, so that no agent of this machine is found."""
+    if os.name == "nt":
+        monkeypatch.setenv("PATH", os.path.dirname(shutil.which("git")))
+        return
     (tmp_path / "bin").mkdir()
     (tmp_path / "bin" / "git").symlink_to(shutil.which("git"))
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))
@@ -212,11 +215,14 @@ PIECES = ["- One", "- Two", "  - Inner", "", "", "## Rules", "## Bugs", "Bare li
 def test_whatever_two_copies_hold_no_line_is_lost(memory, notes, ours, theirs):
     notes.write_text("\n".join(ours))
     notes.with_name(COPY).write_text("\n".join(theirs))
-    before = {one.text for one in memory.list().memories}
 
+    def texts():
+        return {one.text.rstrip("`\n") for one in memory.list().memories}  # an open fence may get closed
+
+    before = texts()
     memory.doctor(fix=True)
 
-    assert {one.text for one in memory.list().memories} == before
+    assert texts() == before
     left = "".join(path.read_text() for path in notes.parents[1].rglob("*.md"))
     assert [line for line in {*ours, *theirs} - set(PIECES[-4:]) if line.strip() not in left] == []
 

@@ -113,6 +113,7 @@ def all_words(records):
 
 
 @given(messy_files, st.integers(0, 9), st.sampled_from(["", "New words", "New\n```\nwords\n```"]))
+@example(f"// Use tabs\nUse tabs\n// {SIGNED}\n", 0, "")
 def test_changing_one_block_of_any_file_loses_no_word_of_another(file, position, text):
     records = read(file)
     assume(records)

@@ -76,4 +76,5 @@ class Editing:
 
 def _gist(record: Record) -> str:
     """A fence that was left open is the same block once it has been closed."""
-    return f"\0{record.id}" if record.signed else " ".join(f"{record.text} {record.reason}".split()).rstrip("`~ ")
+    words = " ".join(f"{record.text} {record.reason}".split()).rstrip("`~ ")
+    return f"\0{record.id} {words}" if record.signed else words

@@ -207,6 +207,11 @@ class Store:
         topics = ("global/profile", "global/technical", "global/preferences")
         if self.project_root:
             topics = ("architecture", "conventions", "troubleshooting")
+        for name in (ARCHIVE,) if self.project_root else (ARCHIVE, "timeline"):
+            try:
+                files.make_folder(self.path(name))
+            except OSError as error:
+                raise files.write_error(self.path(name), error) from None
         wanted = {".gitignore": _IGNORED, ".gitattributes": _ATTRIBUTES}
         present = {name.lower() for name in self.scan(date.max).stamps}
         wanted |= {f"{topic}.md": title_of(topic) for topic in topics if f"{topic}.md" not in present}
@@ -214,11 +219,6 @@ class Store:
         made = [name for name in wanted if not os.path.lexists(self.path(name))]
         for name in made:
             files.replace(self.path(name), wanted[name].encode())
-        for name in (ARCHIVE,) if self.project_root else (ARCHIVE, "timeline"):
-            try:
-                files.make_folder(self.path(name))
-            except OSError as error:
-                raise files.write_error(self.path(name), error) from None
         return made
 
 
