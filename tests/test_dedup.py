@@ -12,6 +12,8 @@ SAME = [
     ("Run the tests before you commit.", "run tests before you commit"),
     ("Don't deploy on Friday", "Do not deploy on friday"),
     ("Deploy with Docker, always", "Deploy with docker always!"),
+    ("Run `make`, then wait.", "Run make then wait"),
+    ("先测试，再发布。", "先测试再发布"),
     ("🚀", "🚀"),
     ("==>", "==>"),
 ]
@@ -41,6 +43,14 @@ DIFFERENT = [
     ("Grows as x²", "Grows as x2"),
     ("迁移完成了", "迁移完成"),
     ("周五要发布", "周五不要发布"),
+    ("Delimiter is ','", "Delimiter is ';'"),
+    ("Split on `,`", "Split on `;`"),
+    ("CSV 分隔符用 ;", "CSV 分隔符用 ,"),
+    ("分隔符用;", "分隔符用,"),
+    ("Quote strings with '", 'Quote strings with "'),
+    ("Write strings as 'x'", 'Write strings as "x"'),
+    ("Use save! in models", "Use save in models"),
+    ("Only few tests fail", "Only a few tests fail"),
     ("Build ✅", "Build ❌"),
     ("if x:\n    y\nz", "if x:\n    y\n    z"),
 ]

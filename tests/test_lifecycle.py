@@ -83,6 +83,14 @@ def test_a_forgotten_memory_is_back_on_day_29_and_gone_on_day_31(memory, clock, 
     assert texts(memory.recall("vim")) == ["I use Vim"]
 
 
+def test_a_restored_memory_that_is_then_deleted_by_hand_is_not_in_the_archive(memory):
+    saved = memory.remember("I use Vim").memory
+    memory.forget(saved.id)
+    Path(memory.restore(saved.id).memory.path).write_text("")
+
+    assert memory.list(archived=True).memories == ()
+
+
 def test_an_unread_fact_fades_from_day_91_and_a_rule_never(memory, clock):
     fact = memory.remember("The API is REST", kind="fact").memory
     memory.remember("Sign every release", kind="rule")
@@ -290,3 +298,37 @@ def test_a_hand_written_state_with_no_key_can_be_changed_again_and_again(memory,
     assert texts(memory.list(kind="state")) == ["8080", "Migrated the database"]
     with pytest.raises(MematrixError, match="needs a key"):
         memory.edit(memory.recall("8080").memories[0].id, key="")
+
+
+def test_purging_what_was_already_forgotten_still_warns_of_git(project, memory, git):
+    committed = memory.workspace_add("Narwhal (one)").memory
+    git(project, "add", "-A")
+    git(project, "commit", "-m", "Remember")
+    unseen = memory.workspace_add("Narwhal two").memory
+    memory.forget(committed.id, unseen.id)
+    git(project, "add", "-A")
+    git(project, "commit", "-m", "Forget")
+
+    memory.forget(unseen.id, purge=True)
+    assert memory.warnings == ()
+    memory.forget(committed.id, purge=True)
+    assert "git repository" in memory.warnings[0]
+
+
+def test_undoing_a_merge_takes_personal_words_out_of_the_project(project, memory):
+    shared, private = memory.workspace_add("Alpha uses Redis").memory, memory.remember("I dislike Mondays").memory
+
+    memory.merge(shared.id, private.id)
+    assert "was personal" in memory.warnings[0]
+    memory.restore(private.id)
+
+    assert holding("Mondays", project) == []
+
+
+def test_purge_names_another_memory_that_holds_the_words(memory):
+    quoted = memory.remember("Acme pays late").memory
+    other = memory.remember("Sales say Acme pays late").memory
+
+    memory.forget(quoted.id, purge=True)
+
+    assert f"live on in {other.id}" in memory.warnings[0]

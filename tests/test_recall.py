@@ -28,6 +28,7 @@ def test_the_briefing_is_all_lasting_memory_and_thirty_days(project, memory):
     assert texts(memory.recall()) == ["My name is Lin", "Chose gRPC", "Recent"]
     assert texts(memory.recall("all")) == texts(memory.recall(all=True)) == [*texts(memory.recall()), "Old"]
     assert texts(memory.recall(since="40d", until="31d", scope="timeline")) == ["Old"]
+    assert texts(memory.recall(since="2026-01", until="last month", scope="timeline")) == ["Recent", "Old"]
     assert texts(memory.recall("old")) == ["Old"]
 
 

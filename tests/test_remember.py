@@ -63,6 +63,18 @@ def test_the_kind_decides_the_place(repo, memory, kind, in_workspace, elsewhere)
         ("I used pnpm to fix the build", "timeline"),
         ("I'm debugging the login", "timeline"),
         ("我用了两个小时修 bug", "timeline"),
+        ("I never force push", "global/preferences"),
+        ("I mostly write Python", "global/technical"),
+        ("The user's name is Lin", "global/profile"),
+        ("User prefers concise answers", "global/preferences"),
+        ("用户喜欢深色主题", "global/preferences"),
+        ("请用中文回答", "global/preferences"),
+        ("User login fails on Safari", "timeline"),
+        ("I never finished the migration", "timeline"),
+        ("My editor is broken", "timeline"),
+        ("我用錯了分支", "timeline"),
+        ("我是不是忘了提交", "timeline"),
+        ("I use port 8081 for this project", "timeline"),
         ("We use Postgres", "timeline"),
         ("Never deploy on Fridays", "timeline"),
     ],
@@ -73,6 +85,7 @@ def test_nothing_reaches_the_repository_by_guesswork(project, memory, text, expe
 
 def test_a_topic_implies_its_kind_and_workspace_add_always_writes_to_the_project(project, memory):
     assert memory.remember("Chose gRPC", to="architecture").memory.kind == "decision"
+    assert place(memory.remember("I keep bees", kind="fact")) == "global/profile"
     assert place(memory.workspace_add("I prefer tabs")) == "project/notes"
     assert place(memory.workspace_add("Tabs here", kind="preference")) == "project/notes"
     assert place(memory.remember("Staging is at 10.0.0.2", to="project/运维")) == "project/运维"
@@ -83,6 +96,8 @@ def test_a_topic_implies_its_kind_and_workspace_add_always_writes_to_the_project
 def test_hints_say_when_a_memory_will_not_last_or_be_shared(repo, memory):
     assert "--kind rule" in memory.remember("Never deploy on Fridays").hint
     assert "workspace init" in memory.remember("Chose gRPC", kind="decision").hint
+    assert "workspace init" in memory.remember("The API is on port 8080", kind="fact").hint
+    assert "future" in memory.remember("Launch", date="2030-01-01").hint
     assert memory.remember("Fixed the login").hint is None
 
 
@@ -247,3 +262,19 @@ def test_unknown_comment_fields_survive_a_change(memory, store):
     memory.edit(saved.id, text="I prefer wide tabs")
 
     assert 'mood="very sure"' in path.read_text()
+
+
+@pytest.mark.parametrize(("stored", "new"), [("I prefer pnpm", "I prefer tea"), ("Never deploy", "Never force-push")])
+def test_a_shared_verb_alone_does_not_make_memories_related(memory, stored, new):
+    memory.remember(stored, to="preferences")
+    assert memory.remember(new, to="preferences").related == ()
+
+
+def test_a_state_shows_its_key_in_the_file_and_the_same_key_elsewhere_as_related(repo, memory):
+    memory.remember("migration: half done", key="migration")
+    memory.workspace_init()
+
+    result = memory.remember("done", key="migration")
+
+    assert "- migration: done <!--" in Path(result.memory.path).read_text()
+    assert (result.memory.text, [one.text for one in result.related]) == ("done", ["migration: half done"])

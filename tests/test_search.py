@@ -70,6 +70,14 @@ def test_a_query_that_matches_nothing_returns_nothing(find, query):
     assert find(query) == []
 
 
+def test_a_vague_word_or_the_default_source_alone_finds_nothing(memory):
+    memory.remember_batch({"text": text} for text in ("I use Neovim", "Let's go over the plan", "我主要写 Go"))
+
+    assert memory.recall("how do I use docker").memories == memory.recall("user").memories == ()
+    assert [one.text for one in memory.recall("what do I use").memories] == ["I use Neovim"]
+    assert memory.recall("Go").memories[0].text == "我主要写 Go"
+
+
 def test_neighbours_are_not_results_and_never_displace_a_direct_match(memory):
     memory.remember_batch(
         {"text": text} for text in ("Is redis down?", "Lunch was late", "The pool is full", "redis pool")

@@ -181,3 +181,8 @@ def test_at_a_terminal_a_secret_is_asked_again_and_ctrl_c_loses_nothing(mematrix
     assert process.returncode == 130
     assert "Every answer so far is saved" in rest
     assert mematrix.texts("list") == ["My name is Lin"]
+
+
+@pytest.mark.parametrize("answer", ["yes", "是"])
+def test_a_bare_yes_is_no_answer(memory, answer):
+    assert memory.setup_answer("editor", answer) is None

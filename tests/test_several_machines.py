@@ -58,13 +58,15 @@ def machines(request, tmp_path, clock, git):
     return first, Machine(tmp_path / "b", clock, git, is_personal=is_personal)
 
 
-def meet(first, second, how="--no-rebase"):
+def meet(first, second, how="--no-rebase", warning=None):
     """Merge both ways, which fails on any conflict. Gives the texts, which are the same on both."""
     first.commit(), second.commit()
     first.git(first.root, "pull", how, "--no-edit", second.root, "main")
     second.git(second.root, "pull", "--no-rebase", "--no-edit", first.root, "main")
     assert first.seen() == second.seen()
-    assert first.memory.warnings == second.memory.warnings == ()
+    for machine in (first, second):
+        assert len(machine.memory.warnings) == (1 if warning else 0)
+        assert all(warning in sentence for sentence in machine.memory.warnings)
     assert first.git(first.root, "status", "--porcelain") == ""
     return [text for text, *_ in first.seen()]
 
@@ -159,7 +161,7 @@ def test_a_hand_edit_wins_over_the_line_that_a_merge_brings_back(machines, order
     a.type("Original", typed)
     b.say("Appended")
 
-    assert meet(*machines) == sorted([typed, "Appended"])
+    assert meet(*machines, warning="has the same id") == sorted([typed, "Appended"])
 
 
 def test_a_file_that_both_make_is_read_whole(machines):

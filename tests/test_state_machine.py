@@ -59,7 +59,7 @@ class Life(RuleBasedStateMachine):
     @rule(pick=PICK, delete=st.booleans())
     def change_by_hand(self, pick, delete):
         old = self.memory.show(self.one_of(self.live, pick), track=False).memory
-        if not old.text.startswith(("plain", "typed")) or "\n" in old.text:
+        if not old.text.startswith(("plain", "typed")) or "\n" in old.text or "<" in old.text:
             return
         lines = Path(old.path).read_text().split("\n")
         text = self.fresh("plain {}")

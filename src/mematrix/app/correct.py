@@ -90,6 +90,8 @@ def edit(
             return changed(writer, "unchanged", old, [])
         new = _moved(writer, old, new) if new.place != old.place else _revised(writer, old, new)
         replaced = writer.take_key(new) if new.key else []
+        if new.scope == TIMELINE and new.kind != old.kind and new.kind in ("rule", "convention", "fact", "preference"):
+            session.warn("It is still in the timeline, so it leaves the briefing after 30 days. Move it with --to.")
         return changed(writer, "edited" if new.place == old.place else "moved", new, replaced)
 
 
@@ -131,6 +133,8 @@ def merge(session: Session, keep: str, other: str, *, text: str | None, allow_se
         wording = _both(found[0].text, found[1].text) if text is None else clean_text(text)
         is_let_in = text is not None or found[0].scope == "project" != found[1].scope
         check_record(replace(combine(*found), text=wording), allow_secret=allow_secret or not is_let_in)
+        if found[0].scope == "project" != found[1].scope and text is None:
+            session.warn(f"{found[1].id} was personal, and its words are now the project's. `restore` it to undo that.")
         kept, folded = map(writer.pin, found)
         kept = writer.stored(kept)  # its line may have moved
         # The whole lasts as long as its longer-lived part.

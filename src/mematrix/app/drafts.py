@@ -120,7 +120,7 @@ def draft(
         )
     is_guessed = not (kind or place or shared)
     hint = None
-    if kind and not place and not has_workspace and session.project and wants_workspace(kind):
+    if kind and not place and not has_workspace and session.project and wants_workspace(text, kind):
         hint = "This went to your personal memory. To share it with the project, run `mematrix workspace init` first."
     kind, place = route(text, kind, place, has_workspace=has_workspace, shared=shared)
     if kind == "note" and sounds_like_rule(text):
@@ -146,6 +146,8 @@ def draft(
     )
     check_key(record)
     check_record(record, allow_secret=allow_secret)
+    if at.date() > now.date():
+        hint = f"--date {at.date()} is in the future. For something that stops being true then, use --expires."
     if record.has_expired(now):
         hint = "Its expiry has already passed, so only `mematrix list --archived` shows it."
     return Draft(record, force, is_guessed, hint)

@@ -1,6 +1,7 @@
 """Forgetting, and taking it back."""
 
 import os
+import re
 from dataclasses import replace
 
 from mematrix.app.correct import Affected, Changed, changed
@@ -14,6 +15,9 @@ from mematrix.core.record import UNDO_WINDOW, Record, later_than
 from mematrix.errors import MematrixError, UsageError
 from mematrix.store import database, git
 from mematrix.store.layout import Store, is_conflict_copy
+
+# Shorter words than this stand in other memories by chance.
+_TELLING = 12
 
 
 def forget(session: Session, ids: tuple[str, ...]) -> Affected:
@@ -48,8 +52,7 @@ def purge(session: Session, ids: tuple[str, ...]) -> Affected:
         writer.commit()
         memories = tuple(view.present(replace(record, text="", reason="")) for record in records)
         for record in records:
-            if record.event in ("merged", "moved") and view.get(record.into):
-                session.warn(f"The words of {record.id} live on in {record.into}. Purge that too if they must go.")
+            _warn_of_quotes(session, view, record)
         _purge_blocks(session, view, stores)
         _warn_of_git(session, view, erased)
     session.close()
@@ -89,22 +92,40 @@ def _purge_blocks(session: Session, view: View, stores: set[Store]) -> None:
         session.warn(f"The memory block in {path} may still hold the text. Mend that file and sync, or edit it out.")
 
 
+def _warn_of_quotes(session: Session, view: View, purged: Record) -> None:
+    """Another memory may hold the same words, after a merge or a move."""
+    holders = view.records("instr(text, ?) LIMIT 3", (purged.text,)) if len(purged.text) >= _TELLING else []
+    holders += filter(None, [view.get(purged.into)] if purged.event in ("merged", "moved") else [])
+    for holder in {holder.id: holder for holder in holders}.values():
+        session.warn(
+            f"{holder.path}:{holder.line}: the words of {purged.id} live on in {holder.id}. "
+            "Purge that too if they must go."
+        )
+
+
 def _warn_of_git(session: Session, view: View, lines: list[Record]) -> None:
-    for store in {view.index_for(line).store for line in lines}:
-        if not (repository := git.enclosing(os.path.realpath(store.folder))):
-            continue
-        marks = {f"id={line.id}" if line.signed else line.text.split("\n")[0][:200] for line in lines}
-        marks |= {line.text.split("\n")[0][:200] for line in lines if line.was}
-        if any(_git_has(store.folder, mark) for mark in marks):
+    stores = {view.index_for(line).store for line in lines}
+    # A project's forgotten words wait in the user's archive, but were committed with the project.
+    stores |= {session.workspace for line in lines if session.workspace and line.scope == "project"}
+    # A line with words has a checksum, which a bare tombstone lacks. A hand-written one has only its words.
+    marks = {f"id={_literal(line.id)} .*sum=" for line in lines if line.signed}
+    marks |= {_literal(line.text.split("\n")[0][:200]) for line in lines if line.was or not line.signed}
+    for store in stores:
+        repository = git.enclosing(os.path.realpath(store.folder))
+        if repository and any(_git_has(store.folder, mark) for mark in marks):
             session.warn(
                 f"The git repository at {repository.root} still has this text. Commit the change; to take it out of "
                 "past commits, rewrite them (git filter-repo). If it was a secret, replace the secret."
             )
 
 
-def _git_has(folder: str, mark: str) -> bool:
-    committed = git.run(folder, "log", "--all", "-n1", "--format=%h", "--no-textconv", f"-S{mark}", "--", ".")
-    return bool(committed or git.run(folder, "grep", "--cached", "-lF", "-e", mark, "--", "."))
+def _literal(text: str) -> str:
+    return re.sub(r"[.[\\()*+?{|^$]", r"\\\g<0>", text.replace("\0", ""))
+
+
+def _git_has(folder: str, pattern: str) -> bool:
+    committed = git.run(folder, "log", "--all", "-n1", "--format=%h", "--no-textconv", f"-G{pattern}", "--", ".")
+    return bool(committed or git.run(folder, "grep", "--cached", "-lE", "-e", pattern, "--", "."))
 
 
 def restore(session: Session, given: str) -> Changed:
@@ -122,12 +143,10 @@ def _restorable(view: View, given: str) -> Record:
     record = find_any(view, given, archived_first=True)
     if not record.event and not record.has_expired(view.now):
         earlier = [one.id for one in tombstones(view, '"into" = ?', (record.id,))]
-        raise MematrixError(
-            f"{record.id} is not in the archive, so there is nothing to restore.",
-            remedy=f"To undo how it came about, restore {earlier[-1]}."
-            if earlier
-            else "See `mematrix list --archived`.",
-        )
+        remedy = f"If it was edited, `mematrix show {record.id}` has its earlier wordings."
+        if earlier:
+            remedy = f"To undo how it came about, restore {earlier[-1]}."
+        raise MematrixError(f"{record.id} is not in the archive, so there is nothing to restore.", remedy=remedy)
     if record.event == "purged":
         raise MematrixError(f"{record.id} was purged, which can't be undone.", remedy="Remember it again.")
     if record.event and is_overdue(view, record):
@@ -192,4 +211,6 @@ def _unmerge(writer: Writer, kept: Record, tombstone: Record) -> None:
     if kept.replaces == tombstone.id and before and not kept.retouched:
         old = max(before, key=lambda one: (one.written, one.up or one.at or writer.now))
         own = replace(kept, text=old.text, reason=old.reason, tags=old.tags, files=old.files, expires=old.expires)
-        writer.revise(kept, own)
+        # Two wordings side by side are no history worth keeping, and one of them may not belong in this store.
+        is_own_wording = not (kept.text.startswith(old.text) and kept.text.endswith(tombstone.text))
+        writer.revise(kept, replace(own, replaces="", up=later_than(writer.now, kept)), keep_history=is_own_wording)

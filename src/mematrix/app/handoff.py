@@ -47,7 +47,7 @@ def handoff(
         record = _record(session, clean_text(goal or "", "The goal"), parts, source)
         check_record(record, allow_secret=allow_secret)
         saved = save(session, [Draft(record, force=True)], relate=False)[0]
-        return _result(session.view(), saved.outcome, saved.memory)
+        return _result(session.view(), saved.outcome, saved.memory, saved.replaced)
     view = session.view()
     current = _open(view)[0]
     if current and close:
@@ -66,7 +66,7 @@ def _open(view: View) -> tuple[Record | None, list[Record]]:
     return next((record for record in own if record.key == key), None), [one for one in own if one.key != key]
 
 
-def _result(view: View, outcome: str, memory: Memory | None) -> Handoff:
+def _result(view: View, outcome: str, memory: Memory | None, replaced: tuple[Memory, ...] = ()) -> Handoff:
     current, others = _open(view)
     if memory is None:
         text = 'No handoff is open here. Leave one with: mematrix handoff "goal" --done … --tried … --next …'
@@ -77,6 +77,8 @@ def _result(view: View, outcome: str, memory: Memory | None) -> Handoff:
         text = f"## Open handoff from {memory.source}, {when}\n{memory.text}"
     else:
         text = f"Saved the handoff {memory.id}. The next briefing in {view.here.name} opens with it:\n{memory.text}"
+    for old in replaced:
+        text += f"\n\nIt replaces {old.source}'s, which `mematrix show {old.id}` still has."
     text = "\n\n".join(filter(None, (harmless(text), other_branches(view, others))))
     return Handoff(outcome, memory, tuple(map(view.present, others)), f"{text}\n")
 

@@ -73,9 +73,9 @@ def tombstones(view: View, condition: str = "1", values: tuple[object, ...] = ()
     for record in view.records(f"{condition} AND n >= ? AND event != ''", (*values, FIRST_ARCHIVED)):
         is_foreign = record.scope == "project" and record.project and not view.here.owns(record.project)
         rival = latest.get(record.id)
-        if record.event in TOMBSTONES and not is_foreign and (not rival or _standing(record) > _standing(rival)):
+        if record.event != "edited" and not is_foreign and (not rival or _standing(record) > _standing(rival)):
             latest[record.id] = record
-    return [record for record in latest.values() if not view.get(record.id)]
+    return [record for record in latest.values() if record.event in TOMBSTONES and not view.get(record.id)]
 
 
 def _standing(record: Record) -> tuple[bool, int, bool]:

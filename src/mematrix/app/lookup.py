@@ -18,6 +18,8 @@ _LISTED = 8
 
 def _conditions(given: str) -> Iterator[tuple[str, tuple[object, ...]]]:
     """The ways to read an id, the most exact first. `was` is the id that a memory had before it got this one."""
+    if not isinstance(given, str):
+        raise UsageError(f"An id is a string, not a {type(given).__name__}.", remedy="Pass each id as an argument.")
     check_text(given, "The id", LABEL_BYTES)
     typed = given.strip().strip("[]")
     if not typed:
@@ -62,7 +64,7 @@ def find(view: View, given: str) -> Record:
         remedy = f"`mematrix restore {record.id}` brings it back."
         if is_gone(view, record):
             remedy = "`mematrix list` shows the memories that there are."
-        raise NotFoundError(f"{record.id} was {record.event}, so nothing was changed.", remedy=remedy)
+        raise NotFoundError(f"{record.id} was {record.event}.", remedy=remedy)
     return record
 
 

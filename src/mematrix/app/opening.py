@@ -55,7 +55,8 @@ def other_branches(view: View, handoffs: list[Record]) -> str:
         for one in newest[:_NAMED_HANDOFFS]
     ]
     more = f" and {len(newest) - len(names)} more" if len(newest) > len(names) else ""
-    return harmless(f"Handoffs open on other branches: {', '.join(names)}{more}.") if names else ""
+    how = "`show ID` reads one, and `forget ID` closes it."
+    return harmless(f"Handoffs open on other branches: {', '.join(names)}{more}. {how}") if names else ""
 
 
 def fit(lay_out: Callable[[float], Laid], total: int, budget: int | None, how: str) -> Laid:

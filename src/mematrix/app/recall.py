@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 
 from mematrix.app.opening import BRIEFING_DAYS, brief, briefing_records, fit, timeline_days
 from mematrix.app.session import Session
 from mematrix.app.view import View
 from mematrix.core.briefing import lay_out_results, size
-from mematrix.core.dates import When, parse_moment
+from mematrix.core.dates import Span, When, parse_moment
 from mematrix.core.filters import EVERYTHING, Filter, several
 from mematrix.core.limits import LABEL_BYTES, QUERY_BYTES, check_text
 from mematrix.core.memory import Memory
@@ -31,6 +32,20 @@ class Recalled:
     text: str = field(default="", repr=False)  # the same memories as Markdown, within the budget
 
 
+def _days(when: When, now: datetime) -> Span:
+    """A day, or a period such as "last week" or "2026-07"."""
+    try:
+        day = parse_moment(when, now).date()
+    except UsageError:
+        from mematrix.core.periods import find_period
+
+        typed = str(when).strip().lower()
+        if (found := find_period(typed, now.date())) and found[1:] == (0, len(typed)):
+            return found[0]
+        raise
+    return day, day
+
+
 def make_filter(
     session: Session,
     *,
@@ -41,7 +56,8 @@ def make_filter(
     tags: str | Iterable[str] | None = None,
     source: str | None = None,
 ) -> Filter:
-    first, last = (parse_moment(when, session.now()).date() if when else None for when in (since, until))
+    first = _days(since, session.now())[0] if since else None
+    last = _days(until, session.now())[1] if until else None
     if first and last and first > last:
         raise UsageError(f"--since {first} is after --until {last}.", remedy="Swap them.")
     if scope and scope not in SCOPES:

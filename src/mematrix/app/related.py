@@ -6,7 +6,7 @@ from mematrix.app.search import matches
 from mematrix.app.view import View
 from mematrix.core import ranking
 from mematrix.core.dedup import can_stand_in, says_the_same, shared_words, signature, tool_statement
-from mematrix.core.likeness import ALIKE, MOST, closest, content_terms, likeness
+from mematrix.core.likeness import ALIKE, MOST, STANCE, closest, content_terms, likeness
 from mematrix.core.positions import FIRST_ARCHIVED, FIRST_TOPIC, day_range
 from mematrix.core.query import Concept, Query, phrases_of
 from mematrix.core.record import HANDOFF, Record
@@ -56,9 +56,8 @@ class Neighbourhood:
         if all(phrases):
             size = 16 if statement else 2 * index_terms(new.text)[1] + 8
             clause = ("(size <= ? OR reason != '')", (size,))
-            spans = [_TOPICS, *([day_range(new.day, new.day)] if new.scope == "timeline" and new.day else ())]
             query = expression(phrases)
-            numbers = [n for span in spans for n in matches(self.view, query, 5000, among=span, clause=clause)]
+            numbers = [n for span in _spans(new) for n in matches(self.view, query, 5000, among=span, clause=clause)]
             stored = list(self.view.by_numbers(numbers).values())
         else:
             stored = list(filter(self.view.is_current, self.view.records("live AND text = ?", (new.text,))))
@@ -73,16 +72,17 @@ class Neighbourhood:
     def _same_project(self, one: Record, other: Record) -> bool:
         return one.project == other.project or (self.view.is_here(one) and self.view.is_here(other))
 
-    def _matches(self, query: str, among: range | None = None) -> list[int]:
-        if (query, among) not in self._found:
-            self._found[query, among] = matches(self.view, query, _LISTED, among=among)
-        return self._found[query, among]
+    def _matches(self, query: str) -> list[int]:
+        if (query, None) not in self._found:
+            self._found[query, None] = matches(self.view, query, _LISTED)
+        return self._found[query, None]
 
     def related(self, new: Record) -> list[Record]:
         """Near twins and likely contradictions first, then memories on the same subject."""
-        concepts = Query(new.text[:1000], None).concepts
+        concepts = [one for one in Query(new.text[:1000], None).concepts if one.wordings[0][1][0][0] not in STANCE]
         shares = self._shares(concepts)
-        on_subject = self._on_subject(concepts) if new.scope != "timeline" or new.kind != "note" else set()
+        # A note merely mentions the tools in it, unless it says little else.
+        on_subject = self._on_subject(new, concepts) if new.kind != "note" or len(concepts) <= 2 else set()
         numbers = [*ranking.best(shares, _CANDIDATES), *sorted(on_subject, reverse=True)[:_CANDIDATES]]
         stored = self.view.by_numbers(numbers)
         terms = content_terms(new.text)
@@ -98,6 +98,11 @@ class Neighbourhood:
             if record.id not in (new.id, new.was) and record.id not in self._gone and record.kind != HANDOFF:
                 score = max(likeness(new.text, record.text, share), ALIKE + share / 10 if is_on_subject else 0)
                 scores[record.id] = score, self._latest.get(record.id, record)
+        for slot, holders in self.view.holders.items() if new.key else ():
+            other = holders[-1]
+            # The same key in the other store, or outside this project, is not replaced, and will be shown beside it.
+            if slot[1:3] == (False, new.key.casefold()) and slot[3] in ("", "here") and other.id != new.id:
+                scores[other.id] = 1, other
         return closest(new.text, list(scores.values()))
 
     def _shares(self, concepts: list[Concept]) -> dict[int, float]:
@@ -121,8 +126,8 @@ class Neighbourhood:
             one.weight /= total
         return ranking.direct_scores(evidence)
 
-    def _on_subject(self, concepts: list[Concept]) -> set[int]:
-        """Short lasting memories that name a tool of the same category, or the category."""
+    def _on_subject(self, new: Record, concepts: list[Concept]) -> set[int]:
+        """Short memories, lasting or of the same day, that name a tool of the same category, or the category."""
         groups = [group for concept in concepts for group in concept.groups] if len(concepts) <= _SHORT else []
         categories = [category for group in groups for category in group.categories]
         categories += [group for group in groups if group.role == "category" and len(concepts) <= 4]
@@ -130,10 +135,16 @@ class Neighbourhood:
         if not phrases:
             return set()
         query = expression(list(dict.fromkeys(phrases)))
-        if (query, _TOPICS) not in self._found:
-            clause = ("size <= ?", (_SHORT,))
-            self._found[query, _TOPICS] = matches(self.view, query, _CANDIDATES, among=_TOPICS, clause=clause)
-        return set(self._found[query, _TOPICS])
+        for span in _spans(new):
+            if (query, span) not in self._found:
+                clause = ("size <= ?", (_SHORT,))
+                self._found[query, span] = matches(self.view, query, _CANDIDATES, among=span, clause=clause)
+        return {number for span in _spans(new) for number in self._found[query, span]}
+
+
+def _spans(new: Record) -> list[range]:
+    """Where a memory's rivals stand: in the topics, and for a timeline entry in its own day."""
+    return [_TOPICS, day_range(new.day, new.day)] if new.scope == "timeline" and new.day else [_TOPICS]
 
 
 def _meaning(text: str) -> object:

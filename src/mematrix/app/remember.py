@@ -144,6 +144,8 @@ class _Saving:
             at = new.at if new.up or new.scope == "timeline" else self.writer.now
             stamp = self.writer.stamp_for(new, *filter(None, [old]))
             new = replace(new, at=at, up=stamp if stamp != at else None, replaces=old.id if old else "")
+        if old and old.place == new.place:
+            new = replace(new, section=old.section)
         new = self.writer.add(new)
         replaced = self.writer.take_key(new) if new.key else []
         if old and all(other.id != old.id for other in replaced):

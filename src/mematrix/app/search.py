@@ -117,7 +117,8 @@ class _Search:
 
     def _name_source(self, concept: Concept) -> None:
         """Let "codex" find what Codex taught, and "claude" what Claude Code did."""
-        names = {concept.word, *(group.name for group in concept.groups if group.role == "term")} - {""}
+        names = {concept.word, *(group.name for group in concept.groups if group.role == "term")}
+        names = {name for name in names if name.lower() not in ("", "user", "manual")}  # ordinary words, mostly
         spellings = {spelling for name in names for spelling in (name, f"{name} code", name.split()[0])}
         labels: list[Phrase] = sorted({(label_term("by", spelling),) for spelling in spellings})
         if labels and matches(self.view, expression(labels), 1):

@@ -127,7 +127,7 @@ class Session:
         view = View(self._index(self.store), project, self.here, self.now())
         view.refresh(recent_days)
         for index in view.indexes:
-            for problem in index.problems():
+            for problem in (*index.problems(), *index.overshadowed()):
                 self.warn(problem)
         return view
 

@@ -16,6 +16,7 @@ from mematrix.errors import MematrixError
 if TYPE_CHECKING:
     from rich.console import Console
     from rich.progress import Progress, TaskID
+    from rich.text import Text
 
 _STYLES = (
     (r"(?m)^## .*$", "bold cyan"),
@@ -49,7 +50,17 @@ def say(text: str, stream: TextIO | None = None) -> None:
     styled = Text(text, end="")
     for pattern, style in _STYLES:
         styled.highlight_regex(pattern, style)
-    console(stream).print(styled, soft_wrap=True, end="")
+    terminal = console(stream)
+    lines = [part for line in styled.split(allow_blank=True) for part in _wrapped(line, terminal)]
+    terminal.print(Text("\n").join(lines), soft_wrap=True, end="")
+
+
+def _wrapped(line: Text, terminal: Console) -> list[Text]:
+    """A memory breaks between words and hangs under its bullet. A path or a command stays whole, to be copied."""
+    if not line.plain.startswith("- ") or line.cell_len <= terminal.width:
+        return [line]
+    parts = line[2:].wrap(terminal, max(terminal.width - 2, 10))
+    return [line[:2].blank_copy("  " if number else "- ") + part for number, part in enumerate(parts)]
 
 
 def say_json(result: object) -> None:

@@ -5,7 +5,7 @@ from datetime import date, datetime, time, timedelta
 
 from mematrix.errors import UsageError
 
-When = str | date | datetime
+When = str | date | datetime | timedelta
 Span = tuple[date, date]
 
 MONTHS = (
@@ -56,6 +56,8 @@ def parse_moment(when: When, now: datetime, *, ahead: bool = False) -> datetime:
     """A point in time. `7d` looks back, or `ahead`; a bare day means this time of day, or `ahead` its end."""
     try:
         moment = _parse(when.strip().lower(), now, ahead) if isinstance(when, str) else when
+        if isinstance(moment, timedelta):
+            moment = now + moment if ahead else now - moment
         if not isinstance(moment, datetime):
             moment = datetime.combine(moment, time(23, 59, 59, 999000) if ahead else now.time(), now.tzinfo)
         if not 1970 < moment.year < 9000:

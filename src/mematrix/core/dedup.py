@@ -5,6 +5,7 @@ import unicodedata
 from functools import lru_cache
 
 from mematrix.core.dates import MONTHS, WEEKDAYS
+from mematrix.core.kinds import reverses
 from mematrix.core.record import HANDOFF, Record
 from mematrix.core.tokens import fold, is_cjk, simplify, split_scripts
 from mematrix.core.vocabulary import Group, vocabulary
@@ -17,7 +18,7 @@ _CONTRACTIONS = {
     "can't": ("can", "not"), "cannot": ("can", "not"), "won't": ("will", "not"),
 }  # fmt: skip
 _PUNCTUATION = str.maketrans(
-    {"，": ", ", "、": ", ", "；": "; ", "。": "; ", "！": "; ", "’": "'", "‘": "'", "—": " ", "…": " "}
+    {"，": ", ", "、": ", ", "；": "; ", "。": ". ", "！": ". ", "’": "'", "‘": "'", "—": " ", "…": " "}
     | dict.fromkeys("“”「」『』《》", '"')
 )
 _SPEAKERS = {
@@ -55,16 +56,23 @@ def signature(text: str) -> tuple[str, ...]:
             continue
         chunks = piece.split()
         for index, chunk in enumerate(chunks):
-            after_cjk = position > 0 and index == 0 and not piece[0].isspace()
-            _add_chunk(tokens, chunk, after_cjk, is_last=index == len(chunks) - 1)
+            ends_text = index == len(chunks) - 1 and position == len(pieces) - 1
+            word = _bare(chunk, after_cjk=position > 0 and index == 0 and not piece[0].isspace(), ends_text=ends_text)
+            _add_word(tokens, word, chunk, following=chunks[index + 1] if index + 1 < len(chunks) else "")
     return tuple(tokens) or (text,)
 
 
-def _add_chunk(tokens: list[str], chunk: str, after_cjk: bool, is_last: bool) -> None:
-    word = chunk.rstrip(".,;:!\"'`").lstrip("\"'`")
-    if not word or word.endswith(("/", "*")):
-        # `git add .` and `cd ../..` end in a path, not in a full stop.
-        word = "" if after_cjk and not word else chunk.strip(",;:!\"'`")
+def _bare(chunk: str, *, after_cjk: bool, ends_text: bool) -> str:
+    """A chunk less the sentence's punctuation. A mark that is quoted, or stands alone, is the subject itself."""
+    word = chunk.rstrip(".,;:!" if ends_text else ".,;:")
+    if not word:
+        return "" if after_cjk and not (ends_text and chunk in ",;:") else chunk
+    if word.endswith(("/", "*")):  # `cd ../..` ends in a path, not in a full stop
+        return chunk.rstrip(",;:")
+    return word.strip("`") or word
+
+
+def _add_word(tokens: list[str], word: str, chunk: str, following: str) -> None:
     lower = word.lower()
     is_plain = not chunk.startswith("`") and word[1:] == lower[1:]
     if (is_plain and (not tokens or lower in _PROPER)) or (word != lower and _is_tool(word)):
@@ -73,7 +81,7 @@ def _add_chunk(tokens: list[str], chunk: str, after_cjk: bool, is_last: bool) ->
         tokens += _CONTRACTIONS[word]
     elif word.endswith("n't"):
         tokens += (word[:-3], "not")
-    elif word and (word not in _FILLERS or is_last or chunk != chunk.strip(",`\"'")):
+    elif word and (word not in _FILLERS or following in ("", "few", "little") or chunk != chunk.strip(",`")):
         tokens.append(word)
     if chunk.endswith(",") and tokens and tokens[-1] in _NEGATIONS:
         tokens.append(",")  # "No, deploy on Friday"
@@ -138,7 +146,9 @@ def shared_words(text: str) -> str:
 
 def can_stand_in(stored: Record, new: Record, *, same_project: bool) -> bool:
     """Whether `stored` will last as long as `new` would, and reach the same readers."""
-    if stored.key or stored.kind == HANDOFF or stored.section not in ("", new.section or stored.section):
+    if stored.key or stored.kind == HANDOFF:
+        return False
+    if stored.section not in ("", new.section) and (new.section or reverses(stored.section)):
         return False
     if stored.expires and (new.expires is None or stored.expires < new.expires):
         return False

@@ -44,24 +44,11 @@ _MORE_THAN_A_NAME = re.compile(
     r"|'[stm]\b|[.;:?!] |[。;:?!]|(?<!应)用|[我你是不没都叫写做在看请]|主要|一般|偶尔|随便|可以|就[行好]|即可"
 )
 _NONE = frozenset(("none", "no", "nope", "nothing", "无", "没有", "没", "不用", "都不用"))
-_PASS = frozenset(
-    (
-        "",
-        "-",
-        "?",
-        "skip",
-        "pass",
-        "n/a",
-        "not sure",
-        "no idea",
-        "i don't know",
-        "idk",
-        "跳过",
-        "不知道",
-        "我不知道",
-        "不确定",
-    )
-)
+# No question can be answered by a bare "yes", so that passes too.
+_PASS = frozenset((
+    "", "-", "?", "skip", "pass", "n/a", "not sure", "no idea", "i don't know", "idk", "yes", "y", "ok",
+    "跳过", "不知道", "我不知道", "不确定", "是", "是的", "对", "好",
+))  # fmt: skip
 
 
 @dataclass(frozen=True, slots=True)

@@ -15,15 +15,22 @@ _CUES = (
     ("preference", ("preference", "偏好", "喜好")),
     ("convention", ("convention", "guideline", "style", "standard", "约定", "約定", "规范", "規範", "风格")),
 )
+_REVERSING = (*_CUES[0][1], "never", "don't", "do not", "avoid", "deprecated", "不要", "禁止", "避免", "废弃", "廢棄")
+
+
+def _has_cue(title: str, cues: tuple[str, ...]) -> bool:
+    title = f" {title.lower()}".replace("-", " ").replace("’", "'")
+    # An English cue must start a word: "debug" is no bug.
+    return any((f" {cue}" if cue.isascii() else cue) in title for cue in cues)
 
 
 def suggested_kind(title: str) -> str | None:
-    title = title.lower().replace("-", " ")
-    for kind, cues in _CUES:
-        # An English cue must start a word: "debug" is no bug.
-        if any((f" {cue}" if cue.isascii() else cue) in f" {title}" for cue in cues):
-            return kind
-    return None
+    return next((kind for kind, cues in _CUES if _has_cue(title, cues)), None)
+
+
+def reverses(title: str) -> bool:
+    """Whether a line under this heading means its opposite, as under "Rejected" or "Never do these"."""
+    return _has_cue(title, _REVERSING)
 
 
 def usual_kind(place: str) -> str:

@@ -7,17 +7,19 @@ from mematrix.core.tokens import STOP_WORDS, fold, phrase_terms
 
 MOST = 5
 ALIKE = 0.38
+# Stems that many statements share whatever their subject.
+STANCE = frozenset(("use", "prefer", "like", "love", "alway", "never", "喜欢", "偏好", "使用", "我用", "我喜"))
 _NEAR_TWIN = 0.8
 _COMPARED = 1000  # characters
 
 
 @lru_cache(maxsize=4096)
 def _terms(text: str) -> frozenset[str]:
-    return frozenset(phrase_terms(fold(text[:_COMPARED])))
+    return frozenset(phrase_terms(fold(text[:_COMPARED]))) - STANCE - STOP_WORDS
 
 
 def content_terms(text: str) -> list[str]:
-    return sorted(_terms(text) - STOP_WORDS)
+    return sorted(_terms(text))
 
 
 def likeness(new: str, stored: str, share: float) -> float:

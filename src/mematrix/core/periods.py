@@ -81,6 +81,7 @@ _UNITS = ("day", "week", "month", "year", "天", "日", "周", "月", "年", "�
 _PATTERNS: tuple[tuple[tuple[str, ...], str, Callable[[re.Match[str], date], Span]], ...] = (
     (("19", "20"), r"(?<![\w.-])\d{4}[-/.]\d\d?[-/.]\d\d?(?![\d.])|\d{4}年\d\d?月\d\d?[日号]?", _full_date),
     (("19", "20"), rf"\b(?:{_DAY} (?:of )?{_MONTH}|{_MONTH} {_DAY}),? ?\d{{4}}\b", _full_date),
+    (("19", "20"), r"^(?P<year>\d{4})[-/](?P<month>\d\d?)$", _part_date),
     (("月",), r"(?:(?P<year>\d{4}) ?年 ?)?(?<!\d)(?P<month>\d\d?) ?月份? ?(?:(?P<day>\d\d?) ?[日号])?", _part_date),
     (("19", "20"), rf"\b(?P<month>{_MONTH}),? (?P<year>\d{{4}})\b", _part_date),
     (_DIGITS, rf"\b(?P<month>{_MONTH}) (?P<day>\d\d?)(?:st|nd|rd|th)?\b", _part_date),

@@ -28,6 +28,7 @@ MOST_CONCEPTS = 48
 SAME_TERM = 0.95
 SYNONYM = 0.7
 MEMBER = 0.7
+MAYBE_A_NAME = 0.45  # "Spring" and "Next" also start sentences
 MISSPELT = 0.7
 FRAGMENT = 0.3
 VAGUE = 0.4
@@ -61,9 +62,10 @@ class Concept:
 
     def __init__(self, typed: Phrase, *, weight: float = 1.0, is_enough: bool = True, word: str = "") -> None:
         self.wordings: list[tuple[float, list[Phrase]]] = [(1.0, [typed])]  # the best first
-        self.weight = weight * (VAGUE if word and typed[0] in _VAGUE else 1)
+        is_vague = bool(word) and typed[0] in _VAGUE
+        self.weight = weight * (VAGUE if is_vague else 1)
         self.groups: list[Group] = []
-        self.is_enough = is_enough  # a memory that matches this alone is worth showing
+        self.is_enough = is_enough and not is_vague  # a memory that matches this alone is worth showing
         self.word = word  # the single word as typed, if it could be a typo
 
     def allow(self, worth: float, phrases: list[Phrase]) -> None:
@@ -103,6 +105,9 @@ class Query:
                 if any(concept.is_enough for concept in concepts)
                 else []
             )
+        elif concepts and all(concept.word and not concept.is_enough for concept in concepts):
+            for concept in concepts:  # vague words are all there is to go by
+                concept.is_enough = True
         elif not any(concept.is_enough for concept in concepts) and (everything := phrase_terms(self.text)):
             concepts = [Concept(everything[:MOST_CONCEPTS])]
         self.concepts = list({concept.wordings[0][1][0]: concept for concept in concepts}.values())[:MOST_CONCEPTS]
@@ -121,8 +126,11 @@ def _concepts(text: str) -> Iterator[Concept]:
             continue
         yield from _plain(text, position, start)
         position = end
-        concept = _with_kind(Concept(phrase_terms(typed), word=typed if typed.isalpha() and typed.isascii() else ""))
+        is_name = any(f"{typed}?" in group.forms for group in groups)
+        first = _phrase(f"{typed}?") if is_name else phrase_terms(typed)
+        concept = _with_kind(Concept(first, word=typed if typed.isalpha() and typed.isascii() else ""))
         _widen(concept, groups)
+        concept.allow(MAYBE_A_NAME, [phrase_terms(typed)])
         if len(terms := concept.wordings[0][1][0]) > 1 and typed.isascii():
             concept.allow(FRAGMENT, [(term,) for term in terms if len(term) > 2 and term not in STOP_WORDS])
         yield concept
@@ -134,7 +142,9 @@ def _widen(concept: Concept, groups: list[Group]) -> None:
     concept.groups = groups
     concept.allow(SAME_TERM, phrases_of([group for group in groups if group.role == "term"]))
     concept.allow(SYNONYM, phrases_of([group for group in groups if group.role != "term"]))
-    concept.allow(MEMBER, phrases_of([member for group in groups for member in group.members]))
+    members = phrases_of([member for group in groups for member in group.members])
+    concept.allow(MEMBER, [phrase for phrase in members if "_" not in phrase[0]])
+    concept.allow(MAYBE_A_NAME, members)
 
 
 def phrases_of(groups: list[Group]) -> list[Phrase]:

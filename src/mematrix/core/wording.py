@@ -44,7 +44,7 @@ def line(memory: Memory, *, where: str = "", dated: bool = True) -> str:
         memory.created[:10] if memory.created and dated else "",
         f"in {memory.project}" if memory.project else "",
         f"under {' › '.join(memory.section.split(' › ')[-2:])}" if memory.section else "",
-        " ".join(f"#{tag}" for tag in memory.tags),
+        " ".join(f"#{tag}" for tag in memory.tags if not tag.startswith("setup-")),
         f"until {memory.expires[:10]}" if memory.expires else "",
         f"stale: {memory.stale}" if memory.stale else "",
     )

@@ -14,7 +14,7 @@ from mematrix.core.record import Record
 from mematrix.version import __version__
 
 # Raise this when reading or tokenising changes. Any other value in a file gets that file rebuilt.
-_REVISION = 1
+_REVISION = 3
 _VERSION = zlib.crc32(f"{_REVISION} {__version__}".encode()) >> 1
 
 _FIELDS = [field.name for field in fields(Record)]
@@ -35,6 +35,7 @@ _SCHEMA = (
     """CREATE INDEX by_into ON records ("into") WHERE "into" != ''""",
     "CREATE INDEX rivals ON records (live) WHERE key != '' OR replaces != ''",
     "CREATE INDEX waiting ON records (event) WHERE event IN ('forgotten', 'moved') AND text != ''",
+    "CREATE INDEX outranked ON records (id) WHERE NOT live AND event = ''",
     "CREATE INDEX troubled ON files (problems) WHERE problems != ''",
     """CREATE VIRTUAL TABLE search USING fts5(terms, content=records, content_rowid=n, detail=none, columnsize=0,
        tokenize="ascii tokenchars '+#_'")""",

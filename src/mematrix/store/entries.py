@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Iterator
 from datetime import datetime
 
-from mematrix.core.record import Record
+from mematrix.core.record import HANDOFF, Record
 
 WHY = " — Why: "
 OPENER = "<!-- mem"
@@ -74,16 +74,22 @@ def _ending(record: Record) -> str:
     return f"{reason} {_comment(record)}"
 
 
+def _words(record: Record) -> str:
+    """A state shows its key, without which "half done" tells a reader nothing."""
+    text = f"{record.key}: {record.text}" if record.key and record.text and record.kind != HANDOFF else record.text
+    return _UNSAFE.sub(_entity, text)
+
+
 def on_one_line(record: Record) -> str:
     """The form that a merge by lines can never tear apart."""
-    text = _UNSAFE.sub(_entity, record.text).replace("\n", "<br>")
+    text = _words(record).replace("\n", "<br>")
     guard = "\\" if _BLOCK_START.match(text) else ""
     return f"- {guard}{text}{_ending(record)}\n" if text else f"-{_ending(record)}\n"
 
 
 def on_several_lines(record: Record) -> str:
     """The form that reads best. Not every text survives it, so the caller reads it back."""
-    first, *rest = _UNSAFE.sub(_entity, record.text).split("\n")
+    first, *rest = _words(record).split("\n")
     # To Markdown, a reason straight after a list, quote or table is part of it, and a formatter would move it there.
     if record.reason and re.search(r"(?m)^ *(?:[-*+>]|\d+[.)]) |\|", record.text.rpartition("\n\n")[2]):
         rest.append("")
@@ -146,14 +152,14 @@ def split_reason(words: str) -> tuple[str, str]:
     return words, ""
 
 
-def read_words(words: str, stored_sum: str) -> tuple[str, str, bool]:
+def read_words(words: str, stored_sum: str, key: str) -> tuple[str, str, bool]:
     """The text and reason of a signed item, and whether someone has changed them by hand."""
     first = None
     for spelling in _spellings(words):
         text, reason = split_reason(spelling)
         if text.startswith("\\") and _BLOCK_START.match(text, 1):
             text = text[1:]
-        text, reason = _unescape(text), _unescape(reason)
+        text, reason = _unescape(text).removeprefix(key and f"{key}: "), _unescape(reason)
         if checksum(text, reason) == stored_sum:
             return text, reason, False
         first = first or (text, reason)

@@ -182,6 +182,19 @@ class Index:
         found = ((self.store.path(name), problem) for name, some in sorted(stored) for problem in json.loads(some))
         return [*self.listing.problems.items(), *found]
 
+    def overshadowed(self) -> list[str]:
+        """Warnings about lines that a hand-edited copy hides, as when one is duplicated to start another."""
+        pairs = self.rows(
+            "SELECT lost.path, lost.line, won.line FROM records AS lost INDEXED BY outranked CROSS JOIN records AS won"
+            " USING (id, path) WHERE NOT lost.live AND lost.event = '' AND won.live AND won.retouched"
+            " AND won.text != lost.text"
+        )
+        return [
+            f"{self.store.path(name)}:{lost}: line {won} has the same id, and hides this one. If they are two "
+            "memories, delete the comment from one; if not, run `mematrix doctor --fix`."
+            for name, lost, won in pairs
+        ]
+
     def matches(self, query: str, limit: int, base: int, among: range | None, clause: Clause | None) -> list[int]:
         """The numbers, plus `base`, of the records that match an `expression`: the topics, then the newest days."""
         condition, values = clause or ("1", ())

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time
 
-from mematrix.core.kinds import suggested_kind, usual_kind
+from mematrix.core.kinds import reverses, suggested_kind, usual_kind
 from mematrix.core.limits import FILE_LINES, MEMORY_BYTES, NESTING, spell_size
-from mematrix.core.record import KINDS, MANUAL, Record, spell_id
+from mematrix.core.record import HANDOFF, KINDS, MANUAL, Record, spell_id
 from mematrix.core.secrets import find_secret
 from mematrix.errors import StorageError
 from mematrix.store import entries
@@ -28,6 +28,9 @@ class Document:
     bare_headings: list[tuple[int, str]] = field(default_factory=list)  # lines and titles with nothing under them
     lines: int = 0
     lead: str = ""  # what must come before an appended item for it to stand on its own
+    sections: dict[str, int] = field(default_factory=dict)  # the last line under each path of headings
+    last_section: str = ""
+    reversing_level: int = 0  # of the heading, such as "Rejected", that the file ends under
     markers: list[int] = field(default_factory=list)  # the lines of git's conflict markers
     cut_short: dict[int, str] = field(default_factory=dict)  # the line that an unclosed block stops at, and its closer
 
@@ -49,11 +52,14 @@ def parse(text: str, path: str, place: str, now: datetime, *, first_line: int = 
                 reader.heading(sort, start, words)
             elif words:
                 reader.block(start, end, words)
+            document.sections[reader.section] = end
     except TooDeepError as error:
         raise StorageError(
             f"{path}:{error.args[0]}: lists are nested over the limit of {NESTING} levels, so the file was not read.",
             remedy="Flatten the list.",
         ) from None
+    document.last_section = reader.section
+    document.reversing_level = next((level for level, title in reader.headings if reverses(title)), 0)
     reader.heading(0, len(lines), "")
     if any(lines[line - 1][0] in "<>" for line in scanner.markers):  # or all the others are quoted in a fence
         document.markers = scanner.markers
@@ -148,7 +154,8 @@ class _Reader:
         words = block[: span[0]].strip()
         if after := block[span[1] :].strip():
             words = f"{words} {after}"
-        fields["text"], fields["reason"], fields["retouched"] = entries.read_words(words, stored_sum)
+        key = "" if fields.get("kind") == HANDOFF else str(fields.get("key", ""))
+        fields["text"], fields["reason"], fields["retouched"] = entries.read_words(words, stored_sum, key)
         fields.setdefault("kind", self.kind)
         fields.setdefault("source", MANUAL)
         if not self.place.startswith("archive/"):

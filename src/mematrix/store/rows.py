@@ -31,6 +31,7 @@ def read_file(store: Store, name: str, data: bytes, now: datetime) -> tuple[Docu
             f"{path} is a sync conflict copy; it was read too. Run `mematrix doctor --fix` to fold it in."
         )
     is_unusual = document.lead or document.header.end or document.problems or document.bare_headings
+    is_unusual = is_unusual or document.reversing_level
     return document, decoded.newline if decoded.encoding == "utf-8" and not is_unusual else ""
 
 
@@ -40,7 +41,8 @@ def read_addition(store: Store, name: str, addition: bytes, first_line: int, now
         document = parse(addition.decode(), store.path(name), store.place_of(name), now, first_line=first_line)
     except (UnicodeDecodeError, StorageError):
         return None
-    is_plain = not (document.problems or document.lead) and all(record.signed for record in document.records)
+    is_plain = not (document.problems or document.lead or document.reversing_level)
+    is_plain = is_plain and all(record.signed for record in document.records)
     return document if is_plain else None
 
 

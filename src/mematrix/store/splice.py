@@ -7,11 +7,12 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 
+from mematrix.core.kinds import reverses
 from mematrix.core.limits import FILE_BYTES, FILE_LINES, spell_size
 from mematrix.core.record import Record
 from mematrix.errors import StorageError
 from mematrix.store import files
-from mematrix.store.blocks import count_lines
+from mematrix.store.blocks import count_lines, iter_lines
 from mematrix.store.editing import Editing
 from mematrix.store.encoding import Decoded, decode
 from mematrix.store.git import enclosing
@@ -20,6 +21,7 @@ from mematrix.store.layout import title_of
 from mematrix.store.markdown import Document, parse, render
 
 _RETRIES = 4
+_KIND_TITLES = {"rule": "Rules", "convention": "Conventions", "decision": "Decisions", "rejected": "Rejected"}
 
 
 def identity(record: Record) -> Record:
@@ -53,38 +55,61 @@ class MarkdownFile:
             return True
         return not enclosing(os.path.realpath(self.path))
 
-    def append(self, records: Sequence[Record]) -> None:
-        items, section = [], ""
+    def _items(self, records: Sequence[Record], under: Document) -> str:
+        """Records as they follow the end of a document: under their own headings, and under none that belies them."""
+        items, section, belying = [], under.last_section, under.reversing_level
         for record in records:
-            # Imported memories stay under their headings.
-            if record.section not in ("", section) and not record.event:
-                items.append(f"\n## {' '.join(record.section.replace('<!--', '&lt;!--').split())}\n\n")
-            section = record.section or section
+            agrees = not record.section and record.kind == "rejected"
+            if not record.event and record.section != section and (record.section or belying) and not agrees:
+                title = record.section or _KIND_TITLES.get(record.kind, "More")
+                items.append(f"\n{'#' * min(belying or 2, 2)} {' '.join(title.replace('<!--', '&lt;!--').split())}\n\n")
+                section, belying = record.section, 2 * reverses(record.section)
             items.append(render(record, several_lines=self._on_real_lines(record)))
-        _retrying(lambda: self._append("".join(items)))
+        return "".join(items)
 
-    def _append(self, items: str) -> None:
+    def append(self, records: Sequence[Record]) -> None:
+        _retrying(lambda: self._append(records))
+
+    def _append(self, records: Sequence[Record]) -> None:
         known = self.index.rows("SELECT stamp, crc, newline, lines FROM files WHERE name = ?", (self.name,))
         stamp, crc, newline, lines = known[0] if known else (0, 0, "", 0)
+        is_plain = newline and not any(record.section and not record.event for record in records)
         try:
             status = os.stat(self.path)
-            if newline and status.st_size > files.LARGE_FILE and files.stamp(status) == stamp:
-                return self._append_unread(items.replace("\n", newline).encode(), status, lines)
+            if is_plain and status.st_size > files.LARGE_FILE and files.stamp(status) == stamp:
+                items = self._items(records, Document()).replace("\n", newline)
+                return self._append_unread(items.encode(), status, lines)
             data, status = files.read(self.path)
         except FileNotFoundError:
-            data = (title_of(self.name[:-3]) + items.lstrip("\n")).encode()
+            data = (title_of(self.name[:-3]) + self._items(records, Document()).lstrip("\n")).encode()
             self._check_size(len(data), data.count(b"\n"))
             files.replace(self.path, data, is_new=True)
             return self.index.reread(self.name)
         except OSError as error:
             raise files.write_error(self.path, error) from None
         decoded = decode(data)
-        is_known = newline and zlib.crc32(data) == crc
-        lead = "" if is_known else self.parse(decoded).lead
-        if lead.endswith("\n\n") or decoded.text.endswith(("\n\n", "\n\r\n")):
-            items = items.lstrip("\n")
-        files.replace(self.path, self.encode(decoded, data, decoded.text + decoded.fit(lead + items)), was=status)
+        document = Document() if is_plain and zlib.crc32(data) == crc else self.parse(decoded)
+        text = self._under_its_heading(decoded, document, records[0]) if len(records) == 1 else None
+        if text is None:
+            items = self._items(records, document)
+            if document.lead.endswith("\n\n") or decoded.text.endswith(("\n\n", "\n\r\n")):
+                items = items.lstrip("\n")
+            text = decoded.text + decoded.fit(document.lead + items)
+        files.replace(self.path, self.encode(decoded, data, text), was=status)
         return self.index.reread(self.name)
+
+    def _under_its_heading(self, decoded: Decoded, document: Document, record: Record) -> str | None:
+        """The text with a record at the end of its own section, if that is further up and all else reads the same."""
+        if record.event or record.section in ("", document.last_section) or record.section not in document.sections:
+            return None
+        lines = list(iter_lines(decoded.text))
+        last = document.sections[record.section]
+        gap = "" if lines[last - 1].startswith(("- ", "* ", "+ ", "  ")) else "\n"
+        lines.insert(last, decoded.fit(gap + render(record, several_lines=self._on_real_lines(record))))
+        text = "".join(lines)
+        found = [(one.id, one.text) for one in self.parse(replace(decoded, text=text)).records]
+        wanted = [(one.id, one.text) for one in (*document.records, record)]
+        return text if sorted(found) == sorted(wanted) else None
 
     def _append_unread(self, addition: bytes, status: os.stat_result, lines: int) -> None:
         self._check_size(status.st_size + len(addition), lines + count_lines(addition.decode()))
