@@ -10,11 +10,13 @@ from mematrix.core.likeness import ALIKE, MOST, STANCE, closest, content_terms, 
 from mematrix.core.positions import FIRST_ARCHIVED, FIRST_TOPIC, day_range
 from mematrix.core.query import Concept, Query, phrases_of
 from mematrix.core.record import HANDOFF, Record
-from mematrix.core.tokens import fold, index_terms, phrase_terms
+from mematrix.core.tokens import STOP_WORDS, fold, index_terms, phrase_terms
 from mematrix.store.index import expression
 
 _TOPICS = range(FIRST_TOPIC, FIRST_ARCHIVED)
-_LISTED = 200
+_LISTED = 120
+_LOOKED_UP = 10
+_MOST_TWINS = 5000
 _CANDIDATES = 20
 # Only a short statement is *about* the tool that it names.
 _SHORT = 14
@@ -50,14 +52,16 @@ class Neighbourhood:
 
     def twin(self, new: Record) -> Record | None:
         """A memory that makes `new` needless."""
-        terms = tuple(dict.fromkeys(phrase_terms(fold(shared_words(new.text)))))[:64]
+        terms = _spread(list(dict.fromkeys(phrase_terms(fold(shared_words(new.text))))))
         statement = tool_statement(new.text)
         phrases = [phrase_terms(form) for form in statement[1].spellings()] if statement else [terms]
         if all(phrases):
             size = 16 if statement else 2 * index_terms(new.text)[1] + 8
             clause = ("(size <= ? OR reason != '')", (size,))
+            # Only its own store can hold a memory that reaches the same readers.
+            index, base = self.view.bases()[-1 if new.scope == "project" else 0]
             query = expression(phrases)
-            numbers = [n for span in _spans(new) for n in matches(self.view, query, 5000, among=span, clause=clause)]
+            numbers = [n for span in _spans(new) for n in index.matches(query, _MOST_TWINS, base, span, clause)]
             stored = list(self.view.by_numbers(numbers).values())
         else:
             stored = list(filter(self.view.is_current, self.view.records("live AND text = ?", (new.text,))))
@@ -80,9 +84,13 @@ class Neighbourhood:
     def related(self, new: Record) -> list[Record]:
         """Near twins and likely contradictions first, then memories on the same subject."""
         concepts = [one for one in Query(new.text[:1000], None).concepts if one.wordings[0][1][0][0] not in STANCE]
+        is_short = len(concepts) <= _SHORT
+        # Words that the vocabulary lacks tend to be the rare ones, which say most about what is alike.
+        concepts = sorted(concepts, key=lambda one: (not one.is_enough, bool(one.groups), not one.word))[:_LOOKED_UP]
         shares = self._shares(concepts)
         # A note merely mentions the tools in it, unless it says little else.
-        on_subject = self._on_subject(new, concepts) if new.kind != "note" or len(concepts) <= 2 else set()
+        is_about_tools = len(concepts) <= 2 if new.kind == "note" else is_short
+        on_subject = self._on_subject(new, concepts) if is_about_tools else set()
         numbers = [*ranking.best(shares, _CANDIDATES), *sorted(on_subject, reverse=True)[:_CANDIDATES]]
         stored = self.view.by_numbers(numbers)
         terms = content_terms(new.text)
@@ -128,7 +136,7 @@ class Neighbourhood:
 
     def _on_subject(self, new: Record, concepts: list[Concept]) -> set[int]:
         """Short memories, lasting or of the same day, that name a tool of the same category, or the category."""
-        groups = [group for concept in concepts for group in concept.groups] if len(concepts) <= _SHORT else []
+        groups = [group for concept in concepts for group in concept.groups]
         categories = [category for group in groups for category in group.categories]
         categories += [group for group in groups if group.role == "category" and len(concepts) <= 4]
         phrases = phrases_of([*categories, *(member for category in categories for member in category.members)])
@@ -145,6 +153,14 @@ class Neighbourhood:
 def _spans(new: Record) -> list[range]:
     """Where a memory's rivals stand: in the topics, and for a timeline entry in its own day."""
     return [_TOPICS, day_range(new.day, new.day)] if new.scope == "timeline" and new.day else [_TOPICS]
+
+
+def _spread(terms: list[str]) -> tuple[str, ...]:
+    """Enough of a text's terms to tell it from others. Single CJK characters are common, and so slow to look up."""
+    characters = [term for term in terms if not term.isascii()]
+    words = [term for term in terms if term.isascii()]
+    words = [term for term in words if term not in STOP_WORDS] or words
+    return (*words[:32], *characters[:: 1 + len(characters) // (4 if len(words) > 1 else 12)])
 
 
 def _meaning(text: str) -> object:

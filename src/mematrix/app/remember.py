@@ -94,6 +94,7 @@ class _Saving:
         self.relate, self.dry_run = relate, dry_run
         self.nearby = Neighbourhood(writer.view)
         self._label = ""
+        self._only_appended = False  # so no stored memory has changed or moved
         self._presented: dict[str, Memory] = {}
 
     def run(self, drafts: Sequence[Draft], replaces: str | None) -> list[Remembered]:
@@ -112,6 +113,7 @@ class _Saving:
             steps.append(step)
             if self.session.progress and len(drafts) >= _LONG_RUN:
                 self.session.progress("Saving", done, len(drafts))
+        self._only_appended = all(step.outcome in ("added", "duplicate") and not step.record.section for step in steps)
         if not self.dry_run:
             self.writer.commit()
         return [
@@ -127,7 +129,8 @@ class _Saving:
 
     def _present(self, record: Record) -> Memory:
         if record.id not in self._presented or self.dry_run:
-            self._presented[record.id] = self.view.present(record if self.dry_run else self.writer.stored(record))
+            is_as_read = self.dry_run or (record.line and self._only_appended)
+            self._presented[record.id] = self.view.present(record if is_as_read else self.writer.stored(record))
         return self._presented[record.id]
 
     def _step(self, draft: Draft, old: Record | None) -> _Step:

@@ -21,7 +21,7 @@ _CANDIDATES = 80
 
 
 def matches(
-    view: View, query: str, limit: int, *, among: range | None = None, clause: Clause | None = None
+    view: View, query: str, limit: int | None, *, among: range | None = None, clause: Clause | None = None
 ) -> list[int]:
     return list(chain.from_iterable(index.matches(query, limit, base, among, clause) for index, base in view.bases()))
 
@@ -56,18 +56,21 @@ class _Search:
 
     def run(self) -> list[Record]:
         found = {concept: self._evidence(concept) for concept in self.query.concepts}
-        found = {concept: evidence for concept, evidence in found.items() if evidence.worths}
+        found = {concept: evidence for concept, evidence in found.items() if evidence.worths or evidence.is_partial}
         self._add_joint_matches(found)
         evidence = list(found.values())
         telling = [one for one in evidence if not one.is_partial and len(one.worths) <= ranking.CONTEXT_LIMIT]
         context = ranking.Context(telling, self._questions(telling)) if telling and len(evidence) > 1 else None
         direct = ranking.direct_scores(evidence)
-        rough = {n: direct[n] for n in set().union(*(one.worths for one in evidence if one.is_enough))}
+        rough = direct
+        if not all(one.is_enough for one in evidence):
+            rough = {n: direct[n] for n in set().union(*(one.worths for one in evidence if one.is_enough))}
         whole = {n: score + context.gain(n) for n, score in rough.items()} if context else rough
         if period := self.period:
             whole = whole | {n: whole[n] * ranking.PERIOD_BOOST for n in whole if n in period}
-        shortlist = ranking.best(whole, max(_CANDIDATES, self.limit * 2))
-        shortlist += ranking.best(rough, self.limit) if whole is not rough else ()
+        # With one concept the candidates differ only in length and age, so fewer will do.
+        shortlist = ranking.best(whole, max(_CANDIDATES if len(evidence) > 1 else _CANDIDATES // 2, self.limit * 2))
+        shortlist += ranking.best(rough, self.limit) if context else ()
         partial = [(concept, one) for concept, one in found.items() if one.is_partial]
         scores = {}
         for number, spaced_terms, size, day in self._candidates(shortlist):
@@ -103,7 +106,7 @@ class _Search:
         concept.wordings[1:] = [(worth * discount, phrases) for worth, phrases in concept.wordings[1:]]
         worths: dict[int, float] = {}
         for (worth, phrases), count in reversed(list(zip(concept.wordings, counts, strict=False))):
-            if count:
+            if count and (concept.is_enough or count <= _COMMON):
                 worths |= dict.fromkeys(self._list(expression(phrases), is_common=count > _COMMON), worth)
         concept.wordings = [one for one, count in zip_longest(concept.wordings, counts) if one and count != 0]
         return Evidence(worths, concept.weight * weight, is_enough=concept.is_enough, is_partial=max(counts) > _COMMON)
@@ -127,8 +130,8 @@ class _Search:
 
     def _list(self, query: str, *, is_common: bool) -> list[int]:
         """A query's matches. Of a common one's, those in the topics, the newest, and some in the period asked for."""
-        most = max(_NEWEST, self.limit * 2) if is_common else _COMMON
-        numbers = matches(self.view, query, most, clause=self.clause)
+        most = max(_NEWEST, self.limit * 2)
+        numbers = matches(self.view, query, most if is_common else None, clause=self.clause)
         if is_common and len(numbers) >= most:
             spans = (range(FIRST_TOPIC) if numbers[most - 1] >= FIRST_TOPIC else None, self.period)
             for span in filter(None, spans):
@@ -174,7 +177,7 @@ class _Search:
         ranked = ranking.best({number: whole for number, (_, whole) in scores.items()}, len(scores))
         ranked = list(dict.fromkeys((*by_own, *ranked)))
         results = []
-        step = self.limit + 10
+        step = self.limit + 5
         for start in range(0, len(ranked), step):
             for number, record in self.view.by_numbers(ranked[start : start + step]).items():
                 if record.kind != HANDOFF or self.view.is_here(record):

@@ -67,11 +67,13 @@ def rarity(found: int, total: int) -> float:
 
 
 def direct_scores(evidence: list[Evidence]) -> dict[int, float]:
-    scores: dict[int, float] = defaultdict(float)
+    scores: dict[int, float] = {}
     for one in evidence:
         weight = one.weight
-        for number, worth in one.worths.items():
-            scores[number] += weight * worth
+        added = {number: weight * worth for number, worth in one.worths.items()}
+        for number in added.keys() & scores.keys():
+            added[number] += scores[number]
+        scores |= added
     return scores
 
 
@@ -108,7 +110,9 @@ class Context:
 
 def best(scores: dict[int, float], count: int) -> list[int]:
     """The highest scores' numbers; of equals, the topics and then the newest."""
-    return sorted(sorted(scores, reverse=True), key=scores.__getitem__, reverse=True)[:count]
+    cutoff = sorted(scores.values())[-count] if len(scores) > count else 0
+    high = sorted((number for number, score in scores.items() if score >= cutoff), reverse=True)
+    return sorted(high, key=scores.__getitem__, reverse=True)[:count]
 
 
 @cache

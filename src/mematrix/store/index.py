@@ -195,16 +195,19 @@ class Index:
             for name, lost, won in pairs
         ]
 
-    def matches(self, query: str, limit: int, base: int, among: range | None, clause: Clause | None) -> list[int]:
-        """The numbers, plus `base`, of the records that match an `expression`: the topics, then the newest days."""
+    def matches(
+        self, query: str, limit: int | None, base: int, among: range | None, clause: Clause | None
+    ) -> list[int]:
+        """The numbers, plus `base`, of the records that match an `expression`. A limit keeps topics and new days."""
         condition, values = clause or ("1", ())
         if among:
             condition += f" AND search.rowid BETWEEN {among.start} AND {among.stop - 1}"
+        newest = f"ORDER BY search.rowid DESC LIMIT {limit}" if limit else ""  # FTS5 is slower going backwards
         # One string is several times quicker to fetch than a row for each number.
         sql = (
             f"SELECT json_group_array(found + {base}) FROM (SELECT search.rowid AS found FROM search"
             f" {'CROSS JOIN records ON n = search.rowid' if clause else ''} WHERE search MATCH ? AND {condition}"
-            f" ORDER BY search.rowid DESC LIMIT {limit})"
+            f" {newest})"
         )
         numbers: list[int] = json.loads(self.rows(sql, (query, *values))[0][0])
         return numbers

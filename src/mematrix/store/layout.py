@@ -4,6 +4,7 @@ import os
 import re
 from collections import deque
 from collections.abc import Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from datetime import date
 
@@ -103,17 +104,18 @@ class Store:
         listing = Listing()
         for top in ("", f"{ARCHIVE}/") if self.project_root else ("global/", "timeline/", f"{ARCHIVE}/"):
             oldest = since.isoformat() if since and top == "timeline/" else ""
-            for prefix, entry in self._entries(top, listing):
-                name = entry.name
-                if name[:10] < oldest and name[4:5] == name[7:8] == "-":
-                    continue
-                if name[0] in ".#~":  # editors' swap and backup files, and ours
-                    if name.endswith((files.TEMP_SUFFIX, files.JOURNAL_SUFFIX)):
-                        listing.leftovers.append(self.path(prefix + name))
-                elif name[-3:].lower() != ".md" or _is_scratch(name):
-                    continue
-                elif prefix or original_name(name).lower() != "readme.md":
-                    self._list_file(prefix + name, entry, listing)
+            for prefix, entries in self._folders(top, listing):
+                for entry in entries:
+                    name = entry.name
+                    if oldest and name[:10] < oldest and name[4:5] == name[7:8] == "-":
+                        continue
+                    if name[0] in ".#~":  # editors' swap and backup files, and ours
+                        if name.endswith((files.TEMP_SUFFIX, files.JOURNAL_SUFFIX)):
+                            listing.leftovers.append(self.path(prefix + name))
+                    elif name[-3:].lower() != ".md" or ("_" in name and _is_scratch(name)):
+                        continue
+                    elif prefix or original_name(name).lower() != "readme.md":
+                        self._list_file(prefix + name, entry, listing)
         return listing
 
     def _list_file(self, name: str, entry: os.DirEntry[str], listing: Listing) -> None:
@@ -132,7 +134,7 @@ class Store:
                 path = self.path(name)
                 listing.problems[path] = f"Could not read {path}: {error.strerror}. Mend the link."
 
-    def _entries(self, top: str, listing: Listing) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    def _folders(self, top: str, listing: Listing) -> Iterator[tuple[str, list[os.DirEntry[str]]]]:
         """The files under a folder. Links to folders are followed last, so that each is read once, by its own name."""
         waiting, seen = deque([top]), set()
         while waiting:
@@ -142,19 +144,26 @@ class Store:
                 if real in seen or os.path.join(os.path.realpath(self.path(top)), "").startswith(real):
                     continue
                 seen.add(real)
-            for entry in self._folder(prefix, listing):
-                if not _is_folder(entry):
-                    yield prefix, entry
-                elif not entry.name.startswith("."):
+            with ExitStack() as open_folder:
+                entries = self._folder(prefix, listing, open_folder)
+                # Asking an entry what it is costs no system call unless it is a link.
+                inner = {entry for entry in entries if not entry.is_file(follow_symlinks=False) and _is_folder(entry)}
+                yield prefix, [entry for entry in entries if entry not in inner] if inner else entries
+            for entry in sorted(inner, key=lambda entry: entry.name):
+                if not entry.name.startswith("."):
                     (waiting.append if entry.is_symlink() else waiting.appendleft)(f"{prefix}{entry.name}/")
 
-    def _folder(self, prefix: str, listing: Listing) -> list[os.DirEntry[str]]:
+    def _folder(self, prefix: str, listing: Listing, open_folder: ExitStack) -> list[os.DirEntry[str]]:
         folder = os.path.normpath(self.path(prefix))
         if not self.allows(folder):
             listing.problems[folder] = str(self.outside_error(folder))
             return []
         try:
-            with os.scandir(folder) as found:
+            where: str | int = folder
+            if os.scandir in os.supports_fd:  # then each stat looks up one name, not a whole path
+                where = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+                open_folder.callback(os.close, where)
+            with os.scandir(where) as found:
                 return list(found)
         except FileNotFoundError:
             return []
@@ -231,7 +240,7 @@ def _is_folder(entry: os.DirEntry[str]) -> bool:
 
 def _is_scratch(name: str) -> bool:
     """Whether it is one of the copies that `git mergetool` makes."""
-    return "_" in name and bool(re.search(r"_(?:BACKUP|BASE|LOCAL|REMOTE)_\d+\.md$", name))
+    return bool(re.search(r"_(?:BACKUP|BASE|LOCAL|REMOTE)_\d+\.md$", name))
 
 
 def title_of(topic: str) -> str:

@@ -67,15 +67,22 @@ def _origin_ids(repository: Repository) -> list[str]:
 
 def _workspace(root: str, home: str) -> Store | None:
     folder = os.path.join(root, FOLDER_NAME)
-    if not os.path.isdir(folder) or os.path.realpath(folder) == os.path.realpath(home):
+    if not os.path.isdir(folder) or _is_same(folder, home):
         return None
     store = Store(folder, root)
     # MEMATRIX_HOME may point elsewhere while the usual store, or another user's, is on the way up.
     return None if is_home_folder(root) or store.is_personal() else store
 
 
+def _is_same(folder: str, other: str) -> bool:
+    try:
+        return os.path.samefile(folder, other)
+    except OSError:
+        return False
+
+
 def is_home_folder(folder: str) -> bool:
-    return os.path.realpath(folder) == os.path.realpath(os.path.expanduser("~"))
+    return _is_same(folder, os.path.expanduser("~"))
 
 
 def find_project(cwd: str, home: str) -> Project | None:
@@ -84,7 +91,7 @@ def find_project(cwd: str, home: str) -> Project | None:
     root = cwd
     while not (workspace := _workspace(root, home)):
         if repository and root == repository.root:
-            if is_home_folder(root) or os.path.realpath(root) == os.path.realpath(home):
+            if is_home_folder(root) or _is_same(root, home):
                 return None
             workspace = _linked_workspace(cwd, repository, home)
             if workspace and workspace.project_root:

@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
-from functools import reduce
+from functools import cache, reduce
 
 from mematrix.core.confidence import UNREAD, Tally
 from mematrix.errors import StorageError
@@ -53,6 +53,7 @@ class Usage:
 
     def __init__(self, store: Store) -> None:
         self._compacted: list[bytes] = []
+        self._tallies: dict[tuple[str, ...], Tally] = {}
         self._recent: dict[bytes, list[bytes]] = defaultdict(list)
         with suppress(OSError):
             for name in os.listdir(store.path(".usage")):
@@ -67,6 +68,11 @@ class Usage:
             self._recent[line.partition(b"\t")[0]].append(line)
 
     def tally(self, *ids: str) -> Tally:
+        if ids not in self._tallies:
+            self._tallies[ids] = self._sum(ids)
+        return self._tallies[ids]
+
+    def _sum(self, ids: tuple[str, ...]) -> Tally:
         lines: list[bytes] = []
         for key in (one.encode() for one in ids if one):
             lines += filter(None, (_bisect(compacted, key + b"\t") for compacted in self._compacted))
@@ -74,10 +80,11 @@ class Usage:
         return reduce(_add, lines, UNREAD)
 
 
-def _machine() -> str:
+@cache
+def _machine(home: str) -> str:
     """A name that no copy of the store carries along, so that two machines never write one file."""
     host = os.environ.get("COMPUTERNAME", "") if os.name == "nt" else os.uname().nodename
-    marks = [os.fsencode(host), os.fsencode(os.path.expanduser("~"))]
+    marks = [os.fsencode(host), os.fsencode(home)]
     with suppress(OSError, StorageError):
         marks.append(files.read("/etc/machine-id")[0])
     name = "".join(char for char in host.partition(".")[0].lower() if char.isascii() and char.isalnum())
@@ -89,7 +96,8 @@ def _line(memory_id: str, tally: Tally) -> bytes:
 
 
 def own_file(store: Store) -> str:
-    return store.path(f".usage/{_machine()}-{zlib.crc32(os.fsencode(store.folder)) & 0xFFFF:04x}.tsv")
+    machine = _machine(os.path.expanduser("~"))
+    return store.path(f".usage/{machine}-{zlib.crc32(os.fsencode(store.folder)) & 0xFFFF:04x}.tsv")
 
 
 def count_hits(store: Store, ids: Iterable[str], now: datetime) -> None:
