@@ -37,9 +37,7 @@ def page_of(items: list[Item], number: int, size: int = PAGE_SIZE) -> Page[Item]
 
 def current(view: View, index: Index, *clauses: Clause) -> Clause:
     """`View.is_current` as SQL, for one store."""
-    outranked = [record for holders in view.holders.values() for record in holders[:-1]]
-    outranked += (old for old, _ in view.superseded)
-    ids = [record.id for record in outranked if view.index_for(record) is index]
+    ids = [record.id for record in view.outranked() if view.index_for(record) is index]
     return counts.both(*clauses, counts.current(view.now, ids))
 
 

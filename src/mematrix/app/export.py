@@ -11,6 +11,7 @@ from mematrix.app.session import Folder, Session
 from mematrix.app.view import View, iso
 from mematrix.core.limits import IMPORT_BYTES, spell_size
 from mematrix.core.record import Record
+from mematrix.core.wording import json_line
 from mematrix.errors import UsageError
 from mematrix.hosts.importers.exported import FIELDS, LISTS
 from mematrix.store import files
@@ -42,7 +43,7 @@ def export(session: Session, format: str | None, output: Folder | None) -> Expor
     view = session.view()
     records = view.select()
     rows = [_row(view, record) for record in records]
-    data = _database(rows) if format == "sqlite" else b"".join(map(_line, rows))
+    data = _database(rows) if format == "sqlite" else b"".join(json_line(row).encode() for row in rows)
     for record in records:
         if record.secret:
             session.warn(f"{record.path}:{record.line} seems to hold {record.secret}, and is in the export.")
@@ -84,13 +85,6 @@ def _row(view: View, record: Record) -> _Row:
         "ties": record.files,
     }
     return {name: kept[name] if name in kept else getattr(memory, name) for name in FIELDS}
-
-
-def _line(row: _Row) -> bytes:
-    text = json.dumps(row, ensure_ascii=False)
-    if not text.isprintable():  # some readers split lines at U+2028, and U+009B can drive a terminal
-        text = "".join(char if char.isprintable() else json.dumps(char)[1:-1] for char in text)
-    return f"{text}\n".encode()
 
 
 def _database(rows: Sequence[_Row]) -> bytes:

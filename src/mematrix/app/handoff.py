@@ -7,10 +7,11 @@ from mematrix.app.opening import handoff_key, other_branches
 from mematrix.app.remember import save
 from mematrix.app.session import Session
 from mematrix.app.view import View
+from mematrix.core.briefing import handoff_heading
 from mematrix.core.filters import Filter, several
 from mematrix.core.memory import Memory
 from mematrix.core.record import HANDOFF, Record, new_id
-from mematrix.core.wording import age, harmless
+from mematrix.core.wording import harmless
 from mematrix.errors import UsageError
 from mematrix.store import git
 from mematrix.store.layout import FOLDER_NAME
@@ -72,9 +73,8 @@ def _result(view: View, outcome: str, memory: Memory | None, replaced: tuple[Mem
         text = 'No handoff is open here. Leave one with: mematrix handoff "goal" --done … --tried … --next …'
     elif outcome == "closed":
         text = f"Closed the handoff {memory.id}. Undo with: mematrix restore {memory.id}"
-    elif outcome == "open":
-        when = age(view.now - current.at) if current and current.at else "undated"
-        text = f"## Open handoff from {memory.source}, {when}\n{memory.text}"
+    elif outcome == "open" and current:
+        text = f"{handoff_heading(current, view.now)}\n{memory.text}"
     else:
         text = f"Saved the handoff {memory.id}. The next briefing in {view.here.name} opens with it:\n{memory.text}"
     for old in replaced:

@@ -11,7 +11,7 @@ from dataclasses import replace
 from mematrix.app.drafts import check_record
 from mematrix.app.remember import combine
 from mematrix.app.writer import Writer
-from mematrix.core.dedup import can_stand_in, says_the_same, signature, tool_statement
+from mematrix.core.dedup import can_stand_in, meaning_of, says_the_same
 from mematrix.core.limits import FILE_BYTES, MIB
 from mematrix.core.record import Record, milliseconds, new_id
 from mematrix.store.entries import on_one_line
@@ -92,7 +92,7 @@ class Plan:
                 return stored
         while self._unsorted:
             self._learn(self._unsorted.pop())
-        meaning = _meaning(record.text)
+        meaning = meaning_of(record.text)
         for section in (record.section, "") if record.section else (None,):
             for other in reversed(self._alike.get((meaning, section), ())):
                 is_same_project = other.project == record.project
@@ -102,7 +102,7 @@ class Plan:
 
     def _learn(self, record: Record) -> None:
         for section in (record.section, None):
-            self._alike[_meaning(record.text), section].append(record)
+            self._alike[meaning_of(record.text), section].append(record)
 
     def _join(self, twin: Record, record: Record) -> str:
         if not (record.reason or record.tags or record.files):
@@ -158,7 +158,3 @@ class Plan:
 
 def _wording(record: Record) -> tuple[str, ...]:
     return record.scope, record.source, record.section, record.key, record.text
-
-
-def _meaning(text: str) -> object:
-    return statement[1] if (statement := tool_statement(text)) else signature(text)

@@ -10,9 +10,10 @@ from mematrix.app.view import View
 from mematrix.core.briefing import Briefing, left_out, size
 from mematrix.core.filters import EVERYTHING, Filter
 from mematrix.core.memory import Memory
-from mematrix.core.positions import FIRST_ARCHIVED, FIRST_TOPIC, day_range
+from mematrix.core.positions import day_range
 from mematrix.core.record import HANDOFF, Record
 from mematrix.core.wording import age, count, harmless
+from mematrix.store.index import IN_TOPICS
 from mematrix.store.project import Project
 
 BRIEFING_DAYS = 30
@@ -37,7 +38,7 @@ def timeline_days(view: View, wanted: Filter, *, has_window: bool) -> str:
 def briefing_records(view: View, wanted: Filter, timeline: str) -> tuple[list[Record], list[Record]]:
     """What a briefing holds, and this project's handoffs on other branches. Dates narrow the timeline alone."""
     undated = replace(wanted, since=None, until=None)
-    records = view.select(undated, f"n >= {FIRST_TOPIC} AND n < {FIRST_ARCHIVED}") + view.select(undated, timeline)
+    records = view.select(undated, IN_TOPICS) + view.select(undated, timeline)
     # A state or a handoff that belongs to another project is not true of this one.
     records = [record for record in records if not (record.key and record.project) or view.is_here(record)]
     elsewhere = [record for record in records if record.kind == HANDOFF]

@@ -5,7 +5,7 @@ from collections import defaultdict, deque
 from mematrix.app.search import matches
 from mematrix.app.view import View
 from mematrix.core import ranking
-from mematrix.core.dedup import can_stand_in, says_the_same, shared_words, signature, tool_statement
+from mematrix.core.dedup import can_stand_in, meaning_of, says_the_same, shared_words, tool_statement
 from mematrix.core.likeness import ALIKE, MOST, STANCE, closest, content_terms, likeness
 from mematrix.core.positions import FIRST_ARCHIVED, FIRST_TOPIC, day_range
 from mematrix.core.query import Concept, Query, phrases_of
@@ -38,7 +38,7 @@ class Neighbourhood:
         if instead_of:
             self._latest[instead_of.id] = record
         elif not record.key:
-            self._by_meaning[_meaning(record.text)].append(record.id)
+            self._by_meaning[meaning_of(record.text)].append(record.id)
             for term in content_terms(record.text):
                 self._by_term[term].append(record.id)
         self._latest[record.id] = record
@@ -67,7 +67,7 @@ class Neighbourhood:
             stored = list(filter(self.view.is_current, self.view.records("live AND text = ?", (new.text,))))
         twins = [
             record
-            for record in self._now(stored, self._by_meaning.get(_meaning(new.text), []))
+            for record in self._now(stored, self._by_meaning.get(meaning_of(new.text), []))
             if can_stand_in(record, new, same_project=self._same_project(record, new))
             and says_the_same(record.text, new.text)
         ]
@@ -83,7 +83,7 @@ class Neighbourhood:
 
     def related(self, new: Record) -> list[Record]:
         """Near twins and likely contradictions first, then memories on the same subject."""
-        concepts = [one for one in Query(new.text[:1000], None).concepts if one.wordings[0][1][0][0] not in STANCE]
+        concepts = [one for one in Query(new.text[:1000], None).concepts if one.typed[0] not in STANCE]
         is_short = len(concepts) <= _SHORT
         # Words that the vocabulary lacks tend to be the rare ones, which say most about what is alike.
         concepts = sorted(concepts, key=lambda one: (not one.is_enough, bool(one.groups), not one.word))[:_LOOKED_UP]
@@ -161,8 +161,3 @@ def _spread(terms: list[str]) -> tuple[str, ...]:
     words = [term for term in terms if term.isascii()]
     words = [term for term in words if term not in STOP_WORDS] or words
     return (*words[:32], *characters[:: 1 + len(characters) // (4 if len(words) > 1 else 12)])
-
-
-def _meaning(text: str) -> object:
-    statement = tool_statement(text)
-    return statement[1] if statement else signature(text)

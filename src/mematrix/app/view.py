@@ -49,8 +49,12 @@ class View:
         for record in sorted(rivals, key=lambda record: (record.written, record.id)):
             if record.key:
                 self.holders.setdefault(self.slot(record), []).append(record)
-        outranked = [record for holders in self.holders.values() for record in holders[:-1]]
-        self._hidden = {(record.id, record.path) for record in (*outranked, *(old for old, _ in self.superseded))}
+        self._hidden = {(record.id, record.path) for record in self.outranked()}
+
+    def outranked(self) -> list[Record]:
+        """The live rows that are no memories, because another has their key or their place."""
+        older = [record for holders in self.holders.values() for record in holders[:-1]]
+        return [*older, *(old for old, _ in self.superseded)]
 
     def slot(self, record: Record) -> Slot:
         owner = "here" if self.is_here(record) else record.project

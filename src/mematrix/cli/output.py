@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING, TextIO
 
 from mematrix.app.api import Mematrix
 from mematrix.core.memory import as_json
-from mematrix.core.wording import harmless
+from mematrix.core.wording import harmless, json_line
 from mematrix.errors import MematrixError
 
 if TYPE_CHECKING:
@@ -64,10 +63,7 @@ def _wrapped(line: Text, terminal: Console) -> list[Text]:
 
 
 def say_json(result: object) -> None:
-    text = json.dumps(as_json(result), ensure_ascii=False)
-    if not text.isprintable():  # JSON leaves U+009B and U+2028 as they are
-        text = "".join(char if char.isprintable() else json.dumps(char)[1:-1] for char in text)
-    sys.stdout.write(f"{text}\n")
+    sys.stdout.write(json_line(as_json(result)))
     sys.stdout.flush()
 
 

@@ -29,6 +29,10 @@ def left_out(number: int, how: str) -> str:
     return f"\n{count(number, 'more memory', 'more memories')} left out. {how}\n"
 
 
+def handoff_heading(record: Record, now: datetime) -> str:
+    return f"## Open handoff from {record.source}, {age(now - record.at) if record.at else 'undated'}"
+
+
 class Page:
     """Whole memories under their headings, within a number of bytes and of memories."""
 
@@ -76,9 +80,8 @@ class Briefing:
     def _entry(self, group: int, record: Record) -> tuple[str, Entry]:
         memory = self.present(record)
         if group == _HANDOFF:
-            when = age(self.now - record.at) if record.at else "undated"
             body = f"{memory.text}\n[{memory.id} · finished? `mematrix handoff --close`]"
-            return harmless(f"## Open handoff from {memory.source}, {when}"), (memory, harmless(body))
+            return harmless(handoff_heading(record, self.now)), (memory, harmless(body))
         heading = {
             _RULES: "## Rules",
             _REJECTED: "## Tried and rejected",

@@ -122,6 +122,12 @@ def _tool_in_category(speaker: str, tool: str, category: str) -> tuple[str, Grou
     return (speaker, term, fitting) if fitting else None
 
 
+def meaning_of(text: str) -> object:
+    """A key to group texts by: two that say the same share it."""
+    statement = tool_statement(text)
+    return statement[1] if statement else signature(text)
+
+
 def says_the_same(first: str, second: str) -> bool:
     if first == second or signature(first) == signature(second):
         return True

@@ -58,9 +58,10 @@ _FRAMING = frozenset(("happen", "work", "done", "note", "learn", "anyth", "say",
 class Concept:
     """One thing asked about."""
 
-    __slots__ = ("groups", "is_enough", "weight", "word", "wordings")
+    __slots__ = ("groups", "is_enough", "typed", "weight", "word", "wordings")
 
     def __init__(self, typed: Phrase, *, weight: float = 1.0, is_enough: bool = True, word: str = "") -> None:
+        self.typed = typed
         self.wordings: list[tuple[float, list[Phrase]]] = [(1.0, [typed])]  # the best first
         is_vague = bool(word) and typed[0] in _VAGUE
         self.weight = weight * (VAGUE if is_vague else 1)
@@ -99,7 +100,7 @@ class Query:
             text = text.replace(word, " ")
         concepts = list(_concepts(text))
         if self.period:
-            concepts = [concept for concept in concepts if concept.wordings[0][1][0][0] not in _FRAMING]
+            concepts = [concept for concept in concepts if concept.typed[0] not in _FRAMING]
             concepts = (
                 [*concepts, Concept(self.period_words, weight=0.6)]
                 if any(concept.is_enough for concept in concepts)
@@ -110,7 +111,7 @@ class Query:
                 concept.is_enough = True
         elif not any(concept.is_enough for concept in concepts) and (everything := phrase_terms(self.text)):
             concepts = [Concept(everything[:MOST_CONCEPTS])]
-        self.concepts = list({concept.wordings[0][1][0]: concept for concept in concepts}.values())[:MOST_CONCEPTS]
+        self.concepts = list({concept.typed: concept for concept in concepts}.values())[:MOST_CONCEPTS]
         self.characters = {char for char in text if is_cjk(char) and not _is_particle(char)}
 
 
@@ -131,7 +132,7 @@ def _concepts(text: str) -> Iterator[Concept]:
         concept = _with_kind(Concept(first, word=typed if typed.isalpha() and typed.isascii() else ""))
         _widen(concept, groups)
         concept.allow(MAYBE_A_NAME, [phrase_terms(typed)])
-        if len(terms := concept.wordings[0][1][0]) > 1 and typed.isascii():
+        if len(terms := concept.typed) > 1 and typed.isascii():
             concept.allow(FRAGMENT, [(term,) for term in terms if len(term) > 2 and term not in STOP_WORDS])
         yield concept
     yield from _plain(text, position, len(text))
@@ -160,7 +161,7 @@ def _phrase(form: str) -> Phrase:
 
 
 def _with_kind(concept: Concept) -> Concept:
-    typed = concept.wordings[0][1][0]
+    typed = concept.typed
     concept.allow(1.0, [(label_term("kind", kind),) for kind, cues in _KIND_CUES.items() if typed[0] in cues])
     return concept
 

@@ -1,5 +1,6 @@
 """A memory as a line of text, and such a line read back."""
 
+import json
 from datetime import timedelta
 
 from mematrix.core.memory import Memory
@@ -13,6 +14,14 @@ JOINT = " · "
 def harmless(text: str) -> str:
     """Text that can't drive a terminal."""
     return text if text.isprintable() else text.translate(_CONTROLS)
+
+
+def json_line(value: object) -> str:
+    """JSON leaves U+2028, where some readers split lines, and U+009B, which can drive a terminal. This escapes them."""
+    text = json.dumps(value, ensure_ascii=False)
+    if not text.isprintable():
+        text = "".join(char if char.isprintable() else json.dumps(char)[1:-1] for char in text)
+    return f"{text}\n"
 
 
 def count(number: int, singular: str, plural: str = "") -> str:

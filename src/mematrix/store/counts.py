@@ -6,14 +6,14 @@ from collections.abc import Collection
 from contextlib import suppress
 from datetime import date, datetime, timedelta
 
-from mematrix.core.positions import FIRST_ARCHIVED, FIRST_TOPIC
+from mematrix.core.positions import FIRST_TOPIC
 from mematrix.errors import StorageError
 from mematrix.store import files
-from mematrix.store.index import Clause, Index
+from mematrix.store.index import IN_TOPICS, Clause, Index
 from mematrix.store.layout import Store
 from mematrix.store.usage import Usage
 
-LASTING: Clause = ("n >= ? AND n < ?", (FIRST_TOPIC, FIRST_ARCHIVED))
+LASTING: Clause = (IN_TOPICS, ())
 TIED: Clause = ("files != ''", ())
 
 _NONE_OF = "NOT IN (SELECT value FROM json_each(?))"

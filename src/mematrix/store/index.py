@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Sequence
 from datetime import date, datetime
 
 from mematrix.core.filters import Filter
-from mematrix.core.positions import FIRST_TOPIC, day_slot
+from mematrix.core.positions import FIRST_ARCHIVED, FIRST_TOPIC, day_slot
 from mematrix.core.record import Record
 from mematrix.errors import StorageError
 from mematrix.store import database
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 Progress = Callable[[str, int, int], None]
 Clause = tuple[str, tuple[object, ...]]
 Phrases = Sequence[Sequence[str]]
+
+IN_TOPICS = f"n >= {FIRST_TOPIC} AND n < {FIRST_ARCHIVED}"
 
 # How long to wait for another process's update before going on without the file.
 _PATIENCE = 10.0

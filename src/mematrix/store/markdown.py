@@ -77,12 +77,17 @@ def parse(text: str, path: str, place: str, now: datetime, *, first_line: int = 
     return document
 
 
+def is_in_list(line: str) -> bool:
+    """Whether an item can follow this line with no blank one between."""
+    return line.startswith(("- ", "* ", "+ ", "  "))
+
+
 def _lead(text: str, lines: list[str], closer: str) -> str:
     lead = "\n" if text and not text.endswith(("\n", "\r")) else ""
     if closer:
         return f"{lead}{closer}\n\n"
     last = lines[-1] if lines else ""
-    is_apart = not last.strip() or last.startswith(("- ", "* ", "+ ", "  "))
+    is_apart = not last.strip() or is_in_list(last)
     return lead if is_apart else f"{lead}\n"
 
 

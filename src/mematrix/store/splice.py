@@ -18,7 +18,7 @@ from mematrix.store.encoding import Decoded, decode
 from mematrix.store.git import enclosing
 from mematrix.store.index import Index
 from mematrix.store.layout import title_of
-from mematrix.store.markdown import Document, parse, render
+from mematrix.store.markdown import Document, is_in_list, parse, render
 
 _RETRIES = 4
 _KIND_TITLES = {"rule": "Rules", "convention": "Conventions", "decision": "Decisions", "rejected": "Rejected"}
@@ -104,7 +104,7 @@ class MarkdownFile:
             return None
         lines = list(iter_lines(decoded.text))
         last = document.sections[record.section]
-        gap = "" if lines[last - 1].startswith(("- ", "* ", "+ ", "  ")) else "\n"
+        gap = "" if is_in_list(lines[last - 1]) else "\n"
         lines.insert(last, decoded.fit(gap + render(record, several_lines=self._on_real_lines(record))))
         text = "".join(lines)
         found = [(one.id, one.text) for one in self.parse(replace(decoded, text=text)).records]
