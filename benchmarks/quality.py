@@ -19,7 +19,7 @@ from own_words import person
 from scratch import load, scratch_home
 
 from mematrix import Mematrix
-from mematrix.core.judge.dedup import says_the_same
+from mematrix.language.dedup import says_the_same
 
 SHIPPED = Path(__file__).parent / "data"
 NOTES = ("conala", "cosqa", "nl2bash", "tldr-zh2en", "tldr-en2zh")

@@ -14,7 +14,7 @@ for part in "$@"; do
     writers) "${pytest[@]}" tests/store/test_many_writers.py ;;
     crashes) "${pytest[@]}" tests/store/test_crashes.py -k "not really_full" ;;
     merges) "${pytest[@]}" tests/ledger/test_several_machines.py ;;
-    fuzz) "${pytest[@]}" tests/store/test_markdown_properties.py tests/app/test_doctor.py ;;
+    fuzz) "${pytest[@]}" tests/store/test_markdown_properties.py tests/review/test_doctor.py ;;
     limits) "${pytest[@]}" tests/store/test_limits.py --durations=5 ;;
     disk)
       # A private mount namespace: the small disk needs no root, and goes when the tests end.

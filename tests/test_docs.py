@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from mematrix.model.place import Place
 from mematrix.store.markdown.document import parse
 from mematrix.store.markdown.entries import on_one_line, on_several_lines
 
@@ -55,7 +56,7 @@ def test_the_python_example_runs(mematrix):
 @pytest.mark.parametrize("example", examples("docs/format.md", "markdown"))
 def test_the_format_examples_are_what_we_write(example):
     place = "archive/" if "event=" in example else "global/notes"
-    records = parse(example, "example.md", place, datetime.now(UTC)).records
+    records = parse(example, "example.md", Place(place), datetime.now(UTC)).records
 
     assert len(records) == len(re.findall(r"(?m)^- ", example))
     for record in (record for record in records if record.signed and record.text):

@@ -5,14 +5,14 @@ from mematrix.version import __version__ as __version__
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from mematrix.app.api import Mematrix
-    from mematrix.core.model.memory import Memory
+    from mematrix.api import Mematrix
+    from mematrix.model.memory import Memory
 
 __all__ = ["Mematrix", "MematrixError", "Memory", "NotFoundError", "SecretError", "StorageError", "UsageError"]
 
 
 def __getattr__(name: str) -> object:
     # Loaded on first use, so that the hook and the MCP server start without them.
-    if module := {"Mematrix": "mematrix.app.api", "Memory": "mematrix.core.model.memory"}.get(name):
+    if module := {"Mematrix": "mematrix.api", "Memory": "mematrix.model.memory"}.get(name):
         return getattr(__import__(module, fromlist=[name]), name)
     raise AttributeError(f"module 'mematrix' has no attribute {name!r}")

@@ -3,8 +3,8 @@
 import pytest
 
 from mematrix import Mematrix, MematrixError, UsageError
-from mematrix.app import correct
-from mematrix.app.session import Session
+from mematrix.features.caller import Caller
+from mematrix.features.memories import correct
 
 
 @pytest.fixture
@@ -83,7 +83,7 @@ def test_many_memories_move_into_the_workspace_at_once(repo, memory, clock):
     port = memory.remember("8080", key="port").memory
     memory.workspace_init()
 
-    correct.move_to_workspace(Session(now=clock), {rule.id: "conventions", port.id: "project/state"})
+    correct.move_to_workspace(Caller(now=clock), {rule.id: "conventions", port.id: "project/state"})
 
     assert [(one.scope, one.topic) for one in memory.list().memories] == [
         ("project", "conventions"),

@@ -7,8 +7,8 @@ from itertools import permutations
 import pytest
 
 from mematrix import Mematrix, MematrixError
-from mematrix.app import correct
-from mematrix.app.session import Session
+from mematrix.features.caller import Caller
+from mematrix.features.memories import correct
 from mematrix.ledger import reverts
 
 FIELDS = ("id", "text", "reason", "kind", "tags", "scope", "topic", "project", "expires", "source", "created")
@@ -107,7 +107,7 @@ def test_undoing_a_replacement_by_an_existing_memory_leaves_both(project, memory
     newer = memory.remember("Port 9090", to=place).memory
     before = state(memory)
 
-    correct.supersede(Session(now=clock), old.id, newer.id)
+    correct.supersede(Caller(now=clock), old.id, newer.id)
     assert texts(memory) == ["Port 9090"]
     memory.restore(old.id)
 
@@ -176,11 +176,11 @@ def test_an_undated_line_does_not_fade_after_a_refresh_or_an_edit(memory, store,
 def test_an_edit_can_refuse_what_changed_meanwhile(memory, clock, change):
     saved = memory.remember("Alpha", kind="fact", tags="a,b").memory
     seen = {name: getattr(saved, name) for name in ("text", "reason", "kind", "tags")}
-    assert correct.edit(Session(now=clock), saved.id, expires="9d", if_as=seen).outcome == "edited"
+    assert correct.edit(Caller(now=clock), saved.id, expires="9d", if_as=seen).outcome == "edited"
     memory.edit(saved.id, **change)
 
     with pytest.raises(MematrixError) as refusal:
-        correct.edit(Session(now=clock), saved.id, text="Mine", if_as=seen)
+        correct.edit(Caller(now=clock), saved.id, text="Mine", if_as=seen)
 
     assert refusal.value.problem.code == "changed-meanwhile"
     assert "Mine" not in texts(memory)
@@ -275,19 +275,19 @@ def test_what_a_revert_leaves_and_a_cherry_pick_brings_along_is_found(project, g
     first = commit(git, project, memory, "First")
     commit(git, project, memory, "Second")
 
-    def strays():
-        return [(record.id, problem.code) for record, problem in reverts.strays(Session().view())]
+    def left_by_revert():
+        return [(record.id, problem.code) for record, problem in reverts.left_by_revert(Caller().view())]
 
-    assert strays() == []
+    assert left_by_revert() == []
     git(project, "revert", "--no-edit", "HEAD~")
-    assert strays() == [(first, "union-merge")]
+    assert left_by_revert() == [(first, "union-merge")]
     git(project, "revert", "--no-edit", "HEAD")
-    assert strays() == []
+    assert left_by_revert() == []
     git(project, "checkout", "release")
     git(project, "cherry-pick", "main~2")
-    assert strays() == [(first, "union-merge")]
+    assert left_by_revert() == [(first, "union-merge")]
     Mematrix(now=lambda: datetime.now() + timedelta(minutes=1)).refresh(first)
-    assert strays() == []
+    assert left_by_revert() == []
 
 
 @pytest.mark.parametrize("steps", [("fix", "forget"), ("forget", "fix")], ids="-".join)

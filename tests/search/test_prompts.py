@@ -3,7 +3,7 @@
 import pytest
 
 from mematrix import Mematrix
-from mematrix.app.session import Session
+from mematrix.features.caller import Caller
 from mematrix.search.prompts import for_prompt
 
 PITFALL = "ECONNRESET from the ledger gateway means that its keepalive ran out; lower the pool's idle timeout"
@@ -25,9 +25,9 @@ def given(request, project, memory, clock):
     memory.remember(REJECTED, kind="rejected")
     memory.remember_batch(({"text": text} for text in OTHERS), kind="convention", force=True)
     memory.recall("anything", track=False)
-    session = Session(now=clock)
-    yield lambda prompt: [record.text for record in for_prompt(session.view(), prompt)]
-    session.close()
+    caller = Caller(now=clock)
+    yield lambda prompt: [record.text for record in for_prompt(caller.view(), prompt)]
+    caller.close()
 
 
 def test_a_warning_comes_when_its_subject_does_and_silence_otherwise(given):

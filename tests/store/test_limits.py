@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from mematrix import MematrixError
-from mematrix.core.model.limits import FILE_BYTES, FILE_LINES, IMPORT_BYTES, MEMORY_BYTES, MIB, NESTING, QUERY_BYTES
+from mematrix.model.limits import FILE_BYTES, FILE_LINES, IMPORT_BYTES, MEMORY_BYTES, MIB, NESTING, QUERY_BYTES
 from mematrix.store.write import splice
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces a cap on address space")

@@ -10,16 +10,17 @@ from hypothesis import assume, example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from mematrix.app.validate import clean_label, clean_tags, clean_text
-from mematrix.core.model.record import Record
 from mematrix.errors import StorageError
+from mematrix.features.memories.validate import clean_label, clean_tags, clean_text
+from mematrix.model.place import Place
+from mematrix.model.record import Record
 from mematrix.store.disk.encoding import Decoded, decode
 from mematrix.store.markdown.blocks import Scanner, split_lines
 from mematrix.store.markdown.document import parse, render
 from mematrix.store.markdown.editing import Editing
 
 NOW = datetime(2026, 3, 2, 9, tzinfo=UTC)
-PLACE = "global/notes"
+PLACE = Place("global/notes")
 SIGNED = "- Signed <!-- mem id=aaaaaaaa kind=fact by=user at=2026-03-02T09:00:00.000+00:00 sum=0000 -->"
 MARKS = [
     "\n", "\n", "\n", "\n\n", " ", "  ", "    ", "\t", "\r", "- ", "* ", "1. ", "# ", "> ", "| ", "// ", "---", "===",

@@ -5,9 +5,9 @@ from contextlib import closing
 
 import pytest
 
-from mematrix.app.review.choices import decide
-from mematrix.app.review.finding import find
-from mematrix.app.session import Session
+from mematrix.features.caller import Caller
+from mematrix.features.review.choices import decide
+from mematrix.features.review.finding import find
 from mematrix.store.disk.cache import cache_folder
 from mematrix.store.markdown.entries import checksum
 
@@ -165,10 +165,10 @@ def test_forgetting_one_of_two_doubtful_values_leaves_the_other(doubt, memory, g
 
 @pytest.mark.parametrize("name", ["replace", "forget"])
 def test_a_choice_between_two_doubtful_values_can_be_undone(doubt, memory, clock, name):
-    with closing(Session(now=clock)) as session:
-        decision = decide(session, find(session, session.view()).found[0], name)
+    with closing(Caller(now=clock)) as caller:
+        decision = decide(caller, find(caller, caller.view()).found[0], name)
         assert said(memory) == [("release", "v2" if name == "replace" else "v1")]
-        decision.undo(session)
+        decision.undo(caller)
 
     assert shown(memory) == ["release: v1", "release: v2"]
     assert len(memory.review().findings) == 1

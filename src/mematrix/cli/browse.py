@@ -5,14 +5,14 @@ from typing import Annotated
 
 import typer
 
-from mematrix.app import describe
-from mematrix.app.stats import Stats
 from mematrix.cli import options
 from mematrix.cli.output import console, opened, report, say, say_json
-from mematrix.core.briefing.lines import in_full, teacher, teammate
-from mematrix.core.model.filters import arguments
-from mematrix.core.model.memory import Memory
-from mematrix.core.text.wording import count, harmless
+from mematrix.features.memories import describe
+from mematrix.features.overview.stats import Stats
+from mematrix.language.text import count, escape_invisible
+from mematrix.model.filters import arguments
+from mematrix.model.memory import Memory
+from mematrix.render.lines import in_full, teacher, teammate
 
 _BAR_WIDTH = 30
 # rich takes about a millisecond a row.
@@ -58,10 +58,10 @@ def _row(memory: Memory) -> list[str]:
     if event := memory.archived:
         when = f"{event.event} {(event.on or '')[:10]}" + (f" ({event.days_left}d left)" if event.days_left else "")
     text = in_full(memory).replace("\n", " ↵ ") + (f" [stale: {memory.stale}]" if memory.stale else "")
-    where = "timeline" if memory.scope == "timeline" else describe.place(memory)
+    where = "timeline" if memory.is_timeline else describe.place(memory)
     where += f" in {memory.project}" if memory.project else ""
     by = teammate(memory)[3:] or teacher(memory) or "repository"
-    return [harmless(cell.replace("\n", " ")) for cell in (memory.id, memory.kind, where, by, when, text)]
+    return [escape_invisible(cell.replace("\n", " ")) for cell in (memory.id, memory.kind, where, by, when, text)]
 
 
 def print_table(titles: list[str], rows: list[list[str]]) -> None:
@@ -110,12 +110,14 @@ def _charts(result: Stats) -> str:
     from rich.cells import cell_len, set_cell_size
 
     charts = {"By source": result.sources, "By kind": result.kinds, "By scope": result.scopes} if result.total else {}
-    width = max((cell_len(harmless(name)) for counts in charts.values() for name in counts), default=0)
+    width = max((cell_len(escape_invisible(name)) for counts in charts.values() for name in counts), default=0)
     lines = [count(result.total, "memory", "memories")]
     for title, counts in charts.items():
         lines += ["", f"## {title}"]
         for name, number in counts.items():
             bar = "█" * max(1, round(_BAR_WIDTH * number / result.total))
-            lines.append(f"{set_cell_size(harmless(name), width)}  {number:>{len(f'{result.total:,}')},}  {bar}")
+            lines.append(
+                f"{set_cell_size(escape_invisible(name), width)}  {number:>{len(f'{result.total:,}')},}  {bar}"
+            )
     lines += ["", f"{result.fading:,} fading · {result.stale:,} stale · {result.archived:,} in the archive"]
     return "\n".join(lines) + "\n"

@@ -4,10 +4,10 @@ from typing import Annotated, Any
 
 import typer
 
-from mematrix.app import describe
 from mematrix.cli import options
+from mematrix.cli.inputs import text_of
 from mematrix.cli.output import opened, report
-from mematrix.cli.reading import text_of
+from mematrix.features.memories import describe
 
 
 def edit(

@@ -4,10 +4,10 @@ from typing import Annotated
 
 import typer
 
-from mematrix.app.review.wording import CHECKS
 from mematrix.cli import options
 from mematrix.cli.output import opened, report
-from mematrix.core.text.wording import count, harmless
+from mematrix.features.review.titles import CHECKS
+from mematrix.language.text import count, escape_invisible
 
 _MOST_OF_REVIEW = 10  # more would bury the rest
 
@@ -46,5 +46,5 @@ def doctor(
         f"notice: `mematrix review` has {count(len(unlisted), 'more finding')}." if unlisted else "",
         summary + (f" `mematrix doctor --fix` mends {fixable}." if fixable else ""),
     ]
-    report(result, harmless("\n\n".join(filter(None, parts)) + "\n"), as_json)
+    report(result, escape_invisible("\n\n".join(filter(None, parts)) + "\n"), as_json)
     raise typer.Exit(0 if result.ok else 1)

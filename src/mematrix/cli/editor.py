@@ -6,11 +6,11 @@ import subprocess
 import sys
 import tempfile
 
-from mematrix.app.api import Mematrix
-from mematrix.app.correct import Changed
-from mematrix.cli.reading import read_input
-from mematrix.core.model.limits import MEMORY_BYTES
+from mematrix.api import Mematrix
+from mematrix.cli.inputs import read_input
 from mematrix.errors import MematrixError, UsageError
+from mematrix.features.memories.correct import Changed
+from mematrix.model.limits import MEMORY_BYTES
 from mematrix.store.disk.programs import locate
 
 _REMEDY = "Set $EDITOR, or give the change as options, such as --text."

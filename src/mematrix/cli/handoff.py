@@ -5,9 +5,9 @@ from typing import Annotated
 import typer
 
 from mematrix.cli import options
+from mematrix.cli.inputs import text_of
 from mematrix.cli.output import opened, report
-from mematrix.cli.reading import text_of
-from mematrix.core.model.filters import arguments
+from mematrix.model.filters import arguments
 
 
 def handoff(

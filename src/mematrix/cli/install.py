@@ -5,11 +5,11 @@ from typing import Annotated
 import typer
 
 from mematrix.agents.registry import AGENTS
-from mematrix.app.install import Installed
 from mematrix.cli import options
 from mematrix.cli.output import fail, opened, report
-from mematrix.core.text.wording import harmless, short_path
 from mematrix.errors import MematrixError
+from mematrix.features.install.run import Installed
+from mematrix.language.text import escape_invisible, short_path
 
 Agents = Annotated[
     list[str] | None,
@@ -55,7 +55,7 @@ def _described(result: Installed, unchanged: str, *, dry_run: bool = False) -> s
             lines.append(f"  {action} {_PARTS[change.part]:<12}  {short_path(change.path, None)}")
         lines += (f"  {note}" for note in agent.notes)
         todo += (f"  {step}" for step in agent.todo)
-    return harmless("".join(f"{line}\n" for line in (*lines, *(("", "Left for you:", *todo) if todo else ()))))
+    return escape_invisible("".join(f"{line}\n" for line in (*lines, *(("", "Left for you:", *todo) if todo else ()))))
 
 
 def _finish(result: Installed, text: str, as_json: bool) -> None:

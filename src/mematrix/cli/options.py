@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from mematrix.core.model.record import KINDS
+from mematrix.model.kinds import KINDS
 
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Say what would happen, and write nothing.")]

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, TextIO
 
-from mematrix.app.api import Mematrix
-from mematrix.core.model.memory import as_json
-from mematrix.core.text.wording import harmless, json_line, short_path
+from mematrix.api import Mematrix
 from mematrix.errors import MematrixError
+from mematrix.language.text import escape_invisible, json_line, short_path
+from mematrix.model.memory import as_json
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -77,11 +77,13 @@ def report(result: object, text: str, as_json: bool) -> None:
 
 
 def warn(sentence: str) -> None:
-    say(f"warning: {harmless(sentence)}\n", sys.stderr)
+    say(f"warning: {escape_invisible(sentence)}\n", sys.stderr)
 
 
 def fail(error: MematrixError) -> int:
-    say(harmless("".join(f"{line}\n" for line in (f"error: {error.message}", error.remedy) if line)), sys.stderr)
+    say(
+        escape_invisible("".join(f"{line}\n" for line in (f"error: {error.message}", error.remedy) if line)), sys.stderr
+    )
     return error.exit_code
 
 

@@ -1,10 +1,10 @@
 """`projects`."""
 
-from mematrix.app.projects import KnownProject
 from mematrix.cli import options
 from mematrix.cli.browse import print_table
 from mematrix.cli.output import opened, say, say_json
-from mematrix.core.text.wording import one_line, short_path
+from mematrix.features.projects.listing import KnownProject
+from mematrix.language.text import one_line, short_path
 
 
 def projects(as_json: options.Json = False) -> None:

@@ -6,7 +6,7 @@ import typer
 
 from mematrix.cli import options
 from mematrix.cli.output import opened, report
-from mematrix.core.model.filters import arguments
+from mematrix.model.filters import arguments
 
 
 def recall(

@@ -5,13 +5,13 @@ from typing import Annotated, Any
 
 import typer
 
-from mematrix.app import describe
 from mematrix.cli import options
+from mematrix.cli.inputs import read_input, text_of
 from mematrix.cli.output import opened, report
-from mematrix.cli.reading import read_input, text_of
-from mematrix.core.model.filters import arguments
-from mematrix.core.model.limits import IMPORT_BYTES
 from mematrix.errors import UsageError
+from mematrix.features.memories import describe
+from mematrix.model.filters import arguments
+from mematrix.model.limits import IMPORT_BYTES
 
 
 def remember(
@@ -27,7 +27,9 @@ def remember(
     source: options.Source = None,
     date: Annotated[str | None, typer.Option("--date", metavar="DATE", help="When it was learned, if not now.")] = None,
     expires: options.Expires = None,
-    replaces: Annotated[str | None, typer.Option(metavar="ID", help="Archive this memory in its favour.")] = None,
+    replaces: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="Archive this memory in its favour. Repeatable.")
+    ] = None,
     files: options.Files = None,
     paths: options.Paths = None,
     private: options.Private = False,

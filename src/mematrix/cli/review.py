@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from mematrix.app.review.wording import CHECKS, memories_of, nothing_found
 from mematrix.cli import options
 from mematrix.cli.output import opened, report
-from mematrix.core.text.wording import count, harmless
 from mematrix.errors import UsageError
+from mematrix.features.review.titles import CHECKS, memories_of, nothing_found
+from mematrix.language.text import count, escape_invisible
 
 if TYPE_CHECKING:
-    from mematrix.app.review.report import Review
+    from mematrix.features.review.report import Review
 
 _LISTED = 20  # findings of one check
 
@@ -48,7 +48,10 @@ def _listed(result: "Review") -> str:
     for check, group in groupby(result.findings, key=lambda finding: finding.check):
         found = list(group)
         parts.append(f"## {CHECKS[check]} ({len(found)})\n")
-        parts += (memories_of(one.memories) + harmless(f"  {one.problem}\n  {one.remedy}\n") for one in found[:_LISTED])
+        parts += (
+            memories_of(one.memories) + escape_invisible(f"  {one.problem}\n  {one.remedy}\n")
+            for one in found[:_LISTED]
+        )
         if len(found) > _LISTED:
             parts.append(f"… and {len(found) - _LISTED} more, which --json lists.\n")
     parts.append(f"{count(len(result.findings), 'finding')}. At a terminal, `mematrix review` walks through them.\n")
@@ -57,7 +60,7 @@ def _listed(result: "Review") -> str:
 
 def _dismissed(result: "Review") -> str:
     parts = (
-        f"Dismissed, until it changes:\n{memories_of(one.memories)}  {harmless(one.remedy)}\n"
+        f"Dismissed, until it changes:\n{memories_of(one.memories)}  {escape_invisible(one.remedy)}\n"
         for one in result.dismissed
     )
     return f"{''.join(parts)}{count(len(result.findings), 'finding')} left.\n"

@@ -4,11 +4,11 @@ from typing import Annotated
 
 import typer
 
-from mematrix.app.semantic import DOWNLOAD_MB, Semantic
 from mematrix.cli import options
 from mematrix.cli.output import opened, report
-from mematrix.core.text.wording import count, harmless
 from mematrix.errors import MematrixError
+from mematrix.features.semantic import DOWNLOAD_MB, Semantic
+from mematrix.language.text import count, escape_invisible
 
 
 def semantic(
@@ -30,7 +30,7 @@ def semantic(
             result = memory.semantic(action, model=model)
     except KeyboardInterrupt:
         raise MematrixError("Interrupted.", remedy=f"Run `mematrix semantic {action}` again to go on.") from None
-    report(result, harmless(described(result)), as_json)
+    report(result, escape_invisible(described(result)), as_json)
 
 
 def described(result: Semantic) -> str:

@@ -4,11 +4,11 @@ from typing import Annotated
 
 import typer
 
-from mematrix.app.sync import Synced
 from mematrix.cli import options
 from mematrix.cli.output import opened, report, short
-from mematrix.core.model.filters import arguments
-from mematrix.core.text.wording import count, harmless
+from mematrix.features.sync.run import Synced
+from mematrix.language.text import count, escape_invisible
+from mematrix.model.filters import arguments
 
 
 def sync(
@@ -36,7 +36,7 @@ def sync(
         result = memory.sync(**given)
         command = "mematrix sync" + " --global" * global_
         ending = _ending(result, command, check=check, dry_run=dry_run, remove=remove)
-        report(result, harmless(_table(result, is_trial=check or dry_run) + ending), as_json)
+        report(result, escape_invisible(_table(result, is_trial=check or dry_run) + ending), as_json)
     if not result.ok:
         raise typer.Exit(1)
 

@@ -12,13 +12,13 @@ import typer
 
 from mematrix.cli import options
 from mematrix.cli.output import fail, opened, report, say, short
-from mematrix.core.briefing.lines import JOINT, statement
-from mematrix.core.text.wording import count, harmless
 from mematrix.errors import MematrixError, UsageError
+from mematrix.language.text import count, escape_invisible
+from mematrix.render.lines import JOINT, statement
 
 if TYPE_CHECKING:
-    from mematrix.app.importing.run import Found, Imported, ImportedFile
-    from mematrix.core.model.memory import Memory
+    from mematrix.features.importing.run import Found, Imported, ImportedFile
+    from mematrix.model.memory import Memory
 
 _MOST_FILES = 30
 _MOST_PLACES = 3
@@ -67,7 +67,7 @@ def export(
     with opened() as memory:
         result = memory.export(format=format, output=output, all_projects=all_projects)
     if result.path:
-        report(result, harmless(f"Exported {_memories(result.count)} to {short(result.path)}\n"), as_json)
+        report(result, escape_invisible(f"Exported {_memories(result.count)} to {short(result.path)}\n"), as_json)
     else:
         sys.stdout.buffer.write(result.data)
         sys.stdout.buffer.flush()
@@ -88,7 +88,7 @@ def _listed(found: Sequence[Found], *, can_ask: bool) -> str:
         lines.append(f"{number:>3}. {short(one.path)} ({size}) → {goal}")
     if not can_ask:
         lines.append("Nothing was imported. Name the ones that you want: mematrix import PATH...")
-    return harmless("".join(f"{line}\n" for line in lines))
+    return escape_invisible("".join(f"{line}\n" for line in lines))
 
 
 def _ask(found: Sequence[Found]) -> list[str]:
@@ -132,7 +132,7 @@ def _described(result: Imported, *, dry_run: bool) -> str:
     if len(files) > _MOST_FILES:
         lines.append(f"  … and {len(files) - _MOST_FILES:,} more. --json lists them all.")
     lines += (*_preview(result), *_outdated(result.outdated))
-    return harmless("".join(f"{line}\n" for line in lines))
+    return escape_invisible("".join(f"{line}\n" for line in lines))
 
 
 def _item(memory: Memory, *labels: str | None) -> str:

@@ -5,26 +5,26 @@ from contextlib import closing
 
 import typer
 
-from mematrix.app.review.choices import Decision, choices_for, decide
-from mematrix.app.review.concerns import Concern
-from mematrix.app.review.finding import Concerns, find
-from mematrix.app.review.wording import CHECKS, memories_of, nothing_found
-from mematrix.app.session import Session
 from mematrix.cli.output import fail, say, warn
-from mematrix.core.text.wording import count, harmless
 from mematrix.errors import MematrixError
+from mematrix.features.caller import Caller
+from mematrix.features.review.choices import Decision, choices_for, decide
+from mematrix.features.review.concerns import Concern
+from mematrix.features.review.finding import Concerns, find
+from mematrix.features.review.titles import CHECKS, memories_of, nothing_found
+from mematrix.language.text import count, escape_invisible
 
 _KEYS = {"keep": "k", "dismiss": "d", "replace": "r", "merge": "m", "move": "v", "forget": "f"}
 
 
 def walk() -> None:
-    with closing(Session()) as session:
-        _Walk(session).run()
+    with closing(Caller()) as caller:
+        _Walk(caller).run()
 
 
 class _Walk:
-    def __init__(self, session: Session) -> None:
-        self._session = session
+    def __init__(self, caller: Caller) -> None:
+        self._caller = caller
         self._steps: list[Decision | list[str]] = []  # a decision, or the keys of the concerns that were skipped
         self._told: set[str] = set()
 
@@ -50,12 +50,12 @@ class _Walk:
         say(f"\nSettled {decided}; {count(len(concerns.found), 'finding')} left.\n")
 
     def _find(self) -> Concerns:
-        concerns = find(self._session, self._session.view(), thorough=True)
-        self._session.release()
-        for sentence in self._session.warnings:
+        concerns = find(self._caller, self._caller.view(), thorough=True)
+        self._caller.release()
+        for sentence in self._caller.warnings:
             if sentence not in self._told:
                 warn(sentence)
-        self._told.update(self._session.warnings)
+        self._told.update(self._caller.warnings)
         return concerns
 
     def _ask(self, waiting: list[Concern]) -> str:
@@ -63,11 +63,11 @@ class _Walk:
         offers: dict[str, tuple[str, str]] = {}
         if waiting:
             concern = waiting[0]
-            memories = memories_of(map(self._session.view().present, concern.records))
-            self._session.release()
+            memories = memories_of(map(self._caller.view().presenter.memory, concern.records))
+            self._caller.release()
             done = sum(len(step) if isinstance(step, list) else 1 for step in self._steps)
             position = f"{done + 1} of {done + len(waiting)}"
-            say(f"\n## {position}: {CHECKS[concern.check]}\n{memories}{harmless(concern.problem)}\n")
+            say(f"\n## {position}: {CHECKS[concern.check]}\n{memories}{escape_invisible(concern.problem)}\n")
             offers = {_KEYS[one.name]: (one.name, one.label) for one in choices_for(concern)} | {"s": ("skip", "Skip")}
             if (alike := len(_of_first_check(waiting))) > 1:
                 offers["n"] = "next", f"Skip all {alike} of these"
@@ -75,7 +75,7 @@ class _Walk:
             say("\nThat was the last one.\n")
         offers |= {"u": ("undo", "Undo")} if self._steps else {}
         offers["q"] = "quit", "Quit"
-        say(harmless(_laid_out([f"[{key}] {label}" for key, (_, label) in offers.items()])))
+        say(escape_invisible(_laid_out([f"[{key}] {label}" for key, (_, label) in offers.items()])))
         while True:
             try:
                 pressed = typer.getchar().lower()
@@ -87,13 +87,13 @@ class _Walk:
                 return "quit"
 
     def _decide(self, concern: Concern, name: str) -> None:
-        decision = decide(self._session, concern, name)
+        decision = decide(self._caller, concern, name)
         self._steps.append(decision)
-        say(f"{harmless(decision.summary)}\n")
+        say(f"{escape_invisible(decision.summary)}\n")
 
     def _undo(self) -> None:
         if isinstance(step := self._steps.pop(), Decision):
-            step.undo(self._session)
+            step.undo(self._caller)
             say("Undone.\n")
 
 

@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-from mematrix.app import describe
 from mematrix.cli import options
 from mematrix.cli.output import opened, report, say
 from mematrix.cli.remember import remember
+from mematrix.features.memories import describe
 
 group = typer.Typer()
 

@@ -5,16 +5,16 @@ from urllib.parse import quote, urlencode
 from flask import Flask, redirect, request
 from flask.typing import ResponseReturnValue
 
-from mematrix.app import correct, forget
-from mematrix.app.api import Mematrix
-from mematrix.app.overview.watcher import Watcher
-from mematrix.app.review.choices import decide
-from mematrix.app.session import Session
-from mematrix.core.model.memory import Memory
+from mematrix.api import Mematrix
 from mematrix.dashboard.editor import Form
 from mematrix.dashboard.notices import Notice, Notices
 from mematrix.dashboard.pages import memory_page, render, status_of
 from mematrix.errors import MematrixError
+from mematrix.features.caller import Caller
+from mematrix.features.memories import correct, forget
+from mematrix.features.overview.watcher import Watcher
+from mematrix.features.review.choices import decide
+from mematrix.model.memory import Memory
 
 _LISTS = ("/", "/memories", "/review", "/archive")
 
@@ -39,40 +39,40 @@ def _unsaved(watcher: Watcher, form: Form, error: MematrixError | None) -> Respo
 
 
 def add_actions(site: Flask, memory: Mematrix, watcher: Watcher, notices: Notices) -> None:
-    def done(session: Session, did: str, subject: Memory, archived: tuple[Memory, ...] = ()) -> ResponseReturnValue:
-        token = notices.add(Notice(tuple(session.problems.values()), archived))
+    def done(caller: Caller, did: str, subject: Memory, archived: tuple[Memory, ...] = ()) -> ResponseReturnValue:
+        token = notices.add(Notice(tuple(caller.problems.values()), archived))
         return _back(f"/memory/{quote(subject.id, safe='')}", did=did, id=subject.id, notice=token)
 
     @site.post("/forget", endpoint="forget")
     def forget_one() -> ResponseReturnValue:
-        with memory._call() as session:
-            return done(session, "forgotten", forget.forget(session, (request.form["id"],)).memories[0])
+        with memory._call() as caller:
+            return done(caller, "forgotten", forget.forget(caller, (request.form["id"],)).memories[0])
 
     @site.post("/restore")
     def restore() -> ResponseReturnValue:
-        with memory._call() as session:
-            result = forget.restore(session, request.form["id"])
-            return done(session, "restored", result.memory, result.replaced)
+        with memory._call() as caller:
+            result = forget.restore(caller, request.form["id"])
+            return done(caller, "restored", result.memory, result.replaced)
 
     @site.post("/refresh")
     def refresh() -> ResponseReturnValue:
-        with memory._call() as session:
-            return done(session, "refreshed", correct.refresh(session, (request.form["id"],)).memories[0])
+        with memory._call() as caller:
+            return done(caller, "refreshed", correct.refresh(caller, (request.form["id"],)).memories[0])
 
     @site.post("/pin")
     @site.post("/unpin", endpoint="unpin", defaults={"wanted": False})
     def pin(wanted: bool = True) -> ResponseReturnValue:
-        with memory._call() as session:
-            result = correct.edit(session, request.form["id"], pin=wanted)
-            return done(session, "pinned" if wanted else "unpinned", result.memory, result.replaced)
+        with memory._call() as caller:
+            result = correct.edit(caller, request.form["id"], pin=wanted)
+            return done(caller, "pinned" if wanted else "unpinned", result.memory, result.replaced)
 
     @site.post("/edit")
     def edit() -> ResponseReturnValue:
         form = Form()
         try:
-            with memory._call() as session:
-                result = form.save(session)
-                return done(session, result.outcome, result.memory, result.replaced)
+            with memory._call() as caller:
+                result = form.save(caller)
+                return done(caller, result.outcome, result.memory, result.replaced)
         except MematrixError as error:
             return _unsaved(watcher, form, error)
 
@@ -85,10 +85,10 @@ def add_actions(site: Flask, memory: Mematrix, watcher: Watcher, notices: Notice
     def remember() -> ResponseReturnValue:
         form = Form()
         try:
-            with memory._call() as session:
-                result = form.save_as_new(session)
+            with memory._call() as caller:
+                result = form.save_as_new(caller)
                 did = "duplicate" if result.outcome == "duplicate" else "edited"
-                return done(session, did, result.memory, result.replaced)
+                return done(caller, did, result.memory, result.replaced)
         except MematrixError as error:
             return _unsaved(watcher, form, error)
 
@@ -98,15 +98,15 @@ def add_actions(site: Flask, memory: Mematrix, watcher: Watcher, notices: Notice
             concern = next((one for one in look.overview.concerns.found if one.key == request.form["key"]), None)
         if not concern:
             return _back("/review", did="settled")
-        with memory._call() as session:
-            decision = decide(session, concern, request.form["choice"])
-            notice = Notice(tuple(session.problems.values()), decision=decision, about=concern.records[0].text)
+        with memory._call() as caller:
+            decision = decide(caller, concern, request.form["choice"])
+            notice = Notice(tuple(caller.problems.values()), decision=decision, about=concern.records[0].text)
             return _back("/review", did="decided", notice=notices.add(notice))
 
     @site.post("/undo")
     def undo() -> ResponseReturnValue:
         if not (decision := notices.take_decision(request.form["notice"])):
             return _back("/review", did="spent")
-        with memory._call() as session:
-            decision.undo(session)
-            return _back("/review", did="undone", notice=notices.add(Notice(tuple(session.problems.values()))))
+        with memory._call() as caller:
+            decision.undo(caller)
+            return _back("/review", did="undone", notice=notices.add(Notice(tuple(caller.problems.values()))))

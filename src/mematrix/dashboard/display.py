@@ -7,11 +7,11 @@ from dataclasses import replace
 from datetime import date, datetime, timedelta
 
 from mematrix.agents.registry import AGENTS
-from mematrix.core.briefing.lines import teacher, teammate, titles
-from mematrix.core.model.memory import Event, Memory
-from mematrix.core.text.wording import age, count, harmless
 from mematrix.dashboard.excerpts import spans
-from mematrix.dashboard.wording import worded
+from mematrix.dashboard.messages import worded
+from mematrix.language.text import age, count, escape_invisible
+from mematrix.model.memory import Event, Memory
+from mematrix.render.lines import teacher, teammate, titles
 
 _OTHER_COLOURS = 4
 _HANDOFF_LINE = re.compile(r"\n- (Done|Tried|Next|Branch|Changed): ")
@@ -65,7 +65,7 @@ FILTERS: dict[str, Callable[..., object]] = {
     "day": day,
     "doer": doer,
     "handoff_parts": handoff_parts,
-    "harmless": harmless,
+    "harmless": escape_invisible,
     "headings": headings,
     "moment": moment,
     "number": "{:,}".format,

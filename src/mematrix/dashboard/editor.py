@@ -6,16 +6,17 @@ from typing import Any
 
 from flask import abort, request
 
-from mematrix.app import correct
-from mematrix.app.overview.retyped import lookalikes, retyped
-from mematrix.app.remember import Remembered, save
-from mematrix.app.session import Session
-from mematrix.app.validate import Options, draft
-from mematrix.core.briefing.lines import conditioned, titles
-from mematrix.core.model.record import KINDS, Record
 from mematrix.errors import MematrixError, NotFoundError, SecretError
+from mematrix.features.caller import Caller
+from mematrix.features.memories import correct
+from mematrix.features.memories.drafting import Options, draft
+from mematrix.features.memories.remember import Remembered, save
+from mematrix.features.overview.retyped import lookalikes, retyped
 from mematrix.ledger.lookup import find, find_to_show
 from mematrix.ledger.view import View
+from mematrix.model.kinds import KINDS
+from mematrix.model.record import Record
+from mematrix.render.lines import conditioned, titles
 
 FIELDS = {"text": "Text", "reason": "Why", "kind": "Kind", "tags": "Tags", "paths": "Applies to"}
 # A field that someone else changed: its label, its value now, and what was typed over its old value, if anything.
@@ -63,22 +64,22 @@ class Form:
         self.typed = {name: value for name, value in sent.items() if name in self.shown and value != self.shown[name]}
         self._allow_secret = "allow_secret" in request.form
 
-    def save(self, session: Session) -> correct.Changed:
+    def save(self, caller: Caller) -> correct.Changed:
         """Save the fields that were touched, unless the memory is no longer as it was shown."""
-        record = find(session.view(), self.id)
+        record = find(caller.view(), self.id)
         if self._clashes(record):
             raise MematrixError(f"{record.id} was changed by someone else meanwhile.", code="changed-meanwhile")
         fields: dict[str, Any] = {name: self.typed.get(name) for name in FIELDS}
         # The library compares these again under its lock.
         if_as = {"text": record.text, "reason": record.reason, "kind": record.kind, "tags": record.tags}
-        return correct.edit(session, self.id, **fields, if_as=if_as, allow_secret=self._allow_secret)
+        return correct.edit(caller, self.id, **fields, if_as=if_as, allow_secret=self._allow_secret)
 
     @property
     def can_be_new(self) -> bool:
         """A new memory can't be made for another project, and a handoff is more than its text."""
         return self.shown.get("owner") != "other" and self.values["kind"] in KINDS
 
-    def save_as_new(self, session: Session) -> Remembered:
+    def save_as_new(self, caller: Caller) -> Remembered:
         if not self.can_be_new:
             abort(400)
         values, place = self.values, self.shown.get("place", "")
@@ -96,7 +97,7 @@ class Form:
         )
         # The new memory is under no heading, so it has to say the "Never" that the old one stood under.
         text = conditioned(values["text"], "", values.get("conditions", "").splitlines(), ())
-        return save(session, [draft(session, text, options)])[0]
+        return save(caller, [draft(caller, text, options)])[0]
 
     def subject(self, view: View) -> Record | None:
         """The memory that is being edited, even if it has been archived, moved, or reworded in its file."""

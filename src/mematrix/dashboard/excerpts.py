@@ -3,8 +3,8 @@
 import re
 from bisect import bisect_left
 
-from mematrix.app.overview.matches import Matcher, Stretch
-from mematrix.core.text.wording import harmless
+from mematrix.features.overview.matches import Matcher, Stretch
+from mematrix.language.text import escape_invisible
 
 Run = tuple[str, bool]  # some text, and whether it matches the query
 
@@ -17,7 +17,7 @@ _OPENING, _LEAD_IN, _CLUSTER = 40, 20, 80
 
 def spans(text: str, most: int | None = None, matcher: Matcher | None = None) -> list[tuple[str, list[Run]]]:
     """Text as pieces that are each plain, code or a block. Other Markdown stays as it was typed."""
-    pieces = [piece or "" for piece in _CODE.split(harmless(text))]
+    pieces = [piece or "" for piece in _CODE.split(escape_invisible(text))]
     whole = "".join(pieces)
     marks = matcher.find(whole) if matcher else []
     kept = _kept(whole, marks, most or len(whole))

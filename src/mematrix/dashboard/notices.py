@@ -4,9 +4,9 @@ import secrets
 import threading
 from dataclasses import dataclass, replace
 
-from mematrix.app.review.choices import Decision
-from mematrix.core.model.memory import Memory
 from mematrix.errors import Problem
+from mematrix.features.review.choices import Decision
+from mematrix.model.memory import Memory
 
 _KEPT = 500
 

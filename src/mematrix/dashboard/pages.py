@@ -6,20 +6,21 @@ from urllib.parse import urlencode
 
 from flask import Flask, render_template, request
 
-from mematrix.app.browse import present_any
-from mematrix.app.overview import summary
-from mematrix.app.overview.matches import Matcher
-from mematrix.app.overview.watcher import Look, Watcher
-from mematrix.app.recall import make_filter
-from mematrix.app.review.choices import choices_for
-from mematrix.app.review.concerns import Concern
-from mematrix.app.review.wording import CHECKS
-from mematrix.core.model.filters import Filter
-from mematrix.core.model.record import KINDS, SCOPES
-from mematrix.core.text.wording import short_path
 from mematrix.dashboard import charts, editor
 from mematrix.errors import MematrixError, NotFoundError, UsageError
+from mematrix.features.memories.browse import present_any
+from mematrix.features.memories.recall import make_filter
+from mematrix.features.overview import summary
+from mematrix.features.overview.matches import Matcher
+from mematrix.features.overview.watcher import Look, Watcher
+from mematrix.features.review.choices import choices_for
+from mematrix.features.review.concerns import Concern
+from mematrix.features.review.titles import CHECKS
+from mematrix.language.text import short_path
 from mematrix.ledger.counting import Page, page_of
+from mematrix.model.filters import Filter
+from mematrix.model.kinds import KINDS
+from mematrix.model.place import SCOPES
 
 _FILTERS = ("q", "scope", "kind", "source", "tag", "since", "until", "project", "author", "pinned", "paths")
 # What a change leaves in the address, to be announced once.
@@ -47,9 +48,9 @@ def _number(name: str = "page") -> int:
 
 
 def render(template: str, look: Look, **values: object) -> str:
-    project = look.session.project
+    project = look.caller.project
     values |= {"overview": look.overview, "version": look.version, "now": look.view.now, "project": project}
-    values |= {"warnings": list(look.session.problems.values()), "store": look.session.store.folder}
+    values |= {"warnings": list(look.caller.problems.values()), "store": look.caller.store.folder}
     shortened = partial(short_path, here=project.root if project else None)
     return render_template(template, present=partial(present_any, look.view), short_path=shortened, **values)
 
@@ -79,7 +80,7 @@ def memory_page(look: Look, given: str, refused: editor.Refused | None = None) -
 def _filter(look: Look, asked: dict[str, str]) -> Filter:
     options = {name: asked[name] or None for name in ("since", "until", "scope", "kind", "source")}
     return replace(
-        make_filter(look.session, tags=asked["tag"] or None, **options),
+        make_filter(look.caller, tags=asked["tag"] or None, **options),
         pinned=bool(asked["pinned"]),
         with_paths=bool(asked["paths"]),
         author=asked["author"] or None,
@@ -99,7 +100,7 @@ def add_pages(site: Flask, watcher: Watcher) -> None:
         asked = {name: request.args.get(name, "").strip() for name in _FILTERS}
         with watcher.look() as look:
             try:
-                page, weak = summary.browse(look.session, look.view, asked["q"], _filter(look, asked), _number())
+                page, weak = summary.browse(look.caller, look.view, asked["q"], _filter(look, asked), _number())
                 error = None
             except UsageError as refusal:
                 page, weak, error = Page([], 0, 1, 1), set(), refusal

@@ -14,11 +14,11 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 from werkzeug.serving import BaseWSGIServer, WSGIRequestHandler, make_server
 from werkzeug.wrappers import Response
 
-from mematrix.app.api import Mematrix
-from mematrix.app.overview.watcher import Watcher
-from mematrix.app.session import Session
+from mematrix.api import Mematrix
 from mematrix.dashboard.site import create_site
 from mematrix.errors import MematrixError
+from mematrix.features.caller import Caller
+from mematrix.features.overview.watcher import Watcher
 
 HOST = "127.0.0.1"
 USUAL_PORT = 7463
@@ -68,7 +68,7 @@ def listening(port: int | None) -> Iterator[tuple[BaseWSGIServer, str]]:
     """A server that is ready to `serve_forever`, and the address that opens it."""
     token = secrets.token_urlsafe(24)
     # Whoever clicks is a person, even if an agent's shell started the server.
-    with _bind(port) as listener, Mematrix(source="user") as memory, closing(Watcher(Session())) as watcher:
+    with _bind(port) as listener, Mematrix(source="user") as memory, closing(Watcher(Caller())) as watcher:
         port = int(listener.getsockname()[1])
         site = guarded(create_site(memory, watcher), token, port)
         with make_server(HOST, port, site, threaded=True, request_handler=_Quiet, fd=listener.fileno()) as server:

@@ -6,12 +6,12 @@ from flask import Flask, Response, render_template
 from jinja2 import StrictUndefined
 from werkzeug.exceptions import HTTPException
 
-from mematrix.app.api import Mematrix
-from mematrix.app.overview.watcher import Watcher
-from mematrix.core.model.limits import MIB
+from mematrix.api import Mematrix
 from mematrix.dashboard import actions, display, pages
 from mematrix.dashboard.notices import Notices
 from mematrix.errors import MematrixError
+from mematrix.features.overview.watcher import Watcher
+from mematrix.model.limits import MIB
 
 _HEADERS = {
     # Templates escape every memory. Should one slip through, it still can't run or load anything.

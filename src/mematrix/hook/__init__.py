@@ -6,8 +6,8 @@ It runs after every tool call, and then usually has nothing to say. So everythin
 import os
 import sys
 
+from mematrix.hook.delivered import DeliveredLog
 from mematrix.hook.event import Event, read_event
-from mematrix.hook.given import Given
 from mematrix.hook.watch import Watch
 
 
@@ -15,7 +15,7 @@ def run(args: list[str]) -> int:
     name, home, unknown = _arguments(args)
     try:
         event = read_event()
-        given = Given(name, event.context)
+        given = DeliveredLog(name, event.context)
         watch = Watch(home, event.folder, event.files() if event.moment == "file" else [])
         if not given.lost_briefing and _needs_no_answer(event, given, watch):
             return 0
@@ -31,9 +31,9 @@ def run(args: list[str]) -> int:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit fails again
     except Exception as error:
-        from mematrix.core.text.wording import harmless
+        from mematrix.language.text import escape_invisible
 
-        print(f"mematrix: The agent goes on without its memory. {harmless(str(error))}", file=sys.stderr)
+        print(f"mematrix: The agent goes on without its memory. {escape_invisible(str(error))}", file=sys.stderr)
     return 0
 
 
@@ -48,7 +48,7 @@ def _arguments(args: list[str]) -> tuple[str, str | None, list[str]]:
     return name, home, [word for word in words if word != name]
 
 
-def _needs_no_answer(event: Event, given: Given, watch: Watch) -> bool:
+def _needs_no_answer(event: Event, given: DeliveredLog, watch: Watch) -> bool:
     if event.moment == "prompt":
         # Qwen Code sends an empty prompt after every tool call.
         return given.briefing is not None and not event.prompt()

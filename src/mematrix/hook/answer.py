@@ -6,16 +6,16 @@ import sys
 from collections.abc import Callable, Sequence
 
 from mematrix.agents.registry import AGENTS, Agent, agent_of_hook
-from mematrix.app import reminders
-from mematrix.app.reminders import key_of
-from mematrix.app.session import Session
-from mematrix.core.briefing.lines import END_OF_NOTES, for_agent
-from mematrix.core.model.record import Record
-from mematrix.core.text.wording import harmless
+from mematrix.features.briefing import reminders
+from mematrix.features.briefing.reminders import key_of
+from mematrix.features.caller import Caller
+from mematrix.hook.delivered import DeliveredLog
 from mematrix.hook.event import Event
-from mematrix.hook.given import Given
 from mematrix.hook.watch import Watch, names_in
+from mematrix.language.text import escape_invisible
 from mematrix.ledger.view import View
+from mematrix.model.record import Record
+from mematrix.render.lines import END_OF_NOTES, for_agent
 
 # Codex cuts the middle out of a hook's text at about 10,000 bytes.
 OUTPUT_BYTES = 9000
@@ -46,35 +46,35 @@ def warn_of_usage(name: str, unknown: list[str]) -> None:
         else "error: The hook needs the name of an agent."
     )
     usage = f"Run `mematrix hook AGENT [--home DIR]`, where AGENT is one of: {', '.join(AGENTS)}, auto."
-    print(f"{harmless(problem)}\n{usage}", file=sys.stderr)
+    print(f"{escape_invisible(problem)}\n{usage}", file=sys.stderr)
 
 
-def answer(name: str, event: Event, home: str | None, given: Given, watch: Watch | None = None) -> bytes:
+def answer(name: str, event: Event, home: str | None, given: DeliveredLog, watch: Watch | None = None) -> bytes:
     agent = AGENTS.get(name) or agent_of_hook({*event.fields, *os.environ})
     if event.moment == "compact":
         # The agents that we don't hook here start the session again afterwards.
         given.reset(lost_briefing="compact" in agent.hook_events)
     if event.moment in ("compact", ""):
         return b""
-    session = Session(home, event.folder)
+    caller = Caller(home, event.folder)
     try:
-        reply = _Reply(agent, event, session, given, watch or Watch(home, None, []), is_plugin=name == "auto")
+        reply = _Reply(agent, event, caller, given, watch or Watch(home, None, []), is_plugin=name == "auto")
         text = {"start": reply.start, "subagent": reply.subagent, "prompt": reply.prompt, "file": reply.file}[
             event.moment
         ]()
         return reply.shaped(text) if text else b""
     finally:
-        session.release()
-        session.close()
-        for sentence in session.warnings[:5]:
-            print(f"mematrix: {harmless(sentence)}", file=sys.stderr)
+        caller.release()
+        caller.close()
+        for sentence in caller.warnings[:5]:
+            print(f"mematrix: {escape_invisible(sentence)}", file=sys.stderr)
 
 
 class _Reply:
     def __init__(
-        self, agent: Agent, event: Event, session: Session, given: Given, watch: Watch, *, is_plugin: bool
+        self, agent: Agent, event: Event, caller: Caller, given: DeliveredLog, watch: Watch, *, is_plugin: bool
     ) -> None:
-        self.agent, self.event, self.session, self.given, self.watch = agent, event, session, given, watch
+        self.agent, self.event, self.caller, self.given, self.watch = agent, event, caller, given, watch
         self.is_plugin = is_plugin
 
     def start(self) -> str:
@@ -85,11 +85,11 @@ class _Reply:
             return ""
         if source == "resume" and self.agent.keeps_briefing and self.given.briefing is not None:
             records, _ = self._opening(OUTPUT_BYTES)
-            return self._notes("more of the user's memory", self.session.view(), records, OUTPUT_BYTES)
+            return self._notes("more of the user's memory", self.caller.view(), records, OUTPUT_BYTES)
         return self._briefing(OUTPUT_BYTES)
 
     def subagent(self) -> str:
-        if not self.session.settings.is_on("hook.subagents"):
+        if not self.caller.settings.is_on("hook.subagents"):
             return ""
         # Other types may be started without the project's context files.
         reads_context = self.event.text("agent_type", "agentType") in ("general-purpose", "default")
@@ -101,25 +101,25 @@ class _Reply:
         text, prompt = "", self.event.prompt()
         if prompt.removeprefix("<hook_context>").startswith("# Mematrix"):
             prompt = prompt.partition(END_OF_NOTES)[2]  # Gemini and Copilot put our earlier text before a prompt.
-        if prompt.strip() and self.session.settings.is_on("hook.prompts"):
-            view = self.session.view()
-            records = reminders.for_prompt(self.session, view, self.agent, prompt)
+        if prompt.strip() and self.caller.settings.is_on("hook.prompts"):
+            view = self.caller.view()
+            records = reminders.for_prompt(self.caller, view, self.agent, prompt)
             text = self._notes("notes that may bear on this request", view, records, PROMPT_BYTES, PROMPT_MEMORIES)
         return self._after_briefing(text, self.agent.briefs_at_prompt and self.given.briefing is None)
 
     def file(self) -> str:
-        session, watch = self.session, self.watch
+        caller, watch = self.caller, self.watch
         if watch.candidates is None:
-            stores = [store.folder for store in (session.store, session.workspace) if store]
+            stores = [store.folder for store in (caller.store, caller.workspace) if store]
             state = watch.state(stores)  # first, so that an edit made while we read shows next time
-            view = session.view()
-            tied = reminders.tied_to_files(view) if session.settings.is_on("hook.files") else []
+            view = caller.view()
+            tied = reminders.tied_to_files(view) if caller.settings.is_on("hook.files") else []
             watch.renew(
-                stores, state, session.here.root, [(key_of(one), glob) for one in tied for glob in reminders.globs(one)]
+                stores, state, caller.here.root, [(key_of(one), glob) for one in tied for glob in reminders.globs(one)]
             )
         else:
-            view = session.view()
-        records = reminders.for_files(view, watch.candidates or (), names_in(session.here.root, watch.files))
+            view = caller.view()
+        records = reminders.for_files(view, watch.candidates or (), names_in(caller.here.root, watch.files))
         room = PROMPT_BYTES if self.given.lost_briefing else OUTPUT_BYTES
         return self._after_briefing(self._notes("notes on the files that you have just used", view, records, room))
 
@@ -142,14 +142,14 @@ class _Reply:
     def _opening(
         self, most: int, *, rules_only: bool = False, reads_context: bool = True
     ) -> tuple[Sequence[Record], str]:
-        from mematrix.app.briefing import BRIEFING_DAYS, opening  # The file hook is quicker without it.
+        from mematrix.features.briefing.opening import BRIEFING_DAYS, opening  # The file hook is quicker without it.
 
         paths_come_later = (
-            self.session.settings.is_on("hook.files") and self._has_hook("file") and not self.agent.unproven_file_hook
+            self.caller.settings.is_on("hook.files") and self._has_hook("file") and not self.agent.unproven_file_hook
         )
 
-        view, had = self.session.view(recent_days=BRIEFING_DAYS), self.given.extras
-        is_held = reminders.held_in_context(self.session, view, self.agent)
+        view, had = self.caller.view(recent_days=BRIEFING_DAYS), self.given.extras
+        is_held = reminders.held_in_context(self.caller, view, self.agent)
 
         def leave_out(record: Record) -> bool:
             comes_later = paths_come_later and record.paths and not record.pinned
@@ -159,7 +159,7 @@ class _Reply:
         room = most - len(self.shaped(_BRIEFING + _END))
         budget = room * 97 // 100
         while True:
-            records, body = opening(self.session, view, budget, leave_out=leave_out, rules_only=rules_only)
+            records, body = opening(self.caller, view, budget, leave_out=leave_out, rules_only=rules_only)
             text = body and _BRIEFING + body + _END
             if (excess := len(self.shaped(text)) - most) <= 0:
                 return records, text
@@ -171,7 +171,7 @@ class _Reply:
 
         def framed(keep: Callable[[str], bool] = bool) -> str:
             kept = [entry for key, entry in lines.items() if keep(key)]
-            caution = _REPOSITORY if any(record.scope == "project" for record, _ in kept) else ""
+            caution = _REPOSITORY if any(record.is_shared for record, _ in kept) else ""
             head = f"# Mematrix: {title}\n{_REMINDER}{caution}\n"
             return head + "\n".join(line for _, line in kept) + _END if kept else ""
 
@@ -181,13 +181,13 @@ class _Reply:
             if len(lines) != most and len(record.text) < room and (key := key_of(record)) not in had:
                 # The agent still has the old words, so it is told which no longer hold.
                 old = record.replaces if record.replaces in had_ids and not view.get(record.replaces) else ""
-                lines[key] = record, for_agent(view.present(record), old)
+                lines[key] = record, for_agent(view.presenter.memory(record), old)
                 if len(self.shaped(framed())) > room:
                     del lines[key]
         return framed(self.given.claim(list(lines)).__contains__)
 
     def _has_hook(self, moment: str) -> bool:
-        from mematrix.agents.reading import has_hook
+        from mematrix.features.briefing.context_files import has_hook
 
         return has_hook(self.agent, moment, os.environ, is_plugin=self.is_plugin)
 

@@ -9,7 +9,7 @@ import os
 import re
 import time
 
-from mematrix.hook.given import prune, short_hash
+from mematrix.hook.delivered import prune, short_hash
 from mematrix.store.disk.cache import cache_folder
 from mematrix.version import __version__
 

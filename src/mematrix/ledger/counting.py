@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from math import ceil
 from typing import Generic, TypeVar
 
-from mematrix.core.model.confidence import fading_start
-from mematrix.core.model.filters import EVERYTHING, Filter
-from mematrix.core.model.record import Record
 from mematrix.ledger.view import View
+from mematrix.model.confidence import fading_start
+from mematrix.model.filters import EVERYTHING, Filter
+from mematrix.model.record import Record
 from mematrix.store.index.counts import Counts
-from mematrix.store.index.questions import as_filed
+from mematrix.store.index.queries import as_filed
 
 PAGE_SIZE = 25
 
@@ -34,16 +34,16 @@ def page_of(items: list[Item], number: int, size: int = PAGE_SIZE, total: int | 
 
 def current(view: View, wanted: Filter = EVERYTHING) -> dict[int, Counts]:
     """Each store's current memories. The key is the offset of that store's record numbers."""
-    gone = [*view.outranked(), *view.expired()]
+    gone = [*view.rivals.outranked(), *view.expired()]
     return {
         base: Counts(index, wanted, [as_filed(record).id for record in gone if view.index_for(record) is index])
-        for index, base in view.bases()
+        for index, base in view.queries.bases()
     }
 
 
 def fading(view: View, wanted: Filter = EVERYTHING) -> list[int]:
     """The numbers of the memories that are fading, from the latest learned back."""
-    usages = view.personal_usage, view.usage
+    usages = view.tallies.personal, view.tallies.all
     found = [
         (at.timestamp() if at else 0, base + number)
         for usage, (base, counts) in zip(usages, current(view, wanted).items(), strict=False)

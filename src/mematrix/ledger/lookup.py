@@ -2,20 +2,18 @@
 
 from collections.abc import Callable, Iterable
 
-from mematrix.core.model.limits import LABEL_BYTES, check_text
-from mematrix.core.model.record import Record
-from mematrix.core.text.wording import harmless
 from mematrix.errors import NotFoundError, UsageError
-from mematrix.ledger.history import is_gone, tombstones
+from mematrix.language.text import escape_invisible, one_line
+from mematrix.ledger.history import is_gone, successor, tombstones
 from mematrix.ledger.view import View
+from mematrix.model.limits import LABEL_BYTES, check_text
+from mematrix.model.record import ArchiveEvent, Record
 
 _LISTED = 8
 
 
 def _listing(records: Iterable[Record]) -> str:
-    return "".join(
-        f"\n  {one.id}  {harmless(' '.join(one.text.split())[:70]) if not one.secret else '…'}" for one in records
-    )
+    return "".join(f"\n  {one.id}  {'…' if one.secret else one_line(one.text)[:70]}" for one in records)
 
 
 def _only(given: str, found: list[Record]) -> Record:
@@ -23,6 +21,7 @@ def _only(given: str, found: list[Record]) -> Record:
         raise NotFoundError(
             f"'{given}' begins {len(found)} ids, so nothing was changed:{_listing(found[:_LISTED])}",
             remedy="Type more of the id.",
+            code="ambiguous-id",
         )
     return found[-1]
 
@@ -30,14 +29,20 @@ def _only(given: str, found: list[Record]) -> Record:
 def find_any(view: View, given: str, *, archived_first: bool = False) -> Record:
     """A memory, or the tombstone of an archived one."""
     if not isinstance(given, str):
-        raise UsageError(f"An id is a string, not a {type(given).__name__}.", remedy="Pass each id as an argument.")
+        raise UsageError(
+            f"An id is a string, not a {type(given).__name__}.",
+            remedy="Pass each id as an argument.",
+            code="wrong-type",
+        )
     check_text(given, "The id", LABEL_BYTES)
     if not (typed := given.strip().strip("[]")):
-        raise UsageError("The id is empty.", remedy="`mematrix list` shows the ids.")
-    for lines, events in (match for spelling in (typed, typed.lower()) for match in view.ask.named_by(spelling)):
-        live = list(filter(view.counts, lines))
-        buried = tombstones(view, events) if archived_first or not live else []
-        if found := buried or live:
+        raise UsageError("The id is empty.", remedy="`mematrix list` shows the ids.", code="no-id")
+    for lines, events in (match for spelling in (typed, typed.lower()) for match in view.queries.named_by(spelling)):
+        live = list(filter(view.is_effective, lines))
+        found = live
+        if archived_first or not live:
+            found = [*tombstones(view, events)] or live
+        if found:
             return _only(given, [record for record in found if record.text] or found)
     raise _unknown(view, given)
 
@@ -45,20 +50,20 @@ def find_any(view: View, given: str, *, archived_first: bool = False) -> Record:
 def find(view: View, given: str) -> Record:
     """A memory that is in its file."""
     record = find_any(view, given)
+    if not isinstance(record, ArchiveEvent):
+        return record
     if record.event == "moved":
-        raise NotFoundError(f"{record.id} has moved.", remedy=f"Its id is now {record.into}.")
-    if record.event:
-        remedy = f"`mematrix restore {record.id}` brings it back."
-        if is_gone(view, record):
-            remedy = "`mematrix list` shows the memories that there are."
-        raise NotFoundError(f"{record.id} was {record.event}.", remedy=remedy)
-    return record
+        raise NotFoundError(f"{record.id} has moved.", remedy=f"Its id is now {record.into}.", code="moved")
+    remedy = f"`mematrix restore {record.id}` brings it back."
+    if is_gone(view, record):
+        remedy = "`mematrix list` shows the memories that there are."
+    raise NotFoundError(f"{record.id} was {record.event}.", remedy=remedy, code="archived")
 
 
 def find_all(view: View, ids: Iterable[str], finder: Callable[[View, str], Record] = find) -> list[Record]:
     """The memories that these ids name, each once."""
     if not (found := [finder(view, given) for given in ids]):
-        raise UsageError("No id was given.", remedy="`mematrix list` shows the ids.")
+        raise UsageError("No id was given.", remedy="`mematrix list` shows the ids.", code="no-id")
     return list({record.id: record for record in found}.values())
 
 
@@ -66,20 +71,24 @@ def _unknown(view: View, given: str) -> NotFoundError:
     from rapidfuzz import process
     from rapidfuzz.distance import OSA
 
-    ids = view.ask.live_ids()
+    ids = view.queries.live_ids()
     typed = given.strip().lower()
     allowed = min(3, len(typed) // 2 - 1) if len(typed) > 3 else len(typed) // 3
     near = process.extract(typed, [one[: len(typed)] for one in ids], scorer=OSA.distance, score_cutoff=allowed)
     records = [record for _, _, position in near if (record := view.get(ids[position]))]
     return NotFoundError(
-        f"No memory has the id '{harmless(given)}'." + (f" These are near:{_listing(records)}" if records else ""),
+        f"No memory has the id '{escape_invisible(given)}'."
+        + (f" These are near:{_listing(records)}" if records else ""),
         remedy="`mematrix list` and `mematrix recall QUERY` show the ids.",
+        code="unknown-id",
     )
 
 
 def find_to_show(view: View, given: str) -> Record:
     """A memory, or an archived one that still has its words. An id that has moved is followed."""
     record = find_any(view, given)
-    if record.event == "moved" and (moved := view.get(view.successor_id(record))):
+    if not isinstance(record, ArchiveEvent):
+        return record
+    if record.event == "moved" and (moved := successor(view, record)):
         return moved
-    return find(view, record.id) if record.event and is_gone(view, record) else record
+    return find(view, record.id) if is_gone(view, record) else record

@@ -3,14 +3,18 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import pairwise
+from typing import TypeVar
 
-from mematrix.core.judge.statements import about_user
-from mematrix.core.model.record import Record, later_than
+from mematrix.ledger import format1
 from mematrix.ledger.history import earlier_forms, tombstones
 from mematrix.ledger.saving import combine
 from mematrix.ledger.writer import Writer
+from mematrix.model.fields import Merge
+from mematrix.model.place import NO_PROJECT, Audience
+from mematrix.model.record import FIELDS, ArchiveEvent, Record, later_than
 
-_MERGED_FIELDS = ("text", "reason", "tags", "files", "expires", "project", "private", "paths", "pinned", "author")
+_MERGED_FIELDS = tuple(field.name for field in FIELDS if field.merge is not Merge.KEPT)
+AnyRecord = TypeVar("AnyRecord", bound=Record)
 
 
 def merged(kept: Record, folded: Record, text: str | None = None) -> Record:
@@ -21,8 +25,7 @@ def merged(kept: Record, folded: Record, text: str | None = None) -> Record:
         return new
     # Words that were true of some files, or of one project, must not come to be said of all.
     new = replace(new, paths=tuple(dict.fromkeys((*kept.paths, *folded.paths))))
-    is_about_the_user = folded.scope == "timeline" and not (folded.paths or folded.private) and about_user(folded.text)
-    if new.scope == "project" or new.project or is_about_the_user:
+    if new.audience is not Audience.EVERYWHERE:
         return new
     return replace(new, project=folded.project, private=folded.private)
 
@@ -34,10 +37,12 @@ def _both(first: str, second: str) -> str:
         return f"{first}\n\n{second}"
     if first.endswith(("。", "！", "？")):
         return first + second
-    return f"{first} {second}" if first.endswith((".", "!", "?")) else f"{first}; {second}"
+    if first.endswith((".", "!", "?")):
+        return f"{first} {second}"
+    return f"{first}; {second}"
 
 
-def unmerge(writer: Writer, kept: Record, tombstone: Record) -> bool:
+def unmerge(writer: Writer, kept: Record, tombstone: ArchiveEvent) -> bool:
     """Make `kept` what it would be had this one merge never happened. Later merges and edits are applied again.
 
     Its history is rewritten to match, so that the other merges can be undone in any order, and so that personal words
@@ -45,33 +50,37 @@ def unmerge(writer: Writer, kept: Record, tombstone: Record) -> bool:
     """
     view = writer.view
     forms = earlier_forms(view, kept)
-    others = [one for one in tombstones(view, view.events_into(kept.id)) if one.event == "merged"]
+    others = [one for one in tombstones(view, view.rivals.events_into(kept.id)) if one.event == "merged"]
     merges = {_step_of(one, forms): one for one in others}
     start = _step_of(tombstone, forms)
     if start is None:
         return False
-    state, *later = (*forms[start:], kept)
+    state: Record = forms[start]
+    later = [*forms[start + 1 :], kept]
     if is_reworded := later[0].retouched:
         state = replace(state, text=later[0].text, reason=later[0].reason)
     elif later[0].text not in (state.text, _both(state.text, tombstone.text)):
         writer.set_aside(later[0], later_than(writer.now, kept))  # the wording that was given to the merge
     for step, (before, after) in enumerate(pairwise(later), start + 1):
-        writer.rewrite_history(before, _with_fields(before, state))
+        writer.rewrite_history(forms[step], _with_fields(forms[step], state))
         if folded := merges.get(step):
             before, state = merged(before, folded), merged(state, folded)
         is_reworded |= before.text != after.text
         changed = (name for name in _MERGED_FIELDS if getattr(before, name) != getattr(after, name))
         state = _with_fields(state, after, changed)
     own = replace(_with_fields(kept, state), replaces="", up=later_than(writer.now, kept))
-    writer.revise(kept, replace(own, project="") if own.scope == "project" else own, keep_history=False)
+    if own.is_shared:
+        own = replace(own, project=NO_PROJECT)
+    writer.revise(kept, own, keep_history=False)
     return not is_reworded
 
 
-def _step_of(tombstone: Record, forms: list[Record]) -> int | None:
-    """Which earlier form is the one from just before this merge. Release 0.1.0 left only the time to tell by."""
-    marked = [step for step, form in enumerate(forms) if form.replaces == tombstone.id]
-    return max(marked or (step for step, form in enumerate(forms) if form.on == tombstone.on), default=None)
+def _step_of(tombstone: ArchiveEvent, forms: list[ArchiveEvent]) -> int | None:
+    """Which earlier form is the one from just before this merge."""
+    steps = [step for step, form in enumerate(forms) if form.replaces == tombstone.id]
+    steps = steps or [step for step, form in enumerate(forms) if format1.is_form_before_merge(form, tombstone)]
+    return max(steps, default=None)
 
 
-def _with_fields(record: Record, source: Record, names: Iterable[str] = _MERGED_FIELDS) -> Record:
+def _with_fields(record: AnyRecord, source: Record, names: Iterable[str] = _MERGED_FIELDS) -> AnyRecord:
     return replace(record, **{name: getattr(source, name) for name in names})

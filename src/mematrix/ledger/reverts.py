@@ -7,16 +7,16 @@ nothing, so the recent commits are compared with what they were meant to do.
 import re
 from collections.abc import Iterator
 
-from mematrix.core.model.record import UNDO_WINDOW, Record
 from mematrix.errors import Problem
 from mematrix.ledger.view import View
+from mematrix.model.record import UNDO_WINDOW, Record
 from mematrix.store.disk import git
 
 _MOST_COMMITS = 50
 _MEMORY_FILES = ("--", ".", ":!.archive")
 
 
-def strays(view: View) -> Iterator[tuple[Record, Problem]]:
+def left_by_revert(view: View) -> Iterator[tuple[Record, Problem]]:
     """Each such memory of the last 30 days, unless someone has changed or refreshed it since."""
     recent = (f"--since={(view.now - UNDO_WINDOW).isoformat()}", f"-n{_MOST_COMMITS}")
     for index in view.indexes:
@@ -24,22 +24,22 @@ def strays(view: View) -> Iterator[tuple[Record, Problem]]:
         if not (index.store.exists() and git.enclosing(folder)):
             continue
         for ids, seconds, cause in (*_not_reverted(folder, recent), *_picked_along(folder, recent)):
-            for record in filter(view.is_current, view.ask.live_with_ids(*ids)):
+            for record in filter(view.is_current, view.queries.live_with_ids(*ids)):
                 touched = max(record.written / 1000, record.seen.timestamp() if record.seen else 0)
                 if view.index_for(record) is index and touched < seconds + 1:
                     remedy = f"Run `mematrix forget {record.id}`, or `mematrix refresh {record.id}` to keep it."
                     yield record, Problem("union-merge", cause, remedy, record.path, record.line)
 
 
-def hidden_by_strays(view: View) -> set[str]:
-    """The ids of the memories that gave way to a stray. Their lines are what git was meant to leave."""
+def hidden_by_leftovers(view: View) -> set[str]:
+    """The ids of the memories that gave way to such a leftover. Their lines are what git was meant to leave."""
     hidden: set[str] = set()
     waiting = []
-    for stray, _ in strays(view):
-        hidden.update(one.id for one in view.holders.get(view.slot(stray), ()) if one.id != stray.id)
+    for stray, _ in left_by_revert(view):
+        hidden.update(one.id for one in view.rivals.values(stray) if one.id != stray.id)
         waiting.append(stray.id)
     while waiting:
-        earlier = {event.id for event in view.events_into(waiting.pop())} - hidden
+        earlier = {event.id for event in view.rivals.events_into(waiting.pop())} - hidden
         hidden |= earlier
         waiting += earlier
     return hidden

@@ -1,14 +1,18 @@
 """Saving a checked memory: it joins its twin if it has one, and is added if not. `remember` and `import` share this."""
 
-from collections.abc import Sequence
+import operator
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
-from mematrix.core.judge.dedup import says_the_same
-from mematrix.core.model.limits import MEMORY_BYTES, check_text
-from mematrix.core.model.record import Record
+from mematrix.language.dedup import says_the_same
 from mematrix.ledger.twins import Twins
 from mematrix.ledger.writer import Writer
-from mematrix.store.disk.ties import joined
+from mematrix.model.fields import Merge
+from mematrix.model.limits import MEMORY_BYTES, check_text
+from mematrix.model.place import NO_PROJECT, Audience
+from mematrix.model.record import FIELDS, Record
+from mematrix.project.ties import Ties, joined
 from mematrix.store.markdown.entries import WHY
 
 
@@ -19,19 +23,48 @@ class Saved:
     replaced: Sequence[Record] = ()
 
 
+def _clauses(stored: str, new: str) -> str:
+    if not new or any(says_the_same(known, new) for known in (stored, *stored.split("; "))):
+        return stored
+    return "; ".join(filter(None, (stored, new)))
+
+
+def _union(stored: tuple[str, ...], new: tuple[str, ...]) -> tuple[str, ...]:
+    spellings = {item.casefold(): item for item in (*new, *stored)}
+    return tuple(dict.fromkeys((*stored, *spellings.values())))
+
+
+_COMBINE: dict[Merge, Callable[[Any, Any], Any]] = {
+    Merge.CLAUSES: _clauses,
+    Merge.UNION: _union,
+    Merge.TIES: joined,
+    Merge.EITHER: operator.or_,
+}
+
+
 def combine(stored: Record, new: Record) -> Record:
-    """`stored`, with whatever reason, tags, files and pin `new` has beside."""
-    known = (stored.reason, *stored.reason.split("; "))
-    is_new_reason = new.reason and not any(says_the_same(reason, new.reason) for reason in known)
-    tags = {tag.casefold(): tag for tag in (*new.tags, *stored.tags)}
-    return replace(
-        stored,
-        reason="; ".join(filter(None, (stored.reason, new.reason))) if is_new_reason else stored.reason,
-        tags=tuple(dict.fromkeys((*stored.tags, *tags.values()))),
-        files=joined(stored.files, new.files),
-        pinned=stored.pinned or new.pinned,
-        project=stored.project or (new.project if new.files and stored.scope != "project" else ""),
-    )
+    """`stored`, with whatever `new` has beside, such as a reason, tags or a pin."""
+    combined = {
+        field.name: _COMBINE[field.merge](getattr(stored, field.name), getattr(new, field.name))
+        for field in FIELDS
+        if field.merge in _COMBINE
+    }
+    if new.files and stored.audience is Audience.EVERYWHERE:
+        combined["project"] = new.project  # the files are one project's
+    return replace(stored, **combined)
+
+
+def inheriting(new: Record, old: Record, ties: Ties) -> Record:
+    """A memory that takes another's place, with that one's pin, tags, heading, files and paths."""
+    new = replace(new, pinned=new.pinned or old.pinned)
+    if old.place == new.place:
+        new = replace(new, section=new.section or old.section)
+    if old.is_shared or not new.is_shared:  # a personal memory's tags are not the team's to read
+        new = replace(new, tags=_union(old.tags, new.tags))
+    if new.audience is Audience.EVERYWHERE:
+        return new
+    files = joined(joined(old.files, ties.renewed(old.files)), new.files)
+    return replace(new, files=files, paths=new.paths or old.paths)
 
 
 class Saving:
@@ -41,10 +74,11 @@ class Saving:
     def join_twin(self, new: Record) -> Saved | None:
         """None if no memory says the same."""
         if new.key:
-            holders = self.view.holders.get(self.view.slot(new))
             # In a value such as a name or a version, every character counts.
-            is_same = holders and (holders[-1].text, holders[-1].expires) == (new.text, new.expires)
-            return self.join(holders[-1], new) if holders and is_same else None
+            for value in self.view.rivals.values(new)[-1:]:
+                if (value.text, value.expires) == (new.text, new.expires):
+                    return self.join(value, new)
+            return None
         if twin := self.twins.find(new):
             return self.join(twin, new)
         text, _, reason = new.text.partition(WHY)
@@ -54,24 +88,28 @@ class Saving:
 
     def join(self, twin: Record, new: Record) -> Saved:
         combined = combine(twin, new)
-        if not new.project and new.scope == twin.scope and not (twin.key or twin.files or twin.paths):
-            combined = replace(combined, project="", private=False) if twin.project else combined
+        is_widened = (twin.audience, new.audience) == (
+            Audience.PROJECT,
+            Audience.EVERYWHERE,
+        ) and new.scope == twin.scope
+        if is_widened and not (twin.key or twin.files or twin.paths):
+            combined = replace(combined, project=NO_PROJECT, private=False)
         if combined == twin:
             return Saved("duplicate", twin)
         check_text(combined.text + combined.reason, "The text with its reason", MEMORY_BYTES, "Give a shorter reason.")
         # One that this same command added has no earlier wording on disk to keep.
         combined = self.writer.revise(twin, combined, keep_history=bool(twin.line))
         self.twins.change(twin, combined)
-        if combined.key:
-            self.writer.take_key(combined)
+        self.writer.take_key(combined)
         return Saved("merged", combined)
 
-    def add(self, new: Record, instead_of: Record | None = None, *, may_be_a_twin: bool = True) -> Saved:
+    def add(self, new: Record, instead_of: Sequence[Record] = (), *, may_be_a_twin: bool = True) -> Saved:
         new = self.writer.add(new)
-        replaced = self.writer.take_key(new) if new.key else []
-        if instead_of and all(other.id != instead_of.id for other in replaced):
-            self.writer.retire(instead_of, "replaced", new)
-            replaced.append(instead_of)
+        replaced = self.writer.take_key(new)
+        for old in instead_of:
+            if all(other.id != old.id for other in replaced):
+                self.writer.retire(old, "replaced", new)
+                replaced.append(old)
         for record in replaced:
             self.twins.change(record, None)
         self.twins.add([new] if may_be_a_twin else [])

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 
-from mematrix.core.judge.dedup import can_stand_in, meaning_of, says_the_same
-from mematrix.core.model.record import Record
+from mematrix.language.dedup import can_stand_in, meaning_of, says_the_same
 from mematrix.ledger.view import View
+from mematrix.model.record import Record
 
 
 class Twins:

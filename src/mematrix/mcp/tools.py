@@ -4,14 +4,15 @@ import os
 from typing import Any
 
 from mematrix.agents.registry import AGENTS, agent_of_client
-from mematrix.app import describe
-from mematrix.app.api import Mematrix
-from mematrix.app.session import Session
-from mematrix.core.judge.routing import route
-from mematrix.core.text.wording import harmless, size
+from mematrix.api import Mematrix
 from mematrix.errors import MematrixError, UsageError
+from mematrix.features.caller import Caller
+from mematrix.features.memories import describe
+from mematrix.features.memories.routing import by_kind
+from mematrix.language.text import escape_invisible, size
 from mematrix.mcp.arguments import checked
 from mematrix.mcp.catalog import REPLY_BYTES
+from mematrix.model.place import Audience
 
 _OPEN_PROJECTS = 8
 _PROJECT_KINDS = ("rule", "convention", "decision", "rejected", "bug")
@@ -42,8 +43,6 @@ class Tools:
                     "The server can't tell which project you are in, so nothing was done.",
                     remedy=f"Call it again and {_NAME_IT}. For a personal memory, pass `to` or `everywhere` instead.",
                 )
-            if folder is None and tool == "remember" and _may_be_a_projects_rule(arguments):
-                arguments["kind"] = "note"  # as a rule, it would reach every project
             memory = self._memory(folder or os.path.abspath(os.sep))
             if tool == "recall":
                 advice = () if folder else (f"For a project's memory, {_NAME_IT}.",)
@@ -57,9 +56,9 @@ class Tools:
         except MematrixError as error:
             is_misplaced = error.problem.code == "no-workspace" and not named
             elsewhere = f" If the project is elsewhere, {_NAME_IT}." if is_misplaced else ""
-            return _clipped(harmless(f"{error}{elsewhere}"), budget), True
+            return _clipped(escape_invisible(f"{error}{elsewhere}"), budget), True
         except OSError as error:
-            return _clipped(harmless(f"{error}. Check the path and the disk."), budget), True
+            return _clipped(escape_invisible(f"{error}. Check the path and the disk."), budget), True
 
     def _folder(self, project: str | None) -> str | None:
         if project is None:
@@ -99,19 +98,16 @@ def _needs_project(tool: str, arguments: dict[str, Any]) -> bool:
     """Whether the project decides where this goes, so that without one it would reach every project."""
     if tool != "remember":
         return tool == "handoff"
-    kind = arguments.get("kind", "state" if "key" in arguments else "note")
     if arguments.get("private") or arguments.get("everywhere"):
         return bool(arguments.get("private"))
-    return "to" not in arguments and kind not in ("note", "preference")
-
-
-def _may_be_a_projects_rule(arguments: dict[str, Any]) -> bool:
-    is_guessed = arguments.keys().isdisjoint(("kind", "to", "key", "replaces", "everywhere"))
-    return is_guessed and route(arguments["text"], None, None, has_workspace=False, shared=False)[0] == "rule"
+    if "to" in arguments or "replaces" in arguments:
+        return False
+    kind = arguments.get("kind", "state" if "key" in arguments else None)
+    return by_kind(arguments["text"], kind, project_name="", may_share=False).audience is not Audience.EVERYWHERE
 
 
 def _missed_project(folder: str, arguments: dict[str, Any]) -> bool:
-    return arguments.get("kind") in _PROJECT_KINDS and "to" not in arguments and not Session(cwd=folder).project
+    return arguments.get("kind") in _PROJECT_KINDS and "to" not in arguments and not Caller(cwd=folder).project
 
 
 def _recall(memory: Mematrix, arguments: dict[str, Any], budget: int, notes: tuple[str, ...]) -> str:
@@ -142,7 +138,7 @@ def _run(memory: Mematrix, tool: str, arguments: dict[str, Any]) -> str:
 
 
 def _warnings(sentences: tuple[str, ...], budget: int) -> str:
-    text = "".join(f"\nWarning: {harmless(sentence)}" for sentence in sentences)
+    text = "".join(f"\nWarning: {escape_invisible(sentence)}" for sentence in sentences)
     return _clipped(text, max(budget // 4, 100))
 
 

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from mematrix.core.model.filters import Filter
-from mematrix.core.model.record import Record
-from mematrix.core.text.tokens import fold
+from mematrix.language.tokens import fold
 from mematrix.ledger.view import View
+from mematrix.model.filters import Filter
+from mematrix.model.place import ProjectLabel
+from mematrix.model.record import Record
 from mematrix.search import ranking
 from mematrix.search.keywords import Keywords, Match
 from mematrix.search.query import Query
@@ -51,7 +52,7 @@ class Retrieval:
         without: frozenset[str] = frozenset(),
     ) -> None:
         self._view, self._query, self._wanted, self._similar = view, query, wanted, similar
-        self._terms = Terms(view.bases(), wanted, without)
+        self._terms = Terms(view.queries.bases(), wanted, without)
         self._keywords = Keywords(self._terms, query)
         self._context = Context(self._terms, self._keywords.evidence)
         self._period = days(query.period) if query.period else None
@@ -73,7 +74,9 @@ class Retrieval:
                 self._has_more |= start + step < len(numbers)
                 return found
         if ours_too and self._has_more and any(self._view.is_elsewhere(one.record) for one in found):
-            others = frozenset(label for label in self._terms.projects() if not self._view.here.owns(label))
+            others = frozenset(
+                label for label in self._terms.projects() if not self._view.here.owns(ProjectLabel(label))
+            )
             again = Retrieval(self._view, self._query, self._wanted, self._similar, others)
             again._seen = self._seen
             found += again.best(ours_too=False)

@@ -2,10 +2,11 @@
 
 from dataclasses import replace
 
-from mematrix.core.model.filters import Filter
-from mematrix.core.model.record import HANDOFF, Record
-from mematrix.core.text.dates import Span
+from mematrix.language.dates import Span
 from mematrix.ledger.view import View
+from mematrix.model.filters import Filter
+from mematrix.model.kinds import HANDOFF
+from mematrix.model.record import Record
 from mematrix.search.candidates import MEANING_WEIGHT, UNRELATED, Candidate, Retrieval
 from mematrix.search.meaning import Meaning, Warn, unheard
 from mematrix.search.query import Query
@@ -70,7 +71,7 @@ def find(
 
 def _containing(view: View, symbols: str, wanted: Filter) -> list[Record]:
     """For a query with no letter or digit, such as "=>"."""
-    numbers = Terms(view.bases(), wanted).containing(symbols)
+    numbers = Terms(view.queries.bases(), wanted).containing(symbols)
     found = view.by_numbers(numbers)
     return [found[number] for number in numbers if number in found]
 
@@ -80,7 +81,7 @@ def _in_period(view: View, query: Query, wanted: Filter) -> list[Record]:
     since, until = query.period or (view.now.date(), view.now.date())
     within = replace(wanted, since=max(since, wanted.since or since), until=min(until, wanted.until or until))
     dated = sorted(view.select(within), key=lambda record: (record.at, record.line), reverse=True)
-    mentions = view.by_numbers(Terms(view.bases(), wanted).matching([query.period_words], limit=50))
+    mentions = view.by_numbers(Terms(view.queries.bases(), wanted).matching([query.period_words], limit=50))
     return list(dict.fromkeys((*dated, *mentions.values())))
 
 
@@ -125,7 +126,9 @@ class _Scoring:
         return self._can_be_exact and _has(one.text, self._whole)
 
     def _factor(self, record: Record) -> float:
-        factor = _timeliness(record, self._query.period) * (1 + _CONFIDENCE_PULL * self._view.confidence(record))
+        factor = _timeliness(record, self._query.period) * (
+            1 + _CONFIDENCE_PULL * self._view.presenter.confidence(record)
+        )
         return factor * (turn_factor(record, self._whole) if is_diary(record) else 1)
 
     def match(self, one: Candidate) -> str:

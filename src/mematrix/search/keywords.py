@@ -3,7 +3,7 @@
 from itertools import zip_longest
 from math import log
 
-from mematrix.core.text.tokens import label_term, stem
+from mematrix.language.tokens import label_term, stem
 from mematrix.search import ranking
 from mematrix.search.query import MISSPELT, Concept, Phrase, Query
 from mematrix.search.ranking import Evidence

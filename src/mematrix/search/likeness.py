@@ -2,8 +2,8 @@
 
 from functools import lru_cache
 
-from mematrix.core.model.record import Record
-from mematrix.core.text.tokens import STOP_WORDS, fold, phrase_terms
+from mematrix.language.tokens import STOP_WORDS, fold, phrase_terms
+from mematrix.model.record import Record
 
 MOST = 5
 ALIKE = 0.38

@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing, suppress
 from functools import lru_cache
 
-from mematrix.core.model.record import Record
 from mematrix.errors import Problem
 from mematrix.ledger.view import View
+from mematrix.model.record import Record
 from mematrix.search.model import files
 from mematrix.store.index.terms import by_store
 
@@ -199,8 +199,10 @@ class Meaning:
         from mematrix.search.similarity import Layout
 
         added = added or {}
-        own = {base: {n: added[base + n] for n in some} for _, base, some in by_store(self._view.bases(), added)}
-        stores = ((base, cache.layout(index, own.get(base))) for index, base in self._view.bases())
+        own = {
+            base: {n: added[base + n] for n in some} for _, base, some in by_store(self._view.queries.bases(), added)
+        }
+        stores = ((base, cache.layout(index, own.get(base))) for index, base in self._view.queries.bases())
         return Layout([(base + first, rows) for base, found in stores for first, rows in found])
 
     def _checked_layout(self, cache: VectorCache) -> Layout:
@@ -222,7 +224,7 @@ class Meaning:
     def _wordings(self, numbers: list[int]) -> dict[int, str]:
         from mematrix.store.index.vectors import wordings
 
-        stores = by_store(self._view.bases(), numbers)
+        stores = by_store(self._view.queries.bases(), numbers)
         found = {base + number: text for index, base, own in stores for number, text in wordings(index, own).items()}
         return {number: found[number] for number in numbers}
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections import Counter
 
-from mematrix.core.model.filters import EVERYTHING
-from mematrix.core.model.record import HANDOFF, Record
 from mematrix.ledger.view import View
+from mematrix.model.filters import EVERYTHING
+from mematrix.model.kinds import HANDOFF
+from mematrix.model.record import Record
 from mematrix.search.candidates import Candidate, Retrieval
 from mematrix.search.meaning import Meaning, Warn, unheard
 from mematrix.search.query import Query
@@ -57,7 +58,7 @@ def _is_event(record: Record) -> bool:
     """A note such as "Fixed the failing test" is very near "fix the failing test", and no help with it."""
     if record.kind != "note":
         return False
-    from mematrix.core.judge.cues import reports_event  # Its patterns take a millisecond to compile.
+    from mematrix.language.cues import reports_event  # Its patterns take a millisecond to compile.
 
     return reports_event(record.text)
 

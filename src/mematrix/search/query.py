@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from datetime import date
 from functools import cache
 
-from mematrix.core.text.dates import Span
-from mematrix.core.text.periods import find_period
-from mematrix.core.text.tokens import (
+from mematrix.language.dates import Span
+from mematrix.language.periods import find_period
+from mematrix.language.tokens import (
     STOP_WORDS,
     fold,
     identifier_parts,
@@ -19,7 +19,7 @@ from mematrix.core.text.tokens import (
     stem,
     words,
 )
-from mematrix.core.text.vocabulary import Group, vocabulary
+from mematrix.language.vocabulary import Group, vocabulary
 
 # Terms that must all be present.
 Phrase = tuple[str, ...]

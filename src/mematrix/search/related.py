@@ -2,10 +2,11 @@
 
 from collections import defaultdict, deque
 
-from mematrix.core.judge.dedup import shared_words, tool_statement
-from mematrix.core.model.record import HANDOFF, Record
-from mematrix.core.text.tokens import STOP_WORDS, fold, index_terms, phrase_terms
+from mematrix.language.dedup import shared_words, tool_statement
+from mematrix.language.tokens import STOP_WORDS, fold, index_terms, phrase_terms
 from mematrix.ledger.view import View
+from mematrix.model.kinds import HANDOFF
+from mematrix.model.record import Record
 from mematrix.search import ranking
 from mematrix.search.likeness import ALIKE, MOST, STANCE, closest, content_terms, likeness
 from mematrix.search.meaning import Meaning, Warn, unheard, wording_of
@@ -31,10 +32,10 @@ def twin_candidates(view: View, new: Record) -> list[Record]:
     statement = tool_statement(new.text)
     phrases = [phrase_terms(form) for form in statement[1].spellings()] if statement else [terms]
     if not all(phrases):
-        return list(view.by_numbers(Terms(view.bases()).with_text(new.text)).values())
+        return list(view.by_numbers(Terms(view.queries.bases()).with_text(new.text)).values())
     size = 16 if statement else 2 * index_terms(new.text)[1] + 8
     # A memory is a duplicate only of one in the same store.
-    own = Terms([view.bases()[-1 if new.scope == "project" else 0]])
+    own = Terms([view.queries.bases()[-1 if new.is_shared else 0]])
     found = (own.short_matching(phrases, size, _MOST_TWINS, span, or_with_reason=True) for span in _spans(new))
     return list(view.by_numbers(number for some in found for number in some).values())
 
@@ -43,7 +44,7 @@ class Neighbourhood:
     """Looks in the stores, and among what the same command has yet to write."""
 
     def __init__(self, view: View, warn: Warn = unheard) -> None:
-        self.view, self._terms = view, Terms(view.bases())
+        self.view, self._terms = view, Terms(view.queries.bases())
         self._latest: dict[str, Record] = {}
         self._by_term: dict[str, deque[str]] = defaultdict(lambda: deque(maxlen=3))
         self._meaning, self._compared = Meaning(view, warn), 0
@@ -91,7 +92,9 @@ class Neighbourhood:
                 least = ALIKE + share / 10 if is_on_subject or record in near else 0
                 scores[record.id] = max(likeness(new.text, record.text, share), least), record
         # The same key in the other store, or outside this project, is not replaced, and will be shown beside it.
-        scores |= {other.id: (1, other) for other in (self.view.same_key(new) if new.key else ()) if other.id != new.id}
+        scores |= {
+            other.id: (1, other) for other in (self.view.rivals.same_key(new) if new.key else ()) if other.id != new.id
+        }
         return closest(new.text, list(scores.values()), near)
 
     def _may_relate(self, new: Record, record: Record) -> bool:
@@ -150,7 +153,7 @@ class Neighbourhood:
 
 def _spans(new: Record) -> list[range]:
     """Where to look for duplicates: in the topics, and for a timeline entry also in its own day."""
-    return [TOPICS, days((new.day, new.day))] if new.scope == "timeline" and new.day else [TOPICS]
+    return [TOPICS, days((new.day, new.day))] if new.is_timeline and new.day else [TOPICS]
 
 
 def _spread(terms: list[str]) -> tuple[str, ...]:

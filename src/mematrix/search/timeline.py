@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 
-from mematrix.core.model.record import Record
+from mematrix.model.record import Record
 from mematrix.search.ranking import Evidence
 from mematrix.store.index.terms import TIMELINE, Terms, file_of
 
@@ -21,7 +21,7 @@ LEADERS = 3
 
 def is_diary(record: Record) -> bool:
     """Decisions and pitfalls may be kept in the timeline too, but they stand alone."""
-    return record.scope == "timeline" and record.kind == "note"
+    return record.is_timeline and record.kind == "note"
 
 
 def turn_factor(record: Record, query: str) -> float:

@@ -5,15 +5,15 @@ from typing import Annotated
 
 import typer
 
-from mematrix.app.setup.interview import Setup
-from mematrix.app.setup.script import STAGES
 from mematrix.cli import options
 from mematrix.cli.output import opened, report
 from mematrix.cli.setup.conversation import INTERRUPTED, Conversation
 from mematrix.cli.setup.next_steps import offer
 from mematrix.cli.setup.words import WORDS, heading
-from mematrix.core.briefing.lines import line
-from mematrix.core.text.wording import harmless
+from mematrix.features.setup.interview import Setup
+from mematrix.features.setup.script import STAGES
+from mematrix.language.text import escape_invisible
+from mematrix.render.lines import line
 
 
 def setup(
@@ -51,7 +51,7 @@ def _progress(state: Setup) -> str:
 
 
 def _closing(state: Setup) -> str:
-    return harmless(f"{_progress(state)}\n{WORDS[state.lang].onward.format(state.path)}\n")
+    return escape_invisible(f"{_progress(state)}\n{WORDS[state.lang].onward.format(state.path)}\n")
 
 
 def _status(state: Setup) -> str:

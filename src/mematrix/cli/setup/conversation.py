@@ -7,18 +7,18 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import TextIO
 
-from mematrix.app.api import Mematrix
-from mematrix.app.setup.interview import Open, Setup
-from mematrix.app.setup.questions import FOR_PROGRAMMERS
-from mematrix.app.setup.replies import INSTRUCTIONS, Intent, read_reply
-from mematrix.app.setup.roles import denies_programming
+from mematrix.api import Mematrix
 from mematrix.cli.output import fail, say
 from mematrix.cli.setup.words import WORDS, heading
-from mematrix.core.model.limits import MEMORY_BYTES
-from mematrix.core.model.memory import Memory
-from mematrix.core.text.tokens import fold
-from mematrix.core.text.wording import harmless
 from mematrix.errors import MematrixError, SecretError, UsageError
+from mematrix.features.setup.interview import Open, Setup
+from mematrix.features.setup.questions import FOR_PROGRAMMERS
+from mematrix.features.setup.replies import INSTRUCTIONS, Intent, read_reply
+from mematrix.features.setup.roles import denies_programming
+from mematrix.language.text import escape_invisible
+from mematrix.language.tokens import fold
+from mematrix.model.limits import MEMORY_BYTES
+from mematrix.model.memory import Memory
 from mematrix.store.disk.encoding import detect
 
 INTERRUPTED = 130
@@ -117,7 +117,7 @@ class Conversation:
                 return
 
     def _say(self, text: str) -> None:
-        say(harmless(f"{text}\n"), self.stream)
+        say(escape_invisible(f"{text}\n"), self.stream)
 
 
 def _typed_lines(stream: TextIO) -> Iterator[str]:

@@ -7,15 +7,15 @@ from dataclasses import dataclass
 import typer
 
 from mematrix.agents.registry import AGENTS
-from mematrix.app.api import Mematrix
-from mematrix.app.semantic import DOWNLOAD_MB, is_on
+from mematrix.api import Mematrix
 from mematrix.cli.install import install
 from mematrix.cli.output import fail, opened, say, short
 from mematrix.cli.semantic import semantic
 from mematrix.cli.setup.words import Words
 from mematrix.cli.transfer import import_
-from mematrix.core.text.wording import harmless
 from mematrix.errors import MematrixError
+from mematrix.features.semantic import DOWNLOAD_MB, is_on
+from mematrix.language.text import escape_invisible
 
 _MOST_PATHS = 3
 _YES = ("y", "yes", "ok", "sure", "是", "好", "好的", "要", "可以")
@@ -35,7 +35,7 @@ def offer(words: Words, *, can_ask: bool) -> None:
     if steps:
         say(f"\n{words.steps}\n")
     for step in steps:
-        say(harmless(f"\n{step.reason}\n  mematrix {step.command}\n"))
+        say(escape_invisible(f"\n{step.reason}\n  mematrix {step.command}\n"))
         if can_ask and _agrees(words):
             try:
                 with suppress(typer.Exit):  # how a command ends, once it has reported

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from mematrix.app.setup.script import STAGES
+from mematrix.features.setup.script import STAGES
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,8 +7,8 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from mematrix.core.model.limits import FILE_BYTES, KIB, spell_size
 from mematrix.errors import Problem, StorageError
+from mematrix.model.limits import FILE_BYTES, KIB, spell_size
 
 Where = str | os.PathLike[str]
 

@@ -10,6 +10,7 @@ from datetime import date
 
 from mematrix.data import DATA_FOLDER
 from mematrix.errors import Problem, StorageError
+from mematrix.model.place import ARCHIVED, Place
 from mematrix.store.disk import files, git
 from mematrix.store.disk.encoding import decode_file, keep_encoding
 
@@ -63,7 +64,7 @@ def day_of(name: str) -> date | None:
     try:
         return date.fromisoformat(stem)
     except ValueError:
-        from mematrix.core.text.dates import calendar_day
+        from mematrix.language.dates import calendar_day
 
     last = stem.rpartition("/")[2]
     for spelling in (last, stem, *re.findall(r"(?<!\d)\d{4}[-_.年]?\d\d?[-_.月]?\d\d?(?!\d)", last)[:1]):
@@ -118,17 +119,19 @@ class Store:
         direct = os.path.join(os.path.realpath(root), os.path.relpath(path, root))
         return "" if os.path.normcase(real) == os.path.normcase(direct) else real
 
-    def place_of(self, name: str) -> str:
+    def place_of(self, name: str) -> Place:
         """The scope and topic of what a file holds."""
         if name.startswith(f"{ARCHIVE}/"):
-            return "archive/"
+            return ARCHIVED
         stem = original_name(name)[:-3]
         if self.project_root:
-            return f"project/{stem}"
-        return f"timeline/{day}" if name.startswith("timeline/") and (day := day_of(name)) else stem
+            return Place(f"project/{stem}")
+        if name.startswith("timeline/") and (day := day_of(name)):
+            return Place.of_day(day)
+        return Place(stem)
 
-    def name_for(self, place: str) -> str:
-        return f"{place.removeprefix('project/') if self.project_root else place}.md"
+    def name_for(self, place: Place) -> str:
+        return f"{place.topic if self.project_root else place}.md"
 
     def scan(self, since: date | None = None, wanted: Container[str] = ()) -> Listing:
         """List the memory files, with one stat for each. With `since`, older days are skipped unless `wanted`."""

@@ -13,8 +13,8 @@ from contextlib import suppress
 from datetime import datetime
 from functools import cache, reduce
 
-from mematrix.core.model.confidence import UNREAD, Tally
 from mematrix.errors import StorageError
+from mematrix.model.confidence import UNREAD, Tally
 from mematrix.store.disk import files
 from mematrix.store.disk.layout import Store
 

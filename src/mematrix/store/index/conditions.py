@@ -2,8 +2,8 @@
 
 from datetime import date
 
-from mematrix.core.model.filters import Filter
-from mematrix.core.model.record import AGELESS, HANDOFF
+from mematrix.model.filters import Filter
+from mematrix.model.kinds import AGELESS, HANDOFF
 from mematrix.store.index.positions import FIRST_ARCHIVED, FIRST_TOPIC, day_range
 
 Clause = tuple[str, tuple[object, ...]]

@@ -7,8 +7,8 @@ the old one. A copy is a memory of its own, which the index gives another id and
 from collections.abc import Iterator, Mapping
 from hashlib import blake2b
 
-from mematrix.core.model.record import Record, spell_id
-from mematrix.core.text.tokens import index_terms
+from mematrix.language.tokens import index_terms
+from mematrix.model.record import Record, spell_id
 
 
 def own_id(copy: Record) -> str:

@@ -4,7 +4,8 @@ import json
 from collections.abc import Collection, Iterator
 from datetime import date, datetime
 
-from mematrix.core.model.filters import Filter
+from mematrix.model.filters import Filter
+from mematrix.model.place import ProjectLabel
 from mematrix.store.index.conditions import ANY_OF, in_days, where
 from mematrix.store.index.index import Index
 
@@ -26,11 +27,10 @@ class Counts:
         scope = "substr(place, 1, instr(place || '/', '/') - 1)"
         return self._index.rows(f"SELECT source, kind, {scope}, count(*) {self._rows} GROUP BY 1, 2, 3", self._values)
 
-    def by_project(self) -> dict[str, int]:
+    def by_project(self) -> dict[ProjectLabel, int]:
         """How many are tied to each project, by its label."""
-        return dict(
-            self._index.rows(f"SELECT project, count(*) {self._rows} AND project != '' GROUP BY 1", self._values)
-        )
+        sql = f"SELECT project, count(*) {self._rows} AND project != '' GROUP BY 1"
+        return {ProjectLabel(label): number for label, number in self._index.rows(sql, self._values)}
 
     def by_day(self) -> dict[date, int]:
         """How many each day of the timeline has."""

@@ -3,29 +3,38 @@
 import os
 import sqlite3
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import closing, suppress
 from dataclasses import fields
 from datetime import datetime
 from operator import attrgetter
 
-from mematrix.core.model.record import Record
-from mematrix.store.disk.cache import cache_folder as cache_folder
+from mematrix.model.fields import Sort
+from mematrix.model.place import Place, ProjectLabel
+from mematrix.model.record import EVENT_FIELDS, ArchiveEvent, Record
+from mematrix.store.disk.cache import cache_folder
 from mematrix.store.index.conditions import ALWAYS_BRIEFED, IN_BULK
 from mematrix.version import __version__
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 # Raise this when reading or tokenising changes. Any other value in a file gets that file rebuilt.
-_REVISION = 8
+_REVISION = 9
 VERSION = zlib.crc32(f"{_REVISION} {__version__}".encode()) >> 1
 
 _SUFFIXES = ("-wal", "-shm", "-journal", "")  # of the files that make up one database
 
-_FIELDS = [field.name for field in fields(Record)]
-_TIMES = slice(_FIELDS.index("at"), _FIELDS.index("on") + 1)
-_LISTS = slice(_FIELDS.index("tags"), _FIELDS.index("paths") + 1)
-_PATH = _FIELDS.index("path")
-_values = attrgetter(*_FIELDS)
-_make_record: Callable[..., Record] = Record
+# A row has a memory's fields, and then those that only an archive's event has.
+_FIELDS = [field.name for field in fields(ArchiveEvent)]
+_MEMORY_COLUMNS = len(fields(Record))
+_TIMES = [_FIELDS.index(field.name) for field in EVENT_FIELDS if field.sort is Sort.TIME]
+_LISTS = [_FIELDS.index(field.name) for field in EVENT_FIELDS if field.sort is Sort.LIST]
+_SWITCHES = [_FIELDS.index(field.name) for field in EVENT_FIELDS if field.sort is Sort.SWITCH]
+_PATH, _PLACE, _PROJECT, _EVENT = map(_FIELDS.index, ("path", "place", "project", "event"))
+_memory_values, _event_values = attrgetter(*_FIELDS[:_MEMORY_COLUMNS]), attrgetter(*_FIELDS[_MEMORY_COLUMNS:])
+_NO_EVENT = ArchiveEvent()
 
 RECORD_COLUMNS = ", ".join(f'"{name}"' for name in _FIELDS)
 INSERT_RECORD = f"INSERT INTO records VALUES ({', '.join('?' * (5 + len(_FIELDS)))}, '')"
@@ -53,18 +62,29 @@ _SCHEMA = (
 
 
 def to_columns(record: Record, name: str) -> list[object]:
-    row = list(_values(record))
-    row[_TIMES] = [moment and moment.isoformat() for moment in row[_TIMES]]
-    row[_LISTS], row[_PATH] = map("\n".join, row[_LISTS]), name
+    event = record if isinstance(record, ArchiveEvent) else _NO_EVENT
+    row = [*_memory_values(record), *_event_values(event)]
+    for column in _TIMES:
+        row[column] = row[column] and row[column].isoformat()
+    for column in _LISTS:
+        row[column] = "\n".join(row[column])
+    row[_PATH] = name
     return row
 
 
-def from_columns(columns: Sequence[object], folder: str) -> Record:
+def from_columns(columns: "Sequence[Any]", folder: str) -> Record:
     row = list(columns)
-    row[_TIMES] = [moment and datetime.fromisoformat(str(moment)) for moment in row[_TIMES]]
-    row[_LISTS] = [tuple(str(items).split("\n")) if items else () for items in row[_LISTS]]
-    row[_PATH] = f"{folder}{os.sep}{str(row[_PATH]).replace('/', os.sep)}"
-    return _make_record(*row)
+    for column in _TIMES:
+        row[column] = row[column] and datetime.fromisoformat(row[column])
+    for column in _LISTS:
+        row[column] = tuple(row[column].split("\n")) if row[column] else ()
+    for column in _SWITCHES:
+        row[column] = bool(row[column])
+    row[_PLACE], row[_PROJECT] = Place(row[_PLACE]), ProjectLabel(row[_PROJECT])
+    row[_PATH] = f"{folder}{os.sep}{row[_PATH].replace('/', os.sep)}"
+    if row[_EVENT]:
+        return ArchiveEvent(*row)
+    return Record(*row[:_MEMORY_COLUMNS])
 
 
 def path_for(store_folder: str) -> str:

@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date, datetime
 
-from mematrix.core.model.record import Record
 from mematrix.errors import Problem, StorageError
+from mematrix.model.record import Record
 from mematrix.store.disk.layout import Listing, Store
 from mematrix.store.index import database
 
@@ -155,7 +155,7 @@ class Index:
         """Do something with the database. If it is broken, rebuild it; if that fails too, work in memory."""
         try:
             return action()
-        except (sqlite3.Error, OSError, ValueError, TypeError) as error:
+        except (sqlite3.Error, OSError, ValueError, TypeError, AttributeError) as error:
             is_broken = not database.is_out_of_reach(error)
         path = database.path_for(self.store.folder)
         for way in ("rebuild", "empty") if is_broken else ("copy", "empty"):
@@ -168,7 +168,7 @@ class Index:
                     self._is_placeholder = self._since is not None
                 self._catch_up()
                 return action() if repeat else None
-            except (sqlite3.Error, OSError, ValueError, TypeError) as error:
+            except (sqlite3.Error, OSError, ValueError, TypeError, AttributeError) as error:
                 cause = error
         raise StorageError(
             f"Could not index {self.store.folder}: {cause}.", remedy="Check that this Python's SQLite has FTS5."

@@ -11,8 +11,9 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from mematrix.core.model.record import AGELESS, Record
 from mematrix.errors import Problem, StorageError
+from mematrix.model.kinds import AGELESS
+from mematrix.model.record import Record
 from mematrix.store.disk import files
 from mematrix.store.disk.encoding import Decoded, decode
 from mematrix.store.disk.layout import ARCHIVE, Store, day_of, is_conflict_copy, title_of

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from datetime import datetime
 
-from mematrix.core.model.record import Record
-from mematrix.core.text.tokens import index_terms, label_term
 from mematrix.errors import Problem, StorageError
+from mematrix.language.tokens import index_terms, label_term
+from mematrix.model.record import Record
 from mematrix.store.disk.encoding import Decoded
 from mematrix.store.disk.files import unreadable
 from mematrix.store.disk.layout import Store, day_of, is_conflict_copy

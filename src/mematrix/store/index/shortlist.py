@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 from datetime import date
 
-from mematrix.core.model.record import AGELESS
+from mematrix.model.kinds import AGELESS
+from mematrix.model.place import ProjectLabel
 from mematrix.store.index.conditions import ALWAYS_BRIEFED, IN_BULK, in_days
 from mematrix.store.index.index import Index
 
@@ -16,7 +17,7 @@ _GROUPS = f"FROM records INDEXED BY briefing WHERE {ALWAYS_BRIEFED}"
 def shortlist(
     indexes: Sequence[tuple[Index, int]],
     since: date,
-    is_ours: Callable[[str], bool],
+    is_ours: Callable[[ProjectLabel], bool],
     *,
     other_projects_days: bool,
     rules_only: bool,
@@ -28,7 +29,7 @@ def shortlist(
         for *key, size in index.rows(
             f"SELECT kind, project, pinned, ({IN_BULK}), count(*) {_GROUPS} GROUP BY 1, 2, 3, 4"
         )
-        if (base or not key[1] or is_ours(key[1])) and (key[0] == "rule" or not rules_only)
+        if (base or not key[1] or is_ours(ProjectLabel(key[1]))) and (key[0] == "rule" or not rules_only)
     ]
     numbers: list[int] = []
     room, total = _LASTING, sum(group[0] for group in groups)
@@ -43,7 +44,7 @@ def shortlist(
     listed = {True: 0, False: 0}  # of this project's days, and of other projects'
     sql = f"SELECT n, project, kind, pinned FROM records WHERE live AND {in_days(since, None)} ORDER BY n DESC"
     for number, label, kind, is_pinned in indexes[0][0].rows(sql):
-        is_own = not label or is_ours(label)
+        is_own = not label or is_ours(ProjectLabel(label))
         is_counted = is_own and (is_pinned or kind in AGELESS)
         if (is_own or other_projects_days) and not is_counted and (kind == "rule" or not rules_only):
             total, listed[is_own] = total + 1, listed[is_own] + 1

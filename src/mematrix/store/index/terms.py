@@ -5,8 +5,8 @@ from __future__ import annotations
 import json
 from collections.abc import Collection, Iterable, Sequence
 
-from mematrix.core.model.filters import EVERYTHING, Filter
-from mematrix.core.text.dates import Span
+from mematrix.language.dates import Span
+from mematrix.model.filters import EVERYTHING, Filter
 from mematrix.store.index.conditions import ANY_OF, Clause, where
 from mematrix.store.index.index import Index
 from mematrix.store.index.positions import FIRST_ARCHIVED, FIRST_TOPIC, PLACE_BITS, PROJECT, day_range

@@ -9,7 +9,7 @@ import json
 import sqlite3
 from collections.abc import Collection
 
-from mematrix.core.model.record import TOMBSTONES, Record
+from mematrix.model.record import TOMBSTONES, ArchiveEvent, Record
 from mematrix.store.index.database import RECORD_COLUMNS, from_columns
 from mematrix.store.index.positions import FIRST_ARCHIVED
 
@@ -27,7 +27,7 @@ def affected(db: sqlite3.Connection, ids: Collection[str]) -> list[str]:
 def hides(db: sqlite3.Connection, line: Record) -> bool:
     """Whether the memory was removed after this line was written, and whatever replaced it is accounted for."""
     # The user's archive also keeps projects' memories, whose tombstones say nothing about a personal line.
-    own = (one for one in _tombstones(db, line.id) if one.scope != "project" or line.scope == "project")
+    own = (one for one in _tombstones(db, line.id) if not one.is_shared or line.is_shared)
     waiting = [one for one in own if one.event == "purged" or one.written > line.written]
     seen = {line.id}
     while waiting:
@@ -44,9 +44,9 @@ def hides(db: sqlite3.Connection, line: Record) -> bool:
     return False
 
 
-def _tombstones(db: sqlite3.Connection, memory_id: str) -> list[Record]:
+def _tombstones(db: sqlite3.Connection, memory_id: str) -> list[ArchiveEvent]:
     """A memory's tombstones since it was last restored."""
-    events = _records(db, memory_id, archived=True)
+    events = [one for one in _records(db, memory_id, archived=True) if isinstance(one, ArchiveEvent)]
     restored = max((one.written for one in events if one.event == "restored"), default=0)
     return [one for one in events if one.event == "purged" or (one.event in TOMBSTONES and one.written >= restored)]
 

@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 from json import dumps
 
 from mematrix.store.disk import files
-from mematrix.store.index import database
+from mematrix.store.disk.cache import cache_folder
 from mematrix.store.index.conditions import ANY_OF
 from mematrix.store.index.index import Index
 from mematrix.store.index.positions import ARCHIVE_SLOTS, PLACE_BITS
@@ -60,13 +60,13 @@ def _hashes(texts: Iterable[str]) -> list[int]:
 
 
 def path_for(model: str) -> str:
-    return os.path.join(database.cache_folder(), f"{_PREFIX}{model}.sqlite")
+    return os.path.join(cache_folder(), f"{_PREFIX}{model}.sqlite")
 
 
 def paths() -> list[str]:
     """The caches that exist, whatever their model."""
     with suppress(FileNotFoundError, NotADirectoryError):
-        names = os.listdir(folder := database.cache_folder())
+        names = os.listdir(folder := cache_folder())
         return [os.path.join(folder, name) for name in names if name.startswith(_PREFIX) and name.endswith(".sqlite")]
     return []
 

@@ -9,7 +9,7 @@ are stepped over.
 import re
 from collections.abc import Iterator
 
-from mematrix.core.model.limits import NESTING
+from mematrix.model.limits import NESTING
 from mematrix.store.markdown.entries import OPENER, find_comment
 from mematrix.store.markdown.fences import closes, opens
 

@@ -5,20 +5,22 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, time
 
-from mematrix.core.judge.kinds import reverses, suggested_kind, usual_kind
-from mematrix.core.judge.secrets import find_secret
-from mematrix.core.model.limits import FILE_LINES, MEMORY_BYTES, NESTING, spell_size
-from mematrix.core.model.record import HANDOFF, KINDS, MANUAL, Record, spell_id
 from mematrix.errors import Problem, StorageError
+from mematrix.language.headings import reverses, suggested_kind, usual_kind
+from mematrix.language.secrets import find_secret
+from mematrix.model.kinds import HANDOFF, KINDS
+from mematrix.model.limits import FILE_LINES, MEMORY_BYTES, NESTING, spell_size
+from mematrix.model.place import OWN_STATE, SHARED_STATE, Place
+from mematrix.model.record import EVENT_FIELDS, FIELDS, MANUAL, ArchiveEvent, Record, spell_id
 from mematrix.store.disk.files import refusal, unreadable
 from mematrix.store.markdown import entries
 from mematrix.store.markdown.blocks import Scanner, TooDeepError, count_lines, split_lines
 from mematrix.store.markdown.header import Header, read_header
 
 PATH_JOINT = " › "
-_STATE_FILES = ("global/state", "project/state")
+_STATE_FILES = (OWN_STATE, SHARED_STATE)
+_ARCHIVE_ONLY = {"place", *(field.name for field in EVENT_FIELDS[len(FIELDS) :])}
 _LONGEST_BLOCK = 10 * MEMORY_BYTES  # a memory at the limit with every character escaped, and its comment
-_make_record: Callable[..., Record] = Record
 
 
 @dataclass(eq=False, repr=False)
@@ -39,7 +41,7 @@ class Document:
     cut_short: dict[int, str] = field(default_factory=dict)  # where unclosed fences stop, and what would close each
 
 
-def parse(text: str, path: str, place: str, now: datetime, *, first_line: int = 1) -> Document:
+def parse(text: str, path: str, place: Place, now: datetime, *, first_line: int = 1) -> Document:
     """Read `text`, which is the file at `path` from `first_line` on. `now` gives the zone for times that name none."""
     if len(text) > FILE_LINES and count_lines(text) > FILE_LINES:
         raise refusal(path, f"it is over the limit of {FILE_LINES:,} lines, so it was not read.", "Split it up.")
@@ -85,22 +87,19 @@ def _with_typed_keys(records: list[Record], headings: list[str]) -> list[Record]
     """
     pairs = [None if record.signed else entries.split_key(record.text) for record in records]
     counts = Counter(pair[0].casefold() for pair in pairs if pair)
-    lowest = {(one.key.casefold(), one.project_name): one for one in records if one.key} if counts else {}
+    lowest = {(one.key.casefold(), one.project.name): one for one in records if one.key} if counts else {}
     nearest: dict[str, tuple[Record, str]] = {}
     for position, (record, pair, heading) in enumerate(zip(records, pairs, headings, strict=True)):
         if record.key:
             nearest[record.key.casefold()] = record, heading
         elif pair and record.kind == "state":
             key = pair[0].casefold()
-            above, its_heading = nearest.get(key, (None, ""))
-            rival = lowest.get((key, above.project_name if above else ""))
-            if above:
-                is_value = rival is above and heading == its_heading
-            else:
-                # Several lines that start alike, as with "TODO:", are no key's values.
-                is_value = counts[key] == 1 and (not rival or (not heading and entries.cleared_its_key(rival)))
-            if is_value:
-                records[position] = replace(record, key=pair[0], text=pair[1], project=above.project if above else "")
+            if key in nearest:
+                above, its_heading = nearest[key]
+                if above is lowest[key, above.project.name] and heading == its_heading:
+                    records[position] = replace(record, key=pair[0], text=pair[1], project=above.project)
+            elif counts[key] == 1 and (key, "") not in lowest:  # lines that start alike, as "TODO:" does, are no values
+                records[position] = replace(record, key=pair[0], text=pair[1])
     return records
 
 
@@ -119,7 +118,7 @@ def _lead(text: str, lines: list[str], closer: str) -> str:
 
 
 class _Reader:
-    def __init__(self, document: Document, path: str, place: str, now: datetime, first_line: int) -> None:
+    def __init__(self, document: Document, path: str, place: Place, now: datetime, first_line: int) -> None:
         self.document, self.path, self.place, self.now, self.first_line = document, path, place, now, first_line
         self.headings: list[tuple[int, str]] = []
         self.empty_heading: tuple[int, int, str] | None = None
@@ -128,9 +127,9 @@ class _Reader:
         self.file_kind = document.header.kind if document.header.kind in KINDS else usual_kind(place)
         self.kind = self.file_kind
         self.day = None
-        if place.startswith("timeline/"):
+        if place.is_timeline:
             try:
-                self.day = datetime.combine(date.fromisoformat(place.partition("/")[2]), time(), now.tzinfo)
+                self.day = datetime.combine(date.fromisoformat(place.topic), time(), now.tzinfo)
             except ValueError:
                 self.warn("the name gives no sure date.", "Rename it like 2026-07-13.md.")
 
@@ -168,7 +167,8 @@ class _Reader:
             fields["tags"] = self.document.header.tags
         if self.day and "at" not in fields:
             fields["at"] = self.day
-        record = _make_record(**fields, path=self.path, line=line, end=end - 1 + self.first_line)
+        make: Callable[..., Record] = ArchiveEvent if "event" in fields else Record
+        record = make(**fields, path=self.path, line=line, end=end - 1 + self.first_line)
         secret = find_secret(record.all_words)
         self.document.records.append(replace(record, secret=secret) if secret else record)
         self.record_headings.append(self.section)
@@ -195,17 +195,16 @@ class _Reader:
         ):
             renamed = entries.split_key(str(fields["text"]))
             fields |= {"key": renamed[0], "text": renamed[1]} if renamed else {}
-        if self.place.startswith("project/"):  # only a personal memory names a project, or is a handoff
+        if self.place.is_shared:  # only a personal memory names a project, or is a handoff
             fields.pop("project", None)
             fields |= {"kind": "note", "key": ""} if fields.get("kind") == HANDOFF else {}
         fields.setdefault("kind", self.kind)
         fields.setdefault("source", MANUAL)
-        if not self.place.startswith("archive/"):
-            fields.pop("place", None)
-            if "event" in fields:  # a line that someone has pasted back from the archive is a memory again
-                fields["up"] = fields.get("on")
-                fields = {name: value for name, value in fields.items() if name not in ("event", "on", "who", "into")}
-        return fields
+        if self.place.is_archive and "event" in fields:
+            return fields
+        if "event" in fields:  # a line that someone has pasted back from the archive is a memory again
+            fields["up"] = fields.get("on")
+        return {name: value for name, value in fields.items() if name not in _ARCHIVE_ONLY}
 
     def _hand_written(self, block: str) -> dict[str, object]:
         from hashlib import blake2b

@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Mapping
 from datetime import datetime
 
-from mematrix.core.model.record import Record
+from mematrix.model.place import Place
+from mematrix.model.record import Record
 from mematrix.store.disk.encoding import Decoded
 from mematrix.store.disk.files import refusal
 from mematrix.store.markdown.blocks import iter_lines
@@ -15,7 +16,7 @@ FILLERS = ("", "\n", "<!-- -->\n", "\n<!-- -->\n")
 
 
 class Editing:
-    def __init__(self, decoded: Decoded, path: str, place: str, now: datetime) -> None:
+    def __init__(self, decoded: Decoded, path: str, place: Place, now: datetime) -> None:
         self.decoded, self.path, self.place, self.now = decoded, path, place, now
         self.document = self._parse(decoded)
 

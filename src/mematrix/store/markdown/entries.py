@@ -5,22 +5,17 @@ import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 
-from mematrix.core.judge.kinds import REJECTED, reverses, says_rejected
-from mematrix.core.model.record import HANDOFF, Record
+from mematrix.language.headings import REJECTED, reverses, says_rejected
+from mematrix.model.fields import Sort
+from mematrix.model.kinds import HANDOFF
+from mematrix.model.place import NO_PROJECT, Place, ProjectLabel
+from mematrix.model.record import EVENT_FIELDS, ArchiveEvent, Record
 
 WHY = " — Why: "
 OPENER = "<!-- mem"
 
-_STRINGS = {
-    "id": "id", "kind": "kind", "by": "source", "key": "key", "project": "project", "under": "section",
-    "replaces": "replaces", "was": "was", "event": "event", "who": "who", "into": "into", "from": "place",
-    "author": "author", "origin": "origin",
-}  # fmt: skip
-_TIMES = ("at", "up", "seen", "expires", "on")
-_LISTS = ("tags", "files", "paths")
-_SWITCHES = ("pinned", "private")
-_ORDER = """id kind by author at up seen key tags project under files paths pinned private origin expires replaces was
-    event on who from into""".split()  # noqa: SIM905
+_PLACE_NAME = "from"  # where a memory stood. Only the archive says so, since elsewhere the file does.
+_BY_NAME = {field.comment: field for field in EVENT_FIELDS if field.comment}
 
 _NAMED = {"&amp;": "&", "&lt;": "<", "&mdash;": "—", "<br>": "\n"}
 _ESCAPES = r"&#\d{1,7};|&amp;|&lt;|&mdash;|<br>"
@@ -54,9 +49,9 @@ def _value(value: str) -> str:
     return value if value.isalnum() else _UNSAFE_VALUE.sub(_entity, value)
 
 
-def _where(project: str, paths: Sequence[str]) -> str:
+def _where(project: ProjectLabel, paths: Sequence[str]) -> str:
     """Where a memory holds, for a reader who does not see the comment."""
-    name = " ".join((project.rpartition("@")[0] or project).split())
+    name = " ".join(project.name.split())
     parts = (name and f"in {name}", paths and f"for {', '.join(f'`{glob}`' for glob in paths)}")
     return f"({', '.join(map(str, filter(None, parts)))})" if any(parts) else ""
 
@@ -67,13 +62,13 @@ def _labelled(record: Record) -> tuple[str, str]:
     The checksum covers the labels, so the first release takes them for part of the text, which is still true.
     """
     text, shows = record.text, []
-    if record.event or not text:
+    if isinstance(record, ArchiveEvent) or not text:
         return text, ""
     is_block = "\n" in text and bool(_BLOCK_START.match(text) or text[0].isspace())
     if record.kind == "rejected" and not (says_rejected(text) or reverses(record.section.rpartition(" › ")[2])):
         text, is_block = f"{REJECTED.strip()}\n{text}" if is_block else REJECTED + text, False
         shows.append("kind")
-    if where := _where(record.project if record.scope != "project" else "", record.paths):
+    if where := _where(NO_PROJECT if record.is_shared else record.project, record.paths):
         text = f"{where}{chr(10) if is_block else ' '}{text}" if "\n" in text else f"{text} {where}"
         shows.append("where")
     return text, ",".join(shows)
@@ -83,7 +78,9 @@ def _unlabelled(text: str, fields: Mapping[str, object], shows: str) -> str:
     """Take off the labels that the comment says were added. One that has been edited by hand stays, as text."""
     paths, bare = fields.get("paths"), text
     where = (
-        _where(str(fields.get("project", "")), paths if isinstance(paths, tuple) else ()) if "where" in shows else ""
+        _where(ProjectLabel(fields.get("project", "")), paths if isinstance(paths, tuple) else ())
+        if "where" in shows
+        else ""
     )
     if where and bare.startswith((f"{where} ", f"{where}\n")) and ("\n" in bare or not bare.endswith(where)):
         bare = bare[len(where) + 1 :]
@@ -94,21 +91,22 @@ def _unlabelled(text: str, fields: Mapping[str, object], shows: str) -> str:
     return bare or text
 
 
+def _spelled(value: object) -> str:
+    if isinstance(value, datetime):
+        return value.isoformat(timespec="milliseconds")
+    if isinstance(value, tuple):
+        return ",".join(_value(item).replace(",", "&#44;") for item in value)
+    if isinstance(value, str):
+        return _value(value)
+    return "yes"
+
+
 def _comment(record: Record) -> str:
-    fields = []
-    for name in _ORDER:
-        value = getattr(record, _STRINGS.get(name, name))
-        if not value or (name == "from" and not record.event):
-            continue
-        if name in _TIMES:
-            spelled = value.isoformat(timespec="milliseconds")
-        elif name in _SWITCHES:
-            spelled = "yes"
-        elif name in _LISTS:
-            spelled = ",".join(_value(item).replace(",", "&#44;") for item in value)
-        else:
-            spelled = _value(value)
-        fields.append(f'{name}="{spelled}"' if " " in spelled else f"{name}={spelled}")
+    values = {name: getattr(record, field.name, None) for name, field in _BY_NAME.items()}
+    if isinstance(record, ArchiveEvent):
+        values[_PLACE_NAME] = record.place
+    spelled = {name: _spelled(value) for name, value in values.items() if value}
+    fields = [f'{name}="{value}"' if " " in value else f"{name}={value}" for name, value in spelled.items()]
     if record.unknown:
         fields.append(record.unknown)
     text, shows = _labelled(record)
@@ -170,23 +168,33 @@ def read_fields(comment: str, now: datetime) -> tuple[dict[str, object], str]:
         name, _, value = field.partition("=")
         if value.startswith('"'):
             value = " ".join(value.strip('"').split())
-        if name in _STRINGS and value:
-            fields[_STRINGS[name]] = _unescape(value)
-        elif name == "sum":
+        known = _BY_NAME.get(name)
+        if name == "sum":
             stored_sum = value
         elif name == "shows":
             fields[name] = value
-        elif name in _SWITCHES:
-            fields[name] = value.lower() not in ("no", "false", "0")
-        elif name in _TIMES and (moment := _moment(value, now)):
-            fields[name] = moment
-        elif name in _LISTS:
-            fields[name] = tuple(_unescape(item) for item in value.split(",") if item)
-        elif value or name not in _STRINGS:
+        elif name == _PLACE_NAME:
+            fields["place"] = Place(_unescape(value))
+        elif known is None or (read := _read_value(known.sort, value, now)) is None:
             unknown.append(field)
+        elif read:
+            fields[known.name] = read
+    if "project" in fields:
+        fields["project"] = ProjectLabel(fields["project"])
     if unknown:
         fields["unknown"] = " ".join(unknown)
     return fields, stored_sum
+
+
+def _read_value(sort: Sort, value: str, now: datetime) -> object:
+    """None if it makes no sense."""
+    if sort is Sort.TIME:
+        return _moment(value, now)
+    if sort is Sort.LIST:
+        return tuple(_unescape(item) for item in value.split(",") if item)
+    if sort is Sort.SWITCH:
+        return value.lower() not in ("no", "false", "0")
+    return _unescape(value)
 
 
 def _moment(value: str, now: datetime) -> datetime | None:
@@ -211,14 +219,6 @@ def split_key(words: str) -> tuple[str, str] | None:
     """The key and the value, if the words have the form `key: value`."""
     found = re.fullmatch(r"(?s)(\w[\w./ -]{0,63}?)(?::[ \t]+|：[ \t]*)(\S.*)", words)
     return (found[1], found[2]) if found else None
-
-
-def cleared_its_key(signed: Record) -> bool:
-    """Whether saving it retired the typed values, so that any that is there now must be later.
-
-    Release 0.1.0 leaves them. It names no author, but keeps the author of a line that it edits or restores.
-    """
-    return bool(signed.author) and not signed.up
 
 
 def read_words(words: str, stored_sum: str, fields: dict[str, object]) -> tuple[str, str, bool]:

@@ -2,7 +2,7 @@
 
 import re
 
-from mematrix.core.model.limits import NESTING
+from mematrix.model.limits import NESTING
 
 _FENCE = r"\s*(`{3,}(?=[^`]*$)|~{3,})"
 _ITEM_FENCE = rf"(?: *(?:[-*+]|\d{{1,9}}[.)]) ){{0,{NESTING}}}{_FENCE}"

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from mematrix.core.model.limits import MEMORY_BYTES
+from mematrix.model.limits import MEMORY_BYTES
 from mematrix.store.markdown.entries import OPENER
 
 

@@ -7,7 +7,8 @@ words are in at least one file, and where two copies exist the later one, or its
 from collections import defaultdict
 from datetime import datetime
 
-from mematrix.core.model.record import TOMBSTONES, Record
+from mematrix.model.place import Place
+from mematrix.model.record import TOMBSTONES, ArchiveEvent, Record
 from mematrix.store.disk.layout import ARCHIVE
 from mematrix.store.index.index import Index
 from mematrix.store.write.splice import MarkdownFile, identity
@@ -27,7 +28,7 @@ class Changes:
         self._pending: dict[str, tuple[_File, Record | None]] = {}  # by id: its file, and what it is swapped for
         self._new_in: dict[_File, tuple[_File, None]] = {}  # shared by a file's additions, of which there may be many
 
-    def destination(self, index: Index, place: str) -> str:
+    def destination(self, index: Index, place: Place) -> str:
         """The file for a place: the one that is there, however its name is capitalised, or else a new one."""
         name, present = index.store.name_for(place), index.listing.stamps
         if index not in self._spellings and name not in present:
@@ -59,7 +60,7 @@ class Changes:
         else:
             self._removals[_file_of(index, old)][identity(old)] = None
 
-    def log(self, index: Index, event: Record) -> None:
+    def log(self, index: Index, event: ArchiveEvent) -> None:
         file = index, f"{ARCHIVE}/{self.now:%Y-%m}.md"
         is_history = event.event == "edited" or (
             event.text and event.event in TOMBSTONES and _is_project_text(index, event)
@@ -104,6 +105,6 @@ def _file_of(index: Index, record: Record) -> _File:
     return index, index.store.name_of(record.path)
 
 
-def _is_project_text(index: Index, event: Record) -> bool:
+def _is_project_text(index: Index, event: ArchiveEvent) -> bool:
     """Whether a project's words are going to the user's archive. They must be saved before the project drops them."""
-    return event.scope == "project" and not index.store.project_root
+    return event.is_shared and not index.store.project_root

@@ -19,7 +19,7 @@ from mematrix.store.write.splice import MarkdownFile
 def _memories(file: MarkdownFile, text: str) -> set[tuple[object, ...]]:
     """What the text says. A hand-written block's id is left out, because it comes from the headings above it."""
     records = file.parse(Decoded(text, damaged_line=1)).records
-    return {(one.signed and one.id, one.text, one.reason, one.event, one.signed and one.written) for one in records}
+    return {(one.signed and one.id, one.text, one.reason, type(one), one.signed and one.written) for one in records}
 
 
 def drop_markers(index: Index, name: str, now: datetime) -> None:

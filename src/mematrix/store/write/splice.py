@@ -7,9 +7,9 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 
-from mematrix.core.judge.kinds import reverses
-from mematrix.core.model.limits import FILE_BYTES, FILE_LINES, spell_size
-from mematrix.core.model.record import Record
+from mematrix.language.headings import reverses
+from mematrix.model.limits import FILE_BYTES, FILE_LINES, spell_size
+from mematrix.model.record import ArchiveEvent, Record
 from mematrix.store.disk import files
 from mematrix.store.disk.encoding import Decoded, decode
 from mematrix.store.disk.git import enclosing
@@ -26,7 +26,7 @@ _KIND_TITLES = {"rule": "Rules", "convention": "Conventions", "decision": "Decis
 def identity(record: Record) -> Record:
     """What a record is recognised by after other lines of its file have changed."""
     if not record.signed:
-        return Record(record.id, "", "", "", "", signed=False)  # its id is made from its words
+        return Record(record.id, signed=False)  # its id is made from its words
     return replace(record, line=0, end=0, at=None)
 
 
@@ -87,7 +87,12 @@ class MarkdownFile:
         items, section, reversing = [], under.last_section, under.reversing_level
         for record in records:
             agrees = not record.section and record.kind == "rejected"
-            if not record.event and record.section != section and (record.section or reversing) and not agrees:
+            if (
+                not isinstance(record, ArchiveEvent)
+                and record.section != section
+                and (record.section or reversing)
+                and not agrees
+            ):
                 title = record.section or _KIND_TITLES.get(record.kind, "More")
                 items.append(
                     f"\n{'#' * min(reversing or 2, 2)} {' '.join(title.replace('<!--', '&lt;!--').split())}\n\n"
@@ -102,7 +107,7 @@ class MarkdownFile:
     def _append(self, records: Sequence[Record]) -> None:
         known = self.index.rows("SELECT stamp, crc, newline, lines FROM files WHERE name = ?", (self.name,))
         stamp, crc, newline, lines = known[0] if known else (0, 0, "", 0)
-        is_plain = newline and not any(record.section and not record.event for record in records)
+        is_plain = newline and not any(record.section and not isinstance(record, ArchiveEvent) for record in records)
         try:
             status = os.stat(self.path)
             if is_plain and status.st_size > files.LARGE_FILE and files.stamp(status) == stamp:
@@ -130,7 +135,11 @@ class MarkdownFile:
 
     def _under_its_heading(self, decoded: Decoded, document: Document, record: Record) -> str | None:
         """The text with a record added to its section further up. None if that would change how the rest reads."""
-        if record.event or record.section in ("", document.last_section) or record.section not in document.sections:
+        if (
+            isinstance(record, ArchiveEvent)
+            or record.section in ("", document.last_section)
+            or record.section not in document.sections
+        ):
             return None
         lines = list(iter_lines(decoded.text))
         last = document.sections[record.section]

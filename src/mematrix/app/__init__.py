@@ -1,1 +1,0 @@
-"""Use cases. Each returns data and never prints."""

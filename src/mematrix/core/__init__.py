@@ -1,1 +1,0 @@
-"""Pure logic: no disk (bar the packaged data), no clock, no terminal."""

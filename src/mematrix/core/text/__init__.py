@@ -1,1 +1,0 @@
-"""Words: search terms, the vocabulary, dates, and how a memory is worded."""

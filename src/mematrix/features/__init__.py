@@ -1,0 +1,1 @@
+"""One folder a feature. Each returns data, and none prints."""

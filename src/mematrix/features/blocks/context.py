@@ -1,0 +1,85 @@
+"""Which context files have a block. The hook and every write load this."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+
+from mematrix.agents.registry import AGENTS, SYNC_FILES, Agent
+from mematrix.errors import MematrixError, StorageError
+from mematrix.features.blocks.markers import SIGN, outside_fences
+from mematrix.project.finding import Project
+from mematrix.store.disk import files
+from mematrix.store.disk.encoding import decode_file
+from mematrix.store.disk.layout import Store, is_inside
+from mematrix.store.disk.settings import Settings
+
+# In a workspace: the files that `--target` gave a block, where nothing else would lead to them.
+ROSTER = ".synced"
+
+
+def contents(path: str) -> bytes:
+    try:
+        return files.read(path)[0]
+    except (OSError, ValueError, StorageError):
+        return b""
+
+
+def has_marker(path: str) -> bool:
+    data = contents(path)
+    return bool(data) and SIGN in decode_file(path, data).text
+
+
+def below(root: str, name: str) -> str:
+    return os.path.normpath(os.path.join(root, name.replace("\\", "/").replace("\0", "?")))
+
+
+def roster(workspace: Store) -> list[str]:
+    path = workspace.path(ROSTER)
+    text = os.fsdecode(contents(path)) if os.path.lexists(path) and workspace.allows(path) else ""
+    return [name for name in text.splitlines() if name]
+
+
+def known_places(root: str, workspace: Store) -> list[str]:
+    """The files in which a block is looked for unasked, whether they exist or not."""
+    try:
+        targets = Settings(workspace).names("sync.targets")
+    except MematrixError:
+        targets = []  # whoever goes on to use the settings reports it
+    paths = [below(root, name) for name in (*SYNC_FILES, *targets)]
+    for name in (name for agent in AGENTS.values() for name in agent.rule_files):
+        folder, suffix = os.path.split(below(root, name.replace("*", "")))
+        if "*" not in name:
+            paths.append(below(root, name))
+        elif os.path.isdir(folder) and is_inside(folder, root) and os.access(folder, os.R_OK):
+            paths += (os.path.join(folder, one) for one in sorted(os.listdir(folder)) if one.endswith(suffix))
+    return paths
+
+
+def marked_files(root: str, workspace: Store) -> list[str]:
+    """The project's files that seem to have a block."""
+    paths = dict.fromkeys((*known_places(root, workspace), *(below(root, name) for name in roster(workspace))))
+    return [path for path in paths if is_marked(path, root)]
+
+
+def is_marked(path: str, root: str) -> bool:
+    return os.path.exists(path) and is_inside(path, root) and has_marker(path)
+
+
+def roots(project: Project) -> list[str]:
+    """The folders whose blocks show the project's workspace: a linked worktree may be using the main one's."""
+    workspace = project.workspace
+    return list(dict.fromkeys((project.root, workspace.project_root or project.root))) if workspace else []
+
+
+def user_files(environ: Mapping[str, str]) -> dict[str, Agent]:
+    """Each agent's user-level context file, whether it exists or not."""
+    return {str(path): agent for agent in AGENTS.values() if (path := agent.user_context_file(environ))}
+
+
+def imports(path: str, lines: Sequence[str]) -> list[str]:
+    """The files that these lines of a context file pull in with `@path`."""
+    if not any("@" in line for line in lines):
+        return []
+    prose = "".join(line for line in outside_fences(lines) if not line.startswith(("    ", "\t")))
+    words = re.sub(r"(?s)<!--.*?(?:-->|$)|`[^`\n]*`", " ", prose).split()
+    return [below(os.path.dirname(path), word[1:]) for word in words if word[0] == "@" and word[1:]]

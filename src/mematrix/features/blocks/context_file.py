@@ -1,0 +1,145 @@
+"""One context file: putting the block in and taking it out, with every other byte left as it is."""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+
+from mematrix.errors import Problem, StorageError
+from mematrix.features.blocks.markers import END, START, MarkerError, find_block, lines_of, open_fence
+from mematrix.store.disk import files
+from mematrix.store.disk.encoding import Decoded, decode_file, keep_encoding
+
+# Cursor applies a rule file to every request only if its header says so.
+_RULE_HEADER = "---\ndescription: Project memory, from Mematrix\nalwaysApply: true\n---\n\n"
+_NOTE = " added="
+
+
+def file_error(path: str, cause: str, remedy: str, line: int = 0) -> StorageError:
+    return StorageError.of(Problem("not-synced", cause, remedy, path, line))
+
+
+def marker_error(path: str, error: MarkerError) -> StorageError:
+    cause, line = error.cause, error.line
+    return file_error(path, f"{cause}, so this file was left as is.", f"{error.remedy}, then sync again.", line)
+
+
+@dataclass(frozen=True, slots=True)
+class ContextFile:
+    path: str
+    data: bytes
+    status: os.stat_result | None  # None if there is no such file
+    decoded: Decoded
+    lines: list[str]
+    span: tuple[int, int] | None  # the positions of the two markers
+
+    @staticmethod
+    def read(path: str) -> "ContextFile":
+        """Raises StorageError if it can't be read, or if its markers don't make one block."""
+        try:
+            data, status = files.read(path)
+        except FileNotFoundError:
+            return ContextFile(path, b"", None, Decoded(""), [], None)
+        decoded = decode_file(path, data)
+        lines = lines_of(decoded.text)
+        try:
+            return ContextFile(path, data, status, decoded, lines, find_block(lines))
+        except MarkerError as error:
+            raise marker_error(path, error) from None
+
+    @property
+    def body(self) -> list[str]:
+        return self.lines[self.span[0] + 1 : self.span[1]] if self.span else []
+
+    @property
+    def outside(self) -> list[str]:
+        return self.lines[: self.span[0]] + self.lines[self.span[1] + 1 :] if self.span else self.lines
+
+    @property
+    def added(self) -> list[str]:
+        """What came with the block, as its start marker notes: file, pointer, eol, fence or gap."""
+        note = self.lines[self.span[0]].partition(_NOTE)[2] if self.span else ""
+        return note.partition(" ")[0].split(",")
+
+    @property
+    def _newline(self) -> str:
+        marker = self.lines[self.span[0]] if self.span else ""
+        return marker[len(marker.rstrip("\r\n")) :] or self.decoded.newline
+
+    def with_block(self, body: str, *, has_pointer: bool = False) -> str:
+        """The text with this body between the markers, which go at the end if there are none."""
+        newline = self._newline
+        body = f"\n{body}".replace("\n", newline)
+        if self.span:
+            return "".join((*self.lines[: self.span[0] + 1], body, *self.lines[self.span[1] :]))
+        leads = self._leads() | ({"pointer": ""} if has_pointer else {})
+        note = _NOTE + ",".join(leads) if leads else ""
+        lead = "".join(leads.values()).replace("\n", newline)
+        return f"{self.decoded.text}{lead}{START}{note} -->{newline}{body}{END} -->{newline}"
+
+    def _leads(self) -> dict[str, str]:
+        """What must come before a new block for it to stand on its own."""
+        if not self.status:
+            return {"file": _RULE_HEADER if self.path.endswith(".mdc") else ""}
+        if not self.lines:
+            return {}
+        closer = open_fence(self.lines)
+        leads = {
+            "eol": "" if self.lines[-1][-1] in "\r\n" else "\n",
+            "fence": f"{closer}\n" if closer else "",
+            "gap": "\n" if closer or self.lines[-1].strip() else "",
+        }
+        return {name: lead for name, lead in leads.items() if lead}
+
+    def without_block(self) -> str | None:
+        """The text as it was before it had a block, or None if there was no file."""
+        if not self.span:
+            return self.decoded.text
+        newline, added = self._newline, self.added
+        before, after = "".join(self.lines[: self.span[0]]), "".join(self.lines[self.span[1] + 1 :])
+        if "file" in added and (before + after).split() in ([], _RULE_HEADER.split()):
+            return None
+        if "gap" in added and before.removesuffix(newline).endswith(("\n", "\r")):
+            before = before.removesuffix(newline)
+        if "fence" in added and not after and (lines := lines_of(before)) and _is_closer(lines):
+            before = "".join(lines[:-1])
+        return before.removesuffix(newline) if "eol" in added and not after else before + after
+
+    def encode(self, text: str) -> bytes:
+        """`text` in the file's own encoding. Refused if that would change bytes that are not ours."""
+        name = self.decoded.encoding.upper()
+        try:
+            data = self.decoded.encode(text)
+            if self.decoded.encode(self.decoded.text) == self.data:
+                return data
+            cause = f"some of its bytes are not sound {name}"
+        except UnicodeEncodeError as error:
+            cause = f"its encoding, {name}, can't hold {error.object[error.start]!r}"
+        raise self._refusal(cause)
+
+    def _refusal(self, cause: str, remedy: str = "Save it as UTF-8") -> StorageError:
+        return file_error(self.path, f"{cause}, so this file was left as is.", f"{remedy}, then sync again.")
+
+    def check_readable(self, text: str) -> None:
+        """Refuse a text in which the next sync, or an agent, would not find the block."""
+        if not self.span and "\0" in self.decoded.text:
+            raise self._refusal("its encoding is in doubt")
+        with suppress(MarkerError):
+            if find_block(lines_of(text)):
+                return
+        raise self._refusal("a code fence above the memory block is never closed", "Close the fence")
+
+    def write(self, data: bytes | None) -> None:
+        """Swap in new bytes, or with None delete the file, unless another program has changed it meanwhile."""
+        if data is not None:
+            files.replace(self.path, data, was=self.status, is_new=not self.status)
+            keep_encoding(self.path, data, "utf-8" if data.isascii() else self.decoded.encoding)
+            return
+        files.check_writable(self.path)
+        if self.status:
+            files.remove(os.path.realpath(self.path), was=self.status)
+
+
+def _is_closer(lines: list[str]) -> bool:
+    """Whether the last line is just what we would add to close a fence in the others."""
+    closer = open_fence(lines[:-1])
+    return bool(closer) and lines[-1].rstrip("\r\n") == closer

@@ -1,0 +1,283 @@
+"""Deciding what sync does to each file, so that no agent loses instructions and nobody loses a line."""
+
+import os
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from mematrix.agents.registry import AGENTS, SYNC_FILES
+from mematrix.errors import Problem, StorageError
+from mematrix.features.blocks.block import PROJECT_TITLE, paragraph
+from mematrix.features.blocks.block_reading import Typed, read_body
+from mematrix.features.blocks.context import below, imports
+from mematrix.features.blocks.context_file import ContextFile, file_error, marker_error
+from mematrix.features.blocks.markers import MarkerError, lines_of
+from mematrix.features.blocks.targets import why_refused
+from mematrix.store.disk import files, git
+from mematrix.store.disk.layout import FOLDER_NAME, is_inside
+
+_PROSE_SUFFIXES = ("", ".md", ".mdc", ".mdx", ".markdown", ".txt")
+# The files whose `@path` imports are followed by the agent that we write them for.
+_IMPORTERS = {agent.sync_file for agent in AGENTS.values() if agent.sync_file in agent.imports_in}
+# Each of these files, by existing, keeps an agent from reading another.
+_HIDES = {
+    group[0]: (group[1], agent)
+    for agent in AGENTS.values()
+    for group in agent.project_context
+    if group[0] == agent.sync_file and group[1:]
+}
+# Zed reads only the first of these that exists.
+_ZED_READS = (
+    ".cursorrules", ".windsurfrules", ".clinerules", ".github/copilot-instructions.md", "AGENT.md", "AGENTS.md",
+    "CLAUDE.md", "GEMINI.md",
+)  # fmt: skip
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """What is to become of one file."""
+
+    path: str
+    status: str  # created, updated, unchanged, removed, covered or skipped
+    file: ContextFile | None = None
+    text: str | None = None  # its new text and bytes; with `removed`, None deletes it
+    data: bytes | None = None
+    covered_by: str | None = None
+    problem: Problem | None = None  # why it is skipped
+    is_failure: bool = False
+    typed: tuple[Typed, ...] = ()
+    cautions: tuple[Problem, ...] = ()  # what an agent will miss of the file, though it is in sync
+
+    @property
+    def changes(self) -> bool:
+        return self.status in ("created", "updated", "removed")
+
+
+def failed(path: str, problem: Problem, typed: tuple[Typed, ...] = ()) -> Step:
+    return Step(path, "skipped", problem=problem, is_failure=True, typed=typed)
+
+
+def _refused(path: str, cause: str, remedy: str = "") -> Step:
+    return failed(path, Problem("not-synced", cause, remedy, path))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Planner:
+    """Plans one run over a project's files, or with no `root`, over the user's. It writes nothing."""
+
+    body: Callable[[ContextFile], str]  # what goes in this file's block
+    root: str | None
+    environ: Mapping[str, str]
+    wanted: Sequence[str]  # these get a block
+    marked: Sequence[str] = ()  # these are looked after only if they have one
+    named: bool = False  # the user gave `wanted` with --target
+    remove: bool = False
+    force: bool = False
+    adopted: Collection[Typed] = ()
+
+    @cached_property
+    def paths(self) -> list[str]:
+        return list(dict.fromkeys((*self.wanted, *self.marked)))
+
+    def plan(self, path: str) -> Step | None:
+        """None for a file that has no block and is to get none."""
+        try:
+            return (step := self._plan(path)) and replace(step, cautions=tuple(self._cautions(step)))
+        except MarkerError as error:
+            return failed(path, marker_error(path, error).problem)
+        except StorageError as error:
+            return failed(path, error.problem)
+
+    def _plan(self, path: str) -> Step | None:
+        if (twin := self._written_as(path)) != path:
+            return Step(path, "covered", covered_by=twin) if path in self._wanted and not self.remove else None
+        file = self._read(path)
+        if self.root and not (self.named or self.remove) and (file.span or self._is_wanted(path)):
+            causes = [why_refused(name, self.root, has_block=bool(file.span)) for name in self._same_files(path)]
+            if all(causes):
+                remedy = "Take it out of `sync.targets`. If you do want the block there, name it with --target."
+                return _refused(path, f"{causes[0]}, so it was left as is.", remedy)
+        if not file.span:
+            if self.remove or not self._is_wanted(path):
+                return None
+            if step := self._instead_of_a_block(file):
+                return step
+        if not self.root and any(line.strip("# \r\n") == PROJECT_TITLE for line in file.body):
+            cause, remedy = (
+                "it holds a project's memory block, so it was left as is.",
+                "Give the agent a file of its own.",
+            )
+            return _refused(path, cause, remedy) if self._is_wanted(path) and not self.remove else None
+        pointer = self._pointer(file)
+        body = pointer + self.body(file)
+        if file.span:
+            ours = read_body(lines_of(body))
+            found = read_body(file.body, file.span[0] + 2, known=ours.essences)
+            kept = {(one.text, one.section) for one in self.adopted}
+            if not self.force and (typed := tuple(one for one in found.typed if (one.text, one.section) not in kept)):
+                return failed(path, self._typed_problem(path, typed), typed)
+            # Keep a formatter's layout, or its commit hook and ours would undo each other for ever.
+            if found.outline == ours.outline and not self.remove:
+                return Step(path, "unchanged", file, file.decoded.text, file.data)
+        files.check_writable(path)
+        if self.remove:
+            text = file.without_block()
+            return Step(path, "removed", file, text, None if text is None else file.encode(text))
+        text = file.with_block(body, has_pointer=bool(pointer))
+        data = file.encode(text)
+        file.check_readable(text)
+        return Step(path, "updated" if file.status else "created", file, text, data)
+
+    def _typed_problem(self, path: str, typed: Sequence[Typed]) -> Problem:
+        command = "mematrix sync" + ("" if self.root else " --global") + (" --remove" if self.remove else "")
+        more = f" (and at {len(typed) - 1} more places)" if len(typed) > 2 else " (and once more)" * (len(typed) - 1)
+        cause = f"someone has written inside the memory block{more}, so this file was left as is."
+        remedy = f"`{command} --adopt` makes memories of it, and `{command} --force` discards it."
+        return Problem("typed-in-block", cause, remedy, path, typed[0].line)
+
+    def _same_files(self, path: str) -> list[str]:
+        return self._names.get(os.path.realpath(path), [])
+
+    @cached_property
+    def _names(self) -> dict[str, list[str]]:
+        """The paths that lead to each file."""
+        names: dict[str, list[str]] = {}
+        for path in self.paths:
+            names.setdefault(os.path.realpath(path), []).append(path)
+        return names
+
+    @cached_property
+    def _wanted(self) -> set[str]:
+        return set(self.wanted)
+
+    def _written_as(self, path: str) -> str:
+        """Of the names that lead to one file, the one under which it is written and reported."""
+        is_refused = self.root and not is_inside(path, self.root)
+        return path if is_refused else min(self._same_files(path), key=os.path.islink, default=path)
+
+    def _is_wanted(self, path: str) -> bool:
+        return any(other in self._wanted for other in self._same_files(path))
+
+    def _read(self, path: str) -> ContextFile:
+        if self.root and not is_inside(path, self.root):
+            cause = "it leads outside the project's own files, so it is neither read nor written."
+            raise file_error(path, cause, "Use a real file in the project, or leave it out of `sync.targets`.")
+        if self.root and is_inside(path, os.path.join(self.root, FOLDER_NAME)):
+            raise file_error(path, "it is part of the memory itself.", "Sync to a file outside .mematrix/.")
+        return ContextFile.read(path)
+
+    def _peek(self, path: str) -> ContextFile | None:
+        try:
+            return self._read(path)
+        except StorageError:
+            return None
+
+    def _instead_of_a_block(self, file: ContextFile) -> Step | None:
+        """Why a file that has no block should not be given one."""
+        path, (folder, name) = file.path, os.path.split(file.path)
+        if target := _link_target(file):
+            cause = f"it holds only the name {target}: it seems to be a link that git checked out as a file"
+            remedy = "Set git's core.symlinks to true and check it out again."
+            # This is no failure, or `sync --check` could never pass on Windows.
+            return Step(path, "skipped", problem=Problem("not-synced", f"{cause}, so it was left as is.", remedy, path))
+        if "*" in name or os.path.splitext(os.path.realpath(path))[1].lower() not in _PROSE_SUFFIXES:
+            return _refused(path, "it is not the name of a Markdown or text file, so it was given no block.")
+        if not self.root:
+            return None if self.force else _shared_by_git(path)
+        if imported := self._imported_block(file, {os.path.realpath(path)}):
+            return Step(path, "covered", covered_by=imported)
+        beside = os.path.join(folder, "AGENTS.md")
+        if name == "CLAUDE.md" and not file.status and self._is_hand_written(beside, path):
+            if self._is_wanted(beside) or ((other := self._peek(beside)) and other.span):
+                return Step(path, "covered", covered_by=beside)
+            return _refused(path, "it was not made: it would hide AGENTS.md from Claude Code.", "Sync that instead.")
+        return None
+
+    def _imported_block(self, file: ContextFile, seen: set[str]) -> str | None:
+        """The file, if any, whose block this one pulls in with `@path`."""
+        for path in imports(file.path, file.lines) if os.path.basename(file.path) in _IMPORTERS else ():
+            real = os.path.realpath(path)
+            if real in seen or not (other := self._peek(path)) or _link_target(other):
+                continue
+            seen.add(real)
+            if other.span:
+                return path
+            if further := self._imported_block(other, seen):
+                return further
+            # If two files import each other, each needs a block of its own.
+            leads_back = any(os.path.realpath(one) in seen for one in imports(path, other.lines))
+            is_held_back = os.path.basename(path) == "CLAUDE.md" and not other.status
+            if self._is_wanted(path) and not leads_back and not is_held_back:
+                return path
+        return None
+
+    def _is_hand_written(self, path: str, neighbour: str) -> bool:
+        """Whether a file may hold instructions that its neighbour lacks."""
+        if not os.path.lexists(path) or os.path.isdir(path) or os.path.realpath(path) == os.path.realpath(neighbour):
+            return False
+        if not (file := self._peek(path)):
+            return True
+        name = os.path.basename(neighbour)
+        return bool(set("".join(file.outside).split()) - {f"@{name}", f"@./{name}", name, f"./{name}"})
+
+    def _fallback(self, path: str) -> tuple[str, str] | None:
+        """The file that an agent reads only while this one does not exist, and how to name it."""
+        folder, name = os.path.split(path)
+        if self.root and name == _ZED_READS[0]:
+            later = (one for one in _ZED_READS[1:] if self._is_hand_written(below(folder, one), path))
+            return next(((below(folder, one), one) for one in later), None)
+        for agent in (agent for agent in AGENTS.values() if agent.falls_back_on):
+            other = AGENTS[agent.falls_back_on]
+            if self.root and os.path.basename(path) == agent.sync_file:
+                return os.path.join(os.path.dirname(path), other.sync_file), other.sync_file
+            if not self.root and path == str(agent.user_context_file(self.environ)):
+                return (file := str(other.user_context_file(self.environ))), file
+        return None
+
+    def _pointer(self, file: ContextFile) -> str:
+        """Decided when we make the file, so that a later edit to the other one is not drift in this one."""
+        if not (fallback := self._fallback(file.path)):
+            return ""
+        other, name = fallback
+        is_due = "pointer" in file.added if file.status else self._is_hand_written(other, file.path)
+        return paragraph(f"Read `{name}` too: it holds more instructions.") if is_due and os.path.lexists(other) else ""
+
+    def _cautions(self, step: Step) -> list[Problem]:
+        if not (self.root and step.file and step.data) or self.remove:
+            return []
+        names = {os.path.basename(path) for path in self._same_files(step.path)}
+        found = step.file.decoded.notices(step.path)
+        for agent in AGENTS.values():
+            if (limit := agent.context_limit) and agent.reads(names) and len(step.data) > limit:
+                cause = (
+                    f"it is {len(step.data):,} bytes with the block, and {agent.title} cuts it at {limit // 1024} KiB."
+                )
+                remedy = "Shorten it, lower `sync.budget`, or move the block up."
+                found.append(Problem("context-file", cause, remedy, step.path))
+        folder, name = os.path.split(step.path)
+        if name not in _HIDES or step.file.added != ["file"] or "".join(step.file.outside).strip():
+            return found
+        other, agent = _HIDES[name]
+        if self._peek(hidden := os.path.join(folder, other)) and self._is_hand_written(hidden, step.path):
+            cause = f"it holds only the memory block, and hides what is written in {other} from {agent.title}."
+            found.append(Problem("context-file", cause, "Delete it, then sync again.", step.path))
+        return found
+
+
+def _link_target(file: ContextFile) -> str | None:
+    """Where git can't make links, it writes a file that holds only the link's target."""
+    name = file.decoded.text.strip()
+    if not 0 < len(name) < 260 or len(file.lines) > 1 or name.startswith("@"):
+        return None
+    is_a_name = name.rpartition("/")[2] in SYNC_FILES and " " not in name
+    return name if is_a_name or os.path.isfile(below(os.path.dirname(file.path), name)) else None
+
+
+def _shared_by_git(path: str) -> Step | None:
+    """A user-level file may be a link into a repository of dotfiles, and that may be public."""
+    real = os.path.realpath(path)
+    repository = git.enclosing(os.path.dirname(real))
+    if not repository or git.run(repository.root, "check-ignore", "--", real):
+        return None
+    cause = f"it is in the git repository at {repository.root}, so your personal memory was not put in it."
+    return _refused(path, cause, "If you want it there, run `mematrix sync --global --force` once.")

@@ -1,0 +1,52 @@
+"""Which files a repository may have us write to. Its settings, links and `.synced` are not the user's word."""
+
+import os
+import re
+
+from mematrix.agents.registry import AGENTS, SYNC_FILES
+from mematrix.model.paths import matches_any
+from mematrix.store.disk import git
+
+_MARKDOWN = (".md", ".mdc", ".mdx", ".markdown")
+_NO_PAGE = r"(?i)(?:^|/)(?:\.|readme|skill)|\.local\.|\.override\."
+_FOR_AGENTS = r"(?i)(?<![a-z])(?:agent|assistant|bots?\b|ai\b|llm|memory|mematrix|instruction|context|rule)"
+# Beside the files of the agents that we connect, those that other agents are known to read.
+_OTHER_AGENTS = """AGENT.md CONVENTIONS.md CRUSH.md WARP.md .rules .windsurfrules .clinerules .goosehints .roorules
+    .junie/guidelines.md .github/instructions .claude/rules .cursor/rules .windsurf/rules .kiro/steering .roo/rules
+    .trae/rules .continue/rules .amazonq/rules .augment/rules"""
+
+
+def _is_markdown(path: str) -> bool:
+    return path.lower().endswith(_MARKDOWN)
+
+
+def is_for_agents(name: str) -> bool:
+    """Whether a path from the project's root is that of a shared file of instructions."""
+    known = [*SYNC_FILES, *_OTHER_AGENTS.split()]
+    for agent in AGENTS.values():
+        known += (*agent.rule_files, *(one for group in agent.project_context for one in group))
+    last = name.rpartition("/")[2]
+    is_text = _is_markdown(last) or last in known
+    is_personal = ".local." in last or ".override." in last
+    return is_text and not is_personal and matches_any([f"**/{one}" for one in known], name)
+
+
+def why_refused(path: str, root: str, *, has_block: bool) -> str:
+    """Why a file that the user did not name must be left alone, or nothing."""
+    real, real_root = os.path.realpath(path), os.path.realpath(root)
+    name, real_name = (os.path.relpath(*pair).replace(os.sep, "/") for pair in ((path, root), (real, real_root)))
+    if has_block and _is_markdown(real_name):
+        return ""  # someone gave it a block with --target
+    if not is_for_agents(name):
+        # A new page that is named for agents holds nothing but the block, and a context file can import it.
+        is_new_page = _is_markdown(name) and not (
+            os.path.lexists(path) or name != real_name or re.search(_NO_PAGE, name)
+        )
+        is_allowed = is_new_page and re.search(_FOR_AGENTS, name) and not git.run(root, "check-ignore", "--", name)
+        return "" if is_allowed else "it is not a file that agents read for instructions"
+    if name == real_name:
+        return ""
+    if not (_is_markdown(real_name) or is_for_agents(real_name)) or os.path.basename(real).lower() == "readme.md":
+        return f"it links to {real_name}, which is not a file of instructions"
+    is_private = real_name not in SYNC_FILES and git.run(root, "check-ignore", "--", real_name)
+    return f"it links to {real_name}, which git ignores" if is_private else ""

@@ -1,0 +1,169 @@
+"""The memory blocks of one store: what goes in them, and keeping those that exist up to date."""
+
+import os
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from datetime import date, datetime, timedelta
+from itertools import filterfalse
+
+from mematrix.agents.registry import SYNC_FILES
+from mematrix.errors import MematrixError, StorageError
+from mematrix.features.blocks import block, context
+from mematrix.features.blocks.context_file import ContextFile
+from mematrix.features.blocks.plan import Planner, Step, failed
+from mematrix.features.blocks.said import AlreadySaid
+from mematrix.features.caller import Caller
+from mematrix.language.text import short_path
+from mematrix.ledger.view import View, in_file_order
+from mematrix.model.filters import LASTING
+from mematrix.model.kinds import HANDOFF
+from mematrix.model.record import Record
+from mematrix.store.disk import files
+from mematrix.store.disk.settings import Settings
+from mematrix.store.index.index import Index
+
+_LONGEST_PAUSE = timedelta(days=100)
+
+
+def _last_day(records: list[Record], now: datetime) -> date | None:
+    """The day of the store's last write, which stands in for today so that everyone gets the same block.
+
+    A wrong clock must not make every expiring memory leave. So a day in the future is passed over, and so is a single
+    day that comes long after all the others.
+    """
+    written = {moment.date() for one in records if (moment := one.up or one.at)}
+    days = sorted(day for day in written if day <= now.date() + timedelta(1))
+    return days[-2] if len(days) > 1 and days[-1] - days[-2] > _LONGEST_PAUSE else max(days, default=None)
+
+
+def _records(view: View, index: Index) -> list[Record]:
+    """What goes in a store's block. The other store has no say."""
+    alone = View(index, None, view.here, view.now)
+    alone.rivals.settle()
+    records = [one for one in alone.queries.live(LASTING) if alone.is_effective(one) and not one.is_timeline]
+    today = _last_day(records, view.now)
+    records = [one for one in records if not (one.expires and today and one.expires.date() < today)]
+    # A personal memory that names a project is true of that project alone.
+    records = [one for one in records if one.kind != HANDOFF and (one.is_shared or not one.project)]
+    return in_file_order(records)
+
+
+class Blocks:
+    """One store's memory, and the files that it goes to."""
+
+    def __init__(self, caller: Caller, *, is_personal: bool, root: str | None = None) -> None:
+        self.caller, self.is_personal = caller, is_personal
+        self.store = caller.store if is_personal else caller.need_workspace()
+        self.root = None if is_personal else root or caller.here.root
+        # Only the store's own: one teammate's settings must not shape a file that all of them commit.
+        self.settings = Settings(self.store, warn=caller.warn)
+        self.memories = self.omitted = 0
+
+    def marked(self) -> list[str]:
+        if self.root:
+            return context.marked_files(self.root, self.store)
+        return list(filter(context.has_marker, context.user_files(os.environ)))
+
+    def usual_targets(self) -> list[str]:
+        if not self.root:
+            return [path for path, agent in context.user_files(os.environ).items() if agent.is_present(os.environ)]
+        return [context.below(self.root, name) for name in self.settings.names("sync.targets") or SYNC_FILES]
+
+    def planner(self, view: View, wanted: Sequence[str], marked: Sequence[str]) -> Planner:
+        records = _records(view, view.user if self.is_personal or not view.project else view.project)
+        for record in records:
+            if record.secret:
+                self.caller.warn(
+                    f"{record.path}:{record.line}: this seems to hold {record.secret}, so it was kept out of the "
+                    f"memory block. Erase it with `mematrix forget --purge {record.id}`."
+                )
+        records = [record for record in records if not record.secret]
+        budget = self.settings.number("sync.budget")
+        bodies: dict[tuple[str, ...], tuple[str, int]] = {}
+
+        def body(file: ContextFile) -> str:
+            """A block leaves out what its file already says."""
+            name = (
+                os.path.relpath(file.path, self.root).replace(os.sep, "/") if self.root else short_path(file.path, None)
+            )
+            fresh = list(filterfalse(AlreadySaid(file.outside, name), records))
+            if (ids := tuple(record.id for record in fresh)) not in bodies:
+                bodies[ids] = block.render(fresh, budget, is_personal=self.is_personal)
+            text, omitted = bodies[ids]
+            self.memories, self.omitted = max((self.memories, self.omitted), (len(fresh) - omitted, omitted))
+            return text
+
+        self.memories = self.omitted = 0
+        return Planner(body=body, root=self.root, environ=os.environ, wanted=wanted, marked=marked)
+
+    def carry_out(self, planner: Planner, *, is_trial: bool) -> list[Step]:
+        steps = (planner.plan(path) if is_trial else self._write(planner, path) for path in planner.paths)
+        return list(filter(None, steps))
+
+    def warn_of(self, steps: Iterable[Step]) -> None:
+        for problem in (problem for step in steps for problem in ([step.problem] if step.problem else step.cautions)):
+            self.caller.warn(problem)
+
+    def _write(self, planner: Planner, path: str) -> Step | None:
+        step = planner.plan(path)
+        if not (step and step.changes and step.file):
+            return step
+        try:
+            step.file.write(step.data)
+        except StorageError as error:
+            return failed(path, error.problem)
+        folder = os.path.dirname(path)
+        with suppress(OSError):
+            while step.data is None and self.root and folder != self.root:
+                os.rmdir(folder)  # the folders that came with the file, if they are empty now
+                folder = os.path.dirname(folder)
+        return step
+
+    def update_roster(self, paths: Iterable[str]) -> None:
+        """Note the blocks that only `--target` knows of, so that a later change or purge reaches them."""
+        if not (root := self.root):
+            return
+        known, listed = set(context.known_places(root, self.store)), context.roster(self.store)
+        fresh = [path for path in paths if path not in known and context.is_marked(path, root)]
+        # Another worktree may share this workspace, and have a file that this one lacks.
+        roots = context.roots(self.caller.here)
+        names = {name for name in listed if any(context.is_marked(context.below(one, name), one) for one in roots)}
+        names |= {os.path.relpath(path, root).replace(os.sep, "/") for path in fresh}
+        roster = self.store.path(context.ROSTER)
+        if names == set(listed):
+            return
+        if not self.store.allows(roster):
+            raise self.store.outside_error(roster)
+        if names:
+            files.replace(roster, os.fsencode("".join(f"{name}\n" for name in sorted(names))))
+        else:
+            os.unlink(roster)
+
+
+def _existing(caller: Caller, *, project: bool, personal: bool) -> list[tuple[Blocks, list[str]]]:
+    """Each set of blocks that exists, with its files."""
+    sets = [Blocks(caller, is_personal=False, root=root) for root in context.roots(caller.here)] if project else []
+    sets += [Blocks(caller, is_personal=True)] if personal else []
+    return [(blocks, marked) for blocks in sets if (marked := blocks.marked())]
+
+
+def states(caller: Caller) -> list[Step]:
+    """What a sync would do to every file that has a block, the project's and the user's. It writes nothing."""
+    sets = _existing(caller, project=True, personal=True)
+    return [
+        step for one, marked in sets for step in one.carry_out(one.planner(caller.view(), [], marked), is_trial=True)
+    ]
+
+
+def update_blocks(caller: Caller, view: View, *, project: bool = True, personal: bool = False) -> list[str]:
+    """Update the blocks that exist, and name the files that could not be. Hold the lock. A failure only warns."""
+    behind: list[str] = []
+    for blocks, marked in _existing(caller, project=project, personal=personal):
+        try:
+            steps = blocks.carry_out(blocks.planner(view, [], marked), is_trial=False)
+            behind += (step.path for step in steps if step.problem)
+            blocks.warn_of(step for step in steps if step.problem or step.changes)
+        except (MematrixError, OSError) as error:
+            caller.warn(f"The memory blocks were not refreshed. {error}")
+            behind += marked
+    return behind

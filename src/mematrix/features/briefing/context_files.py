@@ -1,0 +1,140 @@
+"""What really reaches an agent: the context files that it reads, what they say, and the hooks that it runs.
+
+The hook leaves out what arrives another way. A memory given twice costs a line, and one given never is lost, so in
+doubt a file counts as unread.
+"""
+
+import os
+from collections.abc import Iterator, Mapping
+
+from mematrix.agents.registry import Agent, approval_name
+from mematrix.features.blocks.checksums import essence_of, sealed, wording
+from mematrix.features.blocks.context import below, contents, imports
+from mematrix.features.blocks.markers import MarkerError, find_block, lines_of
+from mematrix.features.blocks.said import AlreadySaid
+from mematrix.language.text import short_path
+from mematrix.model.record import Record
+from mematrix.store.disk.layout import is_inside
+
+_IMPORT_DEPTH = 4
+
+
+class ContextFiles:
+    """The context files that an agent started in `cwd` gets. `root` is the project's, if it has a workspace."""
+
+    def __init__(self, agent: Agent, root: str | None, cwd: str, environ: Mapping[str, str]) -> None:
+        folder = str(agent.folder(environ))
+        chosen = _chosen_names(agent, [folder])
+        # An agent may or may not heed a project's settings, so they can only take files away.
+        narrowed = _chosen_names(agent, [os.path.join(place, agent.default_folder) for place in (root, cwd) if place])
+        self._personal, self._shared = _Text(), _Text()
+        for name in _user_files(agent, folder, chosen):
+            if narrowed is None or name in narrowed:
+                self._personal.read(below(folder, name), None, None, 0)
+        # From a subfolder, most agents look upward only inside a repository, and only as far as its top.
+        top = next((place for place in _upward(cwd) if os.path.exists(os.path.join(place, ".git"))), None)
+        if not root or root not in (cwd, top):
+            return
+        for name in _project_files(agent, root, cwd, folder) if chosen is None else chosen:
+            if narrowed is None or name in narrowed:
+                # Started in a subfolder, Claude Code passes over the imports of the files above it.
+                depth = _IMPORT_DEPTH if name in agent.imports_in and cwd == root else 0
+                self._shared.read(below(root, name), root, agent.context_limit, depth)
+
+    def holds(self, record: Record) -> bool:
+        """Whether the files say this. A repository's file never stands in for a personal memory."""
+        if record.is_timeline or record.project:
+            return False
+        return (self._shared if record.is_shared else self._personal).says(record)
+
+
+class _Text:
+    """What some context files say: the entries of their blocks, and their own words around those."""
+
+    def __init__(self) -> None:
+        self._entries: set[str] = set()
+        self._own_words: dict[str, AlreadySaid] = {}
+
+    def read(self, path: str, root: str | None, limit: int | None, depth: int) -> None:
+        """Take in a file as far as the agent reads it, and the files that it imports."""
+        if path in self._own_words or not os.path.exists(path) or (root and not is_inside(path, root)):
+            return
+        data = contents(path)
+        # What is not UTF-8 reaches an agent garbled, and so matches nothing here.
+        lines = lines_of(data.decode("utf-8", errors="replace").removeprefix("\ufeff"))
+        try:
+            start, end = find_block(lines) or (0, 0)
+        except MarkerError:
+            return
+        if limit and len(data) > limit:
+            lines = lines[: len(lines_of(data[:limit].decode(errors="replace"))) - 1]
+        self._entries.update(words for _, _, words in sealed(lines[start + 1 : end]))
+        outside = lines[:start] + lines[end:]
+        name = os.path.relpath(path, root).replace(os.sep, "/") if root else short_path(path, None)
+        self._own_words[path] = AlreadySaid(outside, name)
+        for imported in sorted(set(imports(path, outside))) if depth and not end else ():
+            self.read(imported, root, None, depth - 1)
+
+    def says(self, record: Record) -> bool:
+        is_in_block = bool(self._entries) and essence_of(wording(record)) in self._entries
+        return is_in_block or any(said(record) for said in self._own_words.values())
+
+
+def _upward(folder: str) -> Iterator[str]:
+    name = "."
+    while name:
+        yield folder
+        folder, name = os.path.split(folder)
+
+
+def _chosen_names(agent: Agent, folders: list[str]) -> list[str] | None:
+    """The names of context files that an agent's settings give it in place of the usual ones, if they do."""
+    names = None
+    for data in (contents(os.path.join(folder, name)) for folder in folders for name in agent.context_settings):
+        if agent.context_setting.lower().encode() not in data.lower():
+            continue
+        from mematrix.features.install.jsonc import JsonText
+
+        try:
+            chosen = JsonText(data.decode(), trailing_commas=True).get(("context", "fileName"))
+        except ValueError:
+            chosen = None
+        # Any other such setting, or one that we can't read, may hide every file.
+        names = [name for name in (chosen if isinstance(chosen, list) else [chosen]) if isinstance(name, str)]
+    return names
+
+
+def _user_files(agent: Agent, folder: str, chosen: list[str] | None) -> list[str]:
+    names = [agent.user_context] if chosen is None else chosen
+    if agent.user_override and os.path.exists(os.path.join(folder, agent.user_override)):
+        names = [agent.user_override]
+    return [name for name in names if name]
+
+
+def _project_files(agent: Agent, root: str, cwd: str, folder: str) -> list[str]:
+    """The names of the usual context files at a project's root that an agent started in `cwd` reads."""
+    names = [name for group in agent.project_context for name in group if os.path.exists(below(root, name))]
+    unread = set(agent.unsure_context)
+    hiders = (below(place, name) for place in _upward(cwd) for name in agent.hiding_files)
+    if any(os.path.exists(path) and os.path.dirname(path) != folder for path in hiders):
+        unread |= {group[-1] for group in agent.project_context}
+    return [name for name in agent.reads(names) if name not in unread]
+
+
+def has_hook(agent: Agent, moment: str, environ: Mapping[str, str], *, is_plugin: bool) -> bool:
+    """Whether an agent runs our hook at this moment. It doesn't if it is wired for the session's start alone."""
+    if not (event := agent.hook_events.get(moment)):
+        return False
+    folder = agent.folder(environ)
+    if agent.setup.approvals_file:
+        approvals = contents(str(folder / agent.setup.approvals_file))
+        if b":session_start:" in approvals and f":{approval_name(event)}:".encode() not in approvals:
+            return False
+    if is_plugin:
+        named = environ.get("CLAUDE_PLUGIN_ROOT")
+        plugins = [named] if named else [str(folder / name) for name in agent.setup.plugin_folders]
+        return all(contents(os.path.join(plugin, "hooks", "hooks.json")).count(b" hook ") != 1 for plugin in plugins)
+    wiring = contents(str(folder / agent.setup.hook_file))
+    if agent.setup.hook_file.endswith(".json"):
+        return wiring.count(f" hook {agent.name}".encode()) != 1
+    return b"mematrix" not in wiring or event.encode() in wiring

@@ -1,0 +1,136 @@
+"""The briefing, for `recall` and for the start of an agent's session. The hook loads this, so it imports little."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from functools import cache
+
+from mematrix.features.briefing.layout import Briefing, is_handoff
+from mematrix.features.caller import Caller
+from mematrix.language.text import age, count, one_line, size
+from mematrix.ledger.view import View, in_file_order
+from mematrix.model.filters import Filter
+from mematrix.model.memory import Memory
+from mematrix.model.record import Record
+from mematrix.project.finding import Project
+from mematrix.render.fitting import Rendered, fit
+from mematrix.render.shares import is_diary
+from mematrix.render.subjects import subjects
+from mematrix.store.index.shortlist import shortlist
+
+BRIEFING_DAYS = 30
+_NAMED_HANDOFFS = 5
+_MOST_RECALLED = 100
+_HOW = "Search with `mematrix recall QUERY`, or run `mematrix recall` for all."
+
+
+def handoff_key(here: Project) -> str:
+    """One handoff is open for each branch. No branch name can hold a space."""
+    return (here.repository and here.repository.branch) or "no branch"
+
+
+def other_branches(view: View, handoffs: list[Record]) -> str:
+    newest = sorted(handoffs, key=lambda record: -record.written)
+    names = [
+        f"{one.key} ({one.source}, {age(view.now - (one.at or view.now))}, {one.id})"
+        for one in newest[:_NAMED_HANDOFFS]
+    ]
+    more = f" and {len(newest) - len(names)} more" if len(newest) > len(names) else ""
+    how = "`show ID` reads one, and `forget ID` closes it."
+    return one_line(f"Handoffs open on other branches: {', '.join(names)}{more}. {how}") if names else ""
+
+
+@dataclass(eq=False, repr=False)
+class Contents:
+    """What a briefing is made from."""
+
+    records: list[Record]
+    other_branches: list[Record]  # this project's handoffs there
+    unread: int = 0  # further memories that belong in it, but were not loaded because they could not fit
+
+
+def contents(view: View, records: list[Record], unread: int = 0) -> Contents:
+    # Another project's state or handoff is not true of this one.
+    records = [record for record in in_file_order(records) if not (record.key and view.is_elsewhere(record))]
+    key = handoff_key(view.here) if any(map(is_handoff, records)) else ""
+    away = [record for record in records if is_handoff(record) and record.key != key]
+    return Contents([one for one in records if not is_handoff(one) or one.key == key], away, unread)
+
+
+def everything_in(view: View, wanted: Filter, *, has_window: bool) -> list[Record]:
+    """All that `recall` briefs on. Dates narrow the timeline alone."""
+    undated = replace(wanted, since=None, until=None)
+    since = view.now.date() - timedelta(BRIEFING_DAYS) if has_window else wanted.since
+    records = view.select(replace(undated, lasting=True)) + view.select(replace(undated, days=(since, wanted.until)))
+    if has_window and since:
+        older = view.select(replace(undated, days=(None, since - timedelta(1)), ageless=True))
+        records += (record for record in older if not view.is_elsewhere(record))
+    return records
+
+
+def brief(
+    view: View,
+    held: Contents,
+    budget: int | None,
+    limit: int | None = None,
+    present: Callable[[Record], Memory] | None = None,
+) -> Rendered:
+    """Give `present` if other projects' workspaces may be among the records."""
+
+    def is_elsewhere(record: Record) -> bool:
+        if record.project:
+            return view.is_elsewhere(record)
+        return bool(present) and record.is_shared and view.index_for(record) is not view.project
+
+    briefing = Briefing(
+        held.records, view.now, present or view.presenter.memory, is_elsewhere, lambda one: view.tallies.of(one)[0]
+    )
+    others = f"\n{other_branches(view, held.other_branches)}\n" if held.other_branches else ""
+
+    def lay_out(room: float) -> Rendered:
+        note = others if size(others) <= room / 3 else ""
+        kept, text = briefing.lay_out(room - size(note), limit)
+        return kept, text + note
+
+    def about(kept: list[Memory], room: float) -> str:
+        ids = {memory.id for memory in kept}
+        rest = [record for record in held.records if record.id not in ids and not is_elsewhere(record)]
+        return subjects(sorted(rest, key=lambda record: (is_diary(record), record.kind not in ("rule", "bug"))), room)
+
+    return fit(
+        lay_out, len(held.records) + held.unread, budget, _HOW, about, sum(len(one.text) for one in held.records)
+    )
+
+
+def opening(
+    caller: Caller, view: View, budget: int, *, leave_out: Callable[[Record], bool], rules_only: bool = False
+) -> tuple[list[Record], str]:
+    """What an agent is told at the start of a session, and the records in it. It loads only what could fit."""
+    since = view.now.date() - timedelta(BRIEFING_DAYS)
+    other_days = caller.settings.is_on("hook.other_projects")
+    # What is said about one customer's project must not turn up in a session on another's.
+    numbers, total = shortlist(
+        view.queries.bases(),
+        since,
+        cache(lambda label: view.here.owns(label) or view.here.is_inside(label)),
+        other_projects_days=other_days,
+        rules_only=rules_only,
+    )
+    found, unread = list(view.by_numbers(numbers).values()), total - len(numbers)
+    if unread and not rules_only:
+        recalled = view.queries.live_with_ids(*view.tallies.all.most_used(_MOST_RECALLED))
+        ids = {record.id for record in found}
+        wanted = (one for one in recalled if not (one.id in ids or is_diary(one) or view.is_elsewhere(one)))
+        found += (more := [one for one in wanted if view.is_current(one) and one.kind != "handoff"])
+        unread = max(unread - len(more), 0)
+    if secrets := [record for record in found if record.secret]:
+        caller.warn(
+            f"{secrets[0].path}:{secrets[0].line}: {count(len(secrets), 'memory', 'memories')} left out for holding "
+            f"what seems to be {secrets[0].secret}. Run `mematrix doctor`."
+        )
+    held = contents(view, [record for record in found if not (record.secret or leave_out(record))], unread)
+    if not (held.records or held.other_branches):
+        return [], ""
+    kept, text = brief(view, held, budget)
+    ids = {memory.id for memory in kept}
+    return [record for record in held.records if record.id in ids], text

@@ -1,0 +1,134 @@
+"""Who is asking, where and when, and the stores as they see them."""
+
+import os
+from collections.abc import Callable
+from datetime import datetime
+from functools import cached_property, partial
+
+from mematrix.errors import Problem, UsageError, no_workspace
+from mematrix.ledger.view import View
+from mematrix.model.place import Place
+from mematrix.project import known
+from mematrix.project.finding import Project, find_project, plain_folder
+from mematrix.project.identity import user_name
+from mematrix.store.disk.layout import FOLDER_NAME, Store
+from mematrix.store.disk.settings import Settings
+from mematrix.store.index.index import Index, Progress
+
+Folder = str | os.PathLike[str]
+Clock = Callable[[], datetime]
+
+
+def _absolute(path: Folder) -> str:
+    return os.path.abspath(os.path.expanduser(path))
+
+
+class Caller:
+    def __init__(
+        self,
+        home: Folder | None = None,
+        cwd: Folder | None = None,
+        now: Clock | None = None,
+        *,
+        source: str | None = None,
+        progress: Progress | None = None,
+    ) -> None:
+        self.store = Store(_absolute(home or os.environ.get("MEMATRIX_HOME") or f"~/{FOLDER_NAME}"))
+        try:
+            self.cwd = os.path.realpath(_absolute(cwd or "."))
+        except (OSError, ValueError):
+            self.cwd = ""
+        if not os.path.isdir(self.cwd):
+            raise UsageError(f"{cwd or 'The working folder'} is not a folder.", remedy="Use one that exists.")
+        self.progress = progress
+        self.problems: dict[str, Problem] = {}  # by their wording, so that each is told once
+        self._clock = now or datetime.now
+        self._source = source
+        self._indexes: dict[Store, Index] = {}
+        self.project: Project | None = find_project(self.cwd, self.store.folder)
+
+    def begin(self) -> None:
+        """Start another command: the project may have changed since the last."""
+        self.problems.clear()
+        vars(self).pop("author", None)
+        self.project = find_project(self.cwd, self.store.folder)
+
+    def release(self) -> None:
+        for index in self._indexes.values():
+            index.release()
+
+    def close(self) -> None:
+        for index in self._indexes.values():
+            index.close()
+
+    def now(self) -> datetime:
+        return _now(self._clock)
+
+    def warn(self, problem: Problem | str) -> None:
+        """Note something for the user. A plain sentence will do where no code needs to recognise it."""
+        self.problems.setdefault(str(problem), Problem("", problem) if isinstance(problem, str) else problem)
+
+    def notice(self, code: str, cause: str, remedy: str = "", path: str = "", line: int = 0) -> None:
+        self.warn(Problem(code, cause, remedy, path, line))
+
+    @property
+    def warnings(self) -> list[str]:
+        return list(self.problems)
+
+    @property
+    def workspace(self) -> Store | None:
+        return self.project.workspace if self.project else None
+
+    @property
+    def here(self) -> Project:
+        """The project, or else the working folder standing in for one."""
+        return self.project or plain_folder(self.cwd)
+
+    def need_workspace(self) -> Store:
+        if not self.workspace:
+            raise no_workspace(f"There is no workspace at or above {self.cwd}.", " first")
+        return self.workspace
+
+    def store_for(self, place: Place) -> Store:
+        return self.need_workspace() if place.is_shared else self.store
+
+    @cached_property
+    def author(self) -> str:
+        """The name to put on what is saved to the project, if any."""
+        return user_name(self.here.repository) if self.settings.is_on("author") else ""
+
+    def source(self, given: str | None = None) -> str:
+        """Who is teaching."""
+        from mematrix.agents.registry import detect_source  # 2 ms that a recall need not pay
+
+        names = (given, os.environ.get("MEMATRIX_SOURCE"), self._source, detect_source(os.environ))
+        return next((" ".join(name.split()) for name in names if name and name.strip()), "user")
+
+    @property
+    def settings(self) -> Settings:
+        return Settings(self.store, self.workspace, warn=self.warn)
+
+    def view(self, *, recent_days: int | None = None, project: Project | None = None) -> View:
+        """Both stores as they are now, from here or from another `project`.
+
+        With `recent_days`, the notes of older days may be missing or out of date.
+        """
+        here = project or self.here
+        for store in filter(None, (self.store, here.workspace)):
+            if store not in self._indexes:
+                self._indexes[store] = Index(store, partial(_now, self._clock), self.progress)
+        if here.workspace:
+            known.note(self.store, here)
+        view = View(
+            self._indexes[self.store], self._indexes[here.workspace] if here.workspace else None, here, self.now()
+        )
+        view.catch_up(recent_days)
+        for index in view.indexes:
+            for problem in index.problems():
+                self.warn(problem)
+        return view
+
+
+def _now(clock: Clock) -> datetime:
+    moment = moment if (moment := clock()).tzinfo else moment.astimezone()
+    return moment.replace(microsecond=moment.microsecond // 1000 * 1000)

@@ -1,0 +1,109 @@
+"""`export`: every current memory as JSON Lines, or as one SQLite file."""
+
+import json
+import os
+import sqlite3
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass, field
+
+from mematrix.errors import UsageError
+from mematrix.features.caller import Caller, Folder
+from mematrix.features.importing.formats.exported import FIELDS, LISTS
+from mematrix.features.projects.all_projects import AllProjects
+from mematrix.language.text import json_line
+from mematrix.ledger.presenting import iso
+from mematrix.model.filters import EVERYTHING
+from mematrix.model.limits import IMPORT_BYTES, spell_size
+from mematrix.model.record import Record
+from mematrix.store.disk import files
+from mematrix.store.disk.layout import is_inside
+
+_DETAILS = tuple(name for name in FIELDS if name not in ("text", "source", "confidence"))
+_SCHEMA = f"""
+CREATE TABLE facts (key TEXT PRIMARY KEY, value TEXT, source TEXT, kind TEXT, confidence REAL, updated_at TEXT);
+CREATE TABLE details (fact TEXT PRIMARY KEY REFERENCES facts (key), {", ".join(_DETAILS)});
+"""
+
+_Row = dict[str, object]
+
+
+@dataclass(frozen=True, slots=True)
+class Exported:
+    format: str
+    path: str | None
+    count: int
+    data: bytes = field(default=b"", repr=False)
+
+
+def export(caller: Caller, format: str | None, output: Folder | None, *, all_projects: bool) -> Exported:
+    """With no `format`, the output's name decides."""
+    path = _checked_path(caller, output) if output else None
+    by_name = "sqlite" if path and path.lower().endswith((".db", ".sqlite", ".sqlite3")) else "jsonl"
+    if (format := (format or by_name).lower()) not in ("jsonl", "sqlite"):
+        raise UsageError(f"'{format}' is not a format.", remedy="Choose jsonl or sqlite.")
+    every = AllProjects(caller, is_wanted=all_projects)
+    records = every.view.select() + every.other_workspaces(EVERYTHING)
+    rows = [_row(every, record) for record in records]
+    data = _database(rows) if format == "sqlite" else b"".join(json_line(row).encode() for row in rows)
+    for record in (record for record in records if record.secret):
+        caller.warn(f"{record.path}:{record.line} seems to hold {record.secret}, and is in the export.")
+    if len(data) > IMPORT_BYTES:
+        caller.warn(f"The export is over the limit of {spell_size(IMPORT_BYTES)} for one import.")
+    if path:
+        is_new = not os.path.exists(path)
+        files.replace(path, data)
+        if is_new:
+            with suppress(OSError):  # some file systems have no modes
+                os.chmod(path, 0o600)
+        is_in_repository = caller.project and caller.project.repository and is_inside(path, caller.project.root)
+        if is_in_repository and any(not record.is_shared for record in records):
+            caller.warn(f"{path} is in a repository and holds personal memory. Take care not to commit it.")
+    return Exported(format, path, len(rows), data)
+
+
+def _checked_path(caller: Caller, output: Folder) -> str:
+    path = os.path.abspath(os.path.join(caller.cwd, os.path.expanduser(output)))
+    if os.path.exists(path) and not os.path.isfile(path):
+        raise UsageError(f"{path} is not a regular file.", remedy="Give -o a file's name.")
+    is_stored = any(is_inside(path, store.folder) for store in (caller.store, caller.workspace) if store)
+    if is_stored or path.lower().endswith((".md", ".mdc")):
+        raise UsageError(
+            f"An export at {path} could overwrite memory.", remedy="Name a .jsonl or .sqlite file outside the stores."
+        )
+    if os.path.exists(f"{path}-wal"):
+        raise UsageError(f"{path} is a database that another program has open.", remedy="Close it, or give another.")
+    return path
+
+
+def _row(every: AllProjects, record: Record) -> _Row:
+    memory, view = every.present(record), every.view_of(record)
+    kept: _Row = {
+        "written": iso(record.up),
+        "refreshed": iso(record.seen),
+        "project_label": view.here.label() if every.is_wanted and record.is_shared else record.project or None,
+        "in_project": view is every.view and view.is_here(record),
+        "ties": record.files,
+        "origin": record.origin or None,
+        "private": bool(record.private),
+    }
+    return {name: kept[name] if name in kept else getattr(memory, name) for name in FIELDS}
+
+
+def _database(rows: Sequence[_Row]) -> bytes:
+    """`facts` is the memory board's table, with its three kinds. `details` has what that has no column for."""
+    with closing(sqlite3.connect(":memory:")) as db:
+        db.executescript(_SCHEMA)
+        taken = set()
+        for row in rows:
+            key = row["key"] if row["kind"] == "state" and row["key"] else row["id"]
+            while key in taken:  # two projects may each have a value for one key
+                key = f"{key}#{row['id']}"
+            taken.add(key)
+            kind = "rule" if row["kind"] == "rule" else "state" if row["key"] else "fact"
+            fact = key, row["text"], row["source"], kind, row["confidence"], row["updated"]
+            db.execute("INSERT INTO facts VALUES (?, ?, ?, ?, ?, ?)", fact)
+            details = (json.dumps(row[name], ensure_ascii=False) if name in LISTS else row[name] for name in _DETAILS)
+            db.execute(f"INSERT INTO details VALUES (?{', ?' * len(_DETAILS)})", (key, *details))
+        db.commit()
+        return db.serialize()

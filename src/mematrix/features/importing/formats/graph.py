@@ -1,0 +1,38 @@
+"""The knowledge graph of the reference MCP memory server: entities with observations, and relations."""
+
+from mematrix.errors import UsageError
+from mematrix.features.importing.formats.fields import Fields, text_in, texts_in
+from mematrix.features.importing.formats.kinds import inferred_kind
+from mematrix.language.headings import suggested_kind
+from mematrix.model.limits import KIB, check_text
+from mematrix.model.record import Record
+
+FORMAT = "mcp-memory"
+
+
+def _are_texts(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(one, str) for one in value)
+
+
+def is_graph_entry(fields: Fields) -> bool:
+    is_entity = "entityType" in fields or ("name" in fields and _are_texts(fields.get("observations")))
+    return is_entity or fields.get("type") in ("entity", "relation") or "relationType" in fields
+
+
+def graph_records(fields: Fields, line: int) -> list[Record]:
+    """An observation is a memory under its entity's name, and a relation is a sentence."""
+    if fields.get("type") == "relation" or "relationType" in fields:
+        words = [text_in(fields, name).strip() for name in ("from", "relationType", "to")]
+        if not all(words):
+            raise UsageError('A relation needs "from", "relationType" and "to".', remedy="Mend or delete it.")
+        return [Record("", " ".join(words), section="Relations", line=line)]
+    name, sort = (" ".join(text_in(fields, key).split()) for key in ("name", "entityType"))
+    if not name:
+        raise UsageError('An entity needs a "name".', remedy="Mend or delete it.")
+    title = f"{name} ({sort})" if sort else name
+    check_text(title, "The entity's name", KIB)
+    kind = suggested_kind(sort.replace("_", " ")) or ""
+    observations = [text for text in texts_in(fields, "observations") if text.strip()]
+    if not observations:
+        return [Record("", title, kind, section="Entities", line=line)]
+    return [Record("", text, inferred_kind(text, kind), section=title, line=line) for text in observations]

@@ -1,0 +1,139 @@
+"""JSON and JSON Lines: finding the entries, and the importer that each belongs to."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+from datetime import datetime
+
+from mematrix.features.importing.formats import exported, graph, typed
+from mematrix.features.importing.formats.fields import Fields
+from mematrix.features.importing.formats.reading import Reading, UnreadableError, at_line
+from mematrix.features.importing.formats.standing import standing_of
+from mematrix.language.text import count
+from mematrix.model.kinds import KINDS
+
+_HOLDERS = ("entries", "memories", "memory", "items", "facts", "data", "entities", "relations", "observations")
+# Records of past conversations, which some tools export beside their memories.
+_LOGS = ("prompts", "user_prompts", "userPrompts", "messages", "sessions")
+_MOST_NAMED = 20
+_REMEDY = "Mend it, or see docs/import-export.md for what can be imported."
+
+
+def read_json(text: str, path: str, now: datetime) -> Reading:
+    reading = Reading(exported.FORMAT, text=text)
+    passed_over: list[str] = []
+    gone: Counter[str] = Counter()
+    empty: list[tuple[int, str, Fields]] = []
+    for line, value in _values(text):
+        for number, entry in enumerate(_entries(value, passed_over), 1):
+            if not isinstance(entry, dict):
+                raise UnreadableError("This is JSON, but not a list of memories.", _REMEDY, line)
+            label = "" if entry is value else f"Entry {number}: "
+            with at_line(line, label):
+                if graph.is_graph_entry(entry) and not exported.is_exported(entry):
+                    reading.format, reading.has_subject = graph.FORMAT, True
+                    reading.records += graph.graph_records(entry, line)
+                elif not typed.words_of(entry).strip():
+                    empty.append((line, label, entry))
+                elif exported.is_exported(entry):
+                    exported.add_exported(reading, entry, line, now)
+                elif (standing := standing_of(entry, now)).gone:
+                    reading.format = typed.FORMAT
+                    gone[standing.gone] += 1
+                else:
+                    reading.format = typed.FORMAT
+                    reading.records.append(typed.typed_record(entry, standing, line, now))
+    for line, label, entry in empty:
+        if not reading.records and entry and not entry.keys() & set(typed.TEXT_NAMES):
+            raise UnreadableError(f'{label}An entry has no "text".', "Check that this file holds memories.", line)
+    if empty:
+        spots = ", ".join(
+            f"line {line}{label and f' ({label[:-2].lower()})'}" for line, label, _ in empty[:_MOST_NAMED]
+        )
+        reading.notes.append(
+            f"{path}: skipped {count(len(empty), 'empty entry', 'empty entries')}, with no text: {spots}."
+        )
+    for why, number in gone.items():
+        reading.notes.append(f"{path}: left out {count(number, f'{why} entry', f'{why} entries')}.")
+    if passed_over:
+        groups = ", ".join(list(dict.fromkeys(passed_over))[:_MOST_NAMED])
+        reading.notes.append(f"{path}: these were not imported, because they don't look like memories: {groups}.")
+    return reading
+
+
+def _values(text: str) -> Iterator[tuple[int, object]]:
+    """Each top-level value and its first line, whether there is one to a line or they are laid out to be read."""
+    decoder = json.JSONDecoder(strict=False)
+    # Files that were joined with `cat` have a BOM in the middle, and one copied from a chat has a fence around it.
+    opening = re.compile(r"(?P<aside>(?:```\w*\s*?$|//.*|#.*))|[^\s,\ufeff]", re.MULTILINE)
+    line, counted, end = 1, 0, 0
+    while found := opening.search(text, end):
+        if found["aside"]:
+            end = found.end()
+            continue
+        line += text.count("\n", counted, found.start())
+        counted = found.start()
+        try:
+            value, end = decoder.raw_decode(text, counted)
+        except json.JSONDecodeError as error:
+            cause = error.msg.removesuffix(" at").removesuffix(" starting").lower()
+            # The parser notices a cut-off line only on the next one, so for JSON Lines name the value's first line.
+            line = line if text.startswith('"', counted + 1) else error.lineno
+            raise UnreadableError(f"This is not valid JSON: {cause}.", "Mend it.", line) from None
+        except (ValueError, RecursionError):
+            raise UnreadableError("This JSON is nested too deep, or has too long a number.", _REMEDY, line) from None
+        yield line, value
+
+
+def _entries(value: object, passed_over: list[str], kind: str = "", depth: int = 0) -> Iterator[object]:
+    """The entries, be they alone, in a list, under a name, keyed by id, or grouped by type or project."""
+    if depth > 4:
+        yield None
+    elif isinstance(value, list):
+        for entry in value:
+            entry = {"text": entry} if isinstance(entry, str) and depth else entry
+            yield {"type": kind, **entry} if kind and isinstance(entry, dict) else entry
+    elif not isinstance(value, dict) or _is_entry(value):
+        yield value
+    elif groups := [name for name in value if isinstance(value[name], list | dict) and _is_group(name, value[name])]:
+        for name, group in value.items():
+            if name == "projects" and name in groups and isinstance(group, dict):
+                for project, own in group.items():
+                    entries = _entries(own, passed_over, "", depth + 1)
+                    yield from ({"project": project, **one} if isinstance(one, dict) else one for one in entries)
+            elif name in groups:
+                yield from _entries(group, passed_over, "" if name in _HOLDERS else name.removesuffix("s"), depth + 1)
+            elif group and (isinstance(group, list | dict) or _is_sentence(group)):
+                passed_over.append(f'"{name[:40]}"')
+    elif all(isinstance(entry, dict) for entry in value.values()):
+        yield from _entries(list(value.values()), passed_over, kind, depth + 1)
+    else:
+        yield value
+
+
+def _is_entry(value: object) -> bool:
+    if not isinstance(value, dict):
+        return False
+    return graph.is_graph_entry(value) or any(isinstance(value.get(name), str) for name in typed.TEXT_NAMES)
+
+
+def _is_sentence(value: object) -> bool:
+    return isinstance(value, str) and bool(re.search(r"[^\W\d] +\w|[^\x00-\x7f]{4}", value))
+
+
+def _is_group(name: str, value: list[object] | dict[str, object]) -> bool:
+    if name in _HOLDERS or name.removesuffix("s") in KINDS:
+        return True
+    if name in _LOGS:
+        return False
+    if isinstance(value, list):
+        return any(map(_is_entry, value)) or (bool(value) and all(map(_is_sentence, value)))
+    if name == "projects":
+        return all(isinstance(one, list | dict) and _holds_entries(one) for one in value.values())
+    return bool(value) and all(map(_is_entry, value.values()))
+
+
+def _holds_entries(value: list[object] | dict[str, object]) -> bool:
+    groups = value.items() if isinstance(value, dict) else [("entries", value)]
+    return any(isinstance(group, list) and _is_group(name, group) for name, group in groups)

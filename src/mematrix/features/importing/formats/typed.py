@@ -1,0 +1,46 @@
+"""Entries with a text and a type, as in Mythicator's `.agent-memory/memory.json`."""
+
+from datetime import datetime
+
+from mematrix.features.importing.formats.fields import Fields, moment_in, text_in, texts_in
+from mematrix.features.importing.formats.kinds import inferred_kind, named_kind
+from mematrix.features.importing.formats.standing import Standing
+from mematrix.model.place import ProjectLabel
+from mematrix.model.record import Record
+
+FORMAT = "entries"
+TEXT_NAMES = ("text", "content", "memory", "value", "narrative", "body")
+_PROJECT_NAMES = ("project_path", "projectPath", "cwd", "project", "project_name", "projectName", "repo")
+
+
+def words_of(fields: Fields) -> str:
+    return text_in(fields, *TEXT_NAMES)
+
+
+def typed_record(fields: Fields, standing: Standing, line: int, now: datetime) -> Record:
+    text = words_of(fields)
+    is_personal = fields.get("scope") in ("personal", "global", "user")
+    names = [name for name in _PROJECT_NAMES if isinstance(fields.get(name), str) and not is_personal]
+    named = text_in(fields, "type", "kind", "category").strip()
+    key = text_in(fields, "key") if named.lower() in ("state", "") else ""
+    kind = "state" if key else named_kind(named)
+    if standing.until:
+        text = f"{text} (expires: {standing.until})"
+    if standing.fallen:
+        # Without its key, an old value can't take the place of the current one.
+        text, kind, key = f"{key and f'{key}: '}{text} (not in force: {standing.fallen})", "rejected", ""
+    return Record(
+        id="",
+        text=text,
+        kind=kind or inferred_kind(text, ""),
+        source=text_in(fields, "source", "agent", "author"),
+        reason=text_in(fields, "reason", "why", "rationale"),
+        key=key,
+        project=ProjectLabel(text_in(fields, *names)),
+        section=text_in(fields, "title"),
+        at=moment_in(fields, now, "created", "createdAt", "created_at", "timestamp", "date"),
+        expires=standing.expires,
+        # A type that is no kind of ours is still worth searching for.
+        tags=(*texts_in(fields, "tags"), *([named] if named and not kind else [])),
+        line=line,
+    )

@@ -1,0 +1,104 @@
+"""Which project an agent's own memory, or another tool's entry, belongs to."""
+
+import json
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path, PurePath, PureWindowsPath
+
+from mematrix.agents.registry import AGENTS
+from mematrix.features.caller import Caller
+from mematrix.features.importing.discovery import moved_memory, read_setting
+from mematrix.project.finding import Project, find_project, is_home_folder, plain_folder
+
+_MOST_TRIES = 2000
+
+
+def _flattened(path: str) -> str:
+    """A path as Claude Code spells it in a folder's name, which can't be read back."""
+    return re.sub(r"[^A-Za-z0-9]", "-", path)
+
+
+class Owners:
+    def __init__(self, caller: Caller, environ: Mapping[str, str]) -> None:
+        self.caller, self.environ = caller, environ
+        self._projects: dict[str, Project | None] = {}
+        self._native: dict[PurePath, str] = {}
+        self._own_folders = moved_memory(caller.here.root, environ, is_local=True)
+
+    def project_at(self, folder: str) -> Project | None:
+        if folder not in self._projects:
+            found = find_project(folder, self.caller.store.folder)
+            here = self.caller.project
+            self._projects[folder] = here if found and here and found.root == here.root else found
+        return self._projects[folder]
+
+    def label_for(self, named: str) -> str:
+        """The label for a project's folder or, where a tool records no more, its name. The home folder has none."""
+        here = self.caller.project
+        if not re.match(r"[/~\\]|[A-Za-z]:[/\\]", named):
+            name = " ".join(named.replace("@", " ").split()).rpartition("/")[2][:100]
+            return here.label() if here and name.casefold() == here.name.casefold() else name
+        folder = os.path.expanduser(named).rstrip("/\\")
+        if "\0" in folder or not os.path.isdir(folder):
+            return plain_folder("/".join(PureWindowsPath(folder.replace("\0", "")).parts).replace("\\/", "/")).label()
+        folder = os.path.realpath(folder)
+        return "" if is_home_folder(folder) else (self.project_at(folder) or plain_folder(folder)).label()
+
+    def native_label(self, path: str) -> str | None:
+        """For a file in a folder of memory that an agent keeps for one project, that project's label."""
+        for folder in PurePath(path).parents:
+            if folder in self._own_folders:
+                return self.caller.here.label()
+            if folder.name == "memory" and folder.parent.parent.name in ("projects", "tmp"):
+                if folder not in self._native:
+                    self._native[folder] = self._project_folder(Path(folder.parent))
+                if self._native[folder]:
+                    return self.label_for(self._native[folder])
+        return None
+
+    def _project_folder(self, own: Path) -> str:
+        """`own` is the agent's folder for the project, which holds `memory`."""
+        top = own.parent.parent
+        for agent in AGENTS.values():
+            if agent.project_list and top in (
+                agent.folder(self.environ),
+                top.with_name(agent.default_folder) if top.name else None,
+            ):
+                listed = read_setting(top / agent.project_list, "projects")
+                named = (path for path, name in listed.items() if name == own.name) if isinstance(listed, dict) else ()
+                return next(iter(named), f"/{own.name}")
+        if own.parent.name != "projects" or not re.match(r"-|[A-Za-z]--", own.name):
+            return ""
+        for folder in (self.caller.here.root, *_working_folders(own), *_folders_spelled(own.name)):
+            for candidate in (folder, *map(str, PurePath(folder).parents)):
+                if _flattened(candidate) == own.name:
+                    return candidate
+        self.caller.warn(
+            f"{own} is for a project that is not on this machine, so no briefing will show its memory. "
+            "If the project has moved, import it from there with --to project/NAME."
+        )
+        return "/" + own.name.replace("-", "/").lstrip("/")
+
+
+def _working_folders(own: Path) -> Iterator[str]:
+    """The folders that transcripts beside the memory say they were recorded in."""
+    for transcript in islice(filter(Path.is_file, own.glob("*.jsonl")), 3):
+        with suppress(OSError, ValueError), open(transcript, "rb") as file:
+            if found := re.search(rb'"cwd": ?("(?:[^"\\]|\\.)*")', file.read(1 << 16)):
+                yield json.loads(found[1])
+
+
+def _folders_spelled(name: str) -> Iterator[str]:
+    """The folders on this machine whose path gives this name."""
+    waiting = ["/" if name[0] == "-" else f"{name[0]}:\\"]
+    for _ in range(_MOST_TRIES):
+        if not waiting:
+            return
+        folder = waiting.pop()
+        with suppress(OSError), os.scandir(folder) as entries:
+            below = [entry.path for entry in entries if f"{name}-".startswith(f"{_flattened(entry.path)}-")]
+            yield from (path for path in below if _flattened(path) == name)
+            waiting += below

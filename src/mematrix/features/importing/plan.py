@@ -1,0 +1,155 @@
+"""What sets an import apart from `remember`: its memories may be old, and may have been imported before.
+
+So they keep their dates, a newer state stays, and a line that has since been corrected or forgotten does not come back.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from mematrix.features.importing.known import Known, teacher, wording
+from mematrix.features.importing.placing import Source
+from mematrix.ledger.saving import Saved, Saving
+from mematrix.ledger.twins import Twins
+from mematrix.ledger.writer import Writer
+from mematrix.model.limits import MIB
+from mematrix.model.place import Place
+from mematrix.model.record import Record, later_than, milliseconds, new_id
+
+# A topic that would pass this size continues in a second file, because reading a file takes many times its size.
+_FULL = 4 * MIB
+_COMMENT_BYTES = 150
+
+
+class Plan:
+    """Decides whether each record of one write is added, merged or skipped."""
+
+    def __init__(self, writer: Writer, known: Known, records: Sequence[Record]) -> None:
+        self.writer, self.view, self.known = writer, writer.view, known
+        self.twins = Twins(self.view, self._candidates)
+        self.saving = Saving(writer, self.twins)
+        self._has_subject = False
+        self._added: set[str] = set()
+        self._sizes: dict[str, int] = {}
+        self._parts: dict[str, int] = {}
+        self._by_id = self._fetch([record.id for record in records if record.id])
+
+    def _fetch(self, ids: Sequence[str]) -> dict[str, Record]:
+        return {record.id: record for record in self.view.queries.live_with_ids(*ids) if self.view.is_effective(record)}
+
+    def take(self, record: Record, source: Source) -> Saved:
+        """Beside the usual outcomes there are "forgotten", which is left out, and "returned", which was forgotten."""
+        self._has_subject = source.has_subject
+        is_exported = source.keeps_ids and bool(record.id)
+        stored = self._by_id.get(record.id)
+        if is_exported:
+            if record.id in self._added:
+                return Saved("duplicate", record)
+            if stored and (saved := self._same_id(stored, record)):
+                return saved
+        elif stored and stored.origin in ("", record.origin) and (saved := self._same_line(stored, record)):
+            return saved
+        if source.is_cloned and not record.is_shared:
+            if twin := self.twins.find(record):
+                return Saved("duplicate", twin)  # a repository adds nothing to a personal memory, not even a tag
+        elif joined := self.saving.join_twin(record):
+            return joined
+        events = self.known.events.get(record.id, set())
+        was_forgotten = bool(events & {"forgotten", "purged"}) or wording(record) in self.known.forgotten
+        if was_forgotten and not is_exported:
+            return Saved("forgotten", record)
+        if self._is_outdated(record) or (events and not is_exported):
+            return Saved("duplicate", record)
+        return Saved("returned" if was_forgotten else "added", self._add(record, is_exported=is_exported))
+
+    def _candidates(self, new: Record) -> list[Record]:
+        if not (ids := self.known.alike(new)):
+            return []
+        self._by_id |= self._fetch([one for one in ids if one not in self._by_id])
+        found = (self._by_id[one] for one in ids if one in self._by_id)
+        return [stored for stored in found if self._may_stand_in(stored, new)]
+
+    def _may_stand_in(self, stored: Record, new: Record) -> bool:
+        if stored.has_expired(self.view.now) and stored.expires != new.expires:
+            return False
+        if stored.project and not new.project:
+            return False  # `remember` would widen it to every project, which nobody has asked for here
+        if new.is_timeline and new.at and stored.place != new.place:
+            return False
+        is_same_note = stored.section == new.section and (
+            stored.place == new.place or stored.origin in ("", new.origin)
+        )
+        return is_same_note or not self._has_subject
+
+    def _same_line(self, stored: Record, record: Record) -> Saved | None:
+        """A memory follows its line to another heading or other paths, unless the user has changed it."""
+        stored = self.twins.as_it_is_now(stored) or stored
+        if self.known.events.get(stored.id) or stored.retouched:
+            return Saved("duplicate", stored)
+        if stored.text != record.text or stored.scope != record.scope:
+            return None  # two lines happen to have one id
+        moved = replace(stored, section=record.section, paths=record.paths, reason=record.reason or stored.reason)
+        if stored.section != record.section:
+            moved = replace(moved, kind=record.kind)
+        if stored.origin != record.origin:  # the first release imported it
+            moved = replace(moved, origin=record.origin, project=stored.project or record.project)
+        if moved == stored or not stored.line:
+            return self.saving.join(stored, replace(record, project=stored.project))
+        # The line is taken out and added again, so that it stands under its new heading.
+        moved = replace(moved, up=later_than(self.writer.now, stored))
+        self.writer.changes.remove(self.view.index_for(stored), stored)
+        self.twins.change(stored, moved := self.writer.add(moved))
+        return Saved("merged", moved)
+
+    def _same_id(self, stored: Record, record: Record) -> Saved | None:
+        """The later write wins. Different words with the same write time mean a hand edit, so both are kept."""
+        if record.written == stored.written and record.text != stored.text:
+            return None
+        if record.written <= stored.written or self.view.index_for(record) is not self.view.index_for(stored):
+            return Saved("duplicate", stored)
+        if record.key:
+            return None
+        self._added.add(record.id)
+        self.twins.change(stored, revised := self.writer.revise(stored, record))
+        return Saved("merged", revised)
+
+    def _is_outdated(self, record: Record) -> bool:
+        holders = self.view.rivals.values_by_key.get(self.view.rivals.slot(record)) if record.key else None
+        if holders and (record.written or holders[-1].text == record.text):
+            return holders[-1].written > record.written or holders[-1].text == record.text
+        return bool(holders or not record.key) and (teacher(record), *wording(record)) in self.known.corrected
+
+    def _add(self, record: Record, *, is_exported: bool) -> Record:
+        now = self.writer.now
+        at, up = record.at, record.up
+        if not is_exported:
+            # A state's write time stays its own, because that is what the next value is compared with.
+            at, up = at or now, up or (now if at and not record.key else None)
+        rivals = self.view.rivals.values_by_key.get(self.view.rivals.slot(record), ()) if record.key else ()
+        if any(rival.written >= milliseconds(up or at) for rival in rivals):
+            up = self.writer.stamp_for(record)
+        is_id_free = record.id and record.id not in self._by_id and record.id not in self.known.events
+        own_id = record.id if is_id_free else new_id()
+        record = self.saving.add(
+            replace(record, id=own_id, at=at, up=up, place=Place(self._place_with_room(record))), may_be_a_twin=False
+        ).record
+        self._added.add(record.id)
+        self._by_id[record.id] = record
+        # If an export has two memories with the same words, the user kept both on purpose.
+        if not is_exported:
+            self.known.add(record)
+        return record
+
+    def _place_with_room(self, record: Record) -> str:
+        if record.is_timeline:
+            return record.place
+        index = self.view.index_for(record)
+        needed = len(f"{record.text}{record.reason}{record.section}{record.origin}".encode()) + _COMMENT_BYTES
+        while True:
+            part = self._parts.get(record.place, 1)
+            place = record.place if part == 1 else f"{record.place}-{part}"
+            if place not in self._sizes:
+                self._sizes[place] = index.file_size(self.writer.changes.destination(index, Place(place)))
+            if self._sizes[place] + needed <= _FULL:
+                self._sizes[place] += needed
+                return place
+            self._parts[record.place] = part + 1

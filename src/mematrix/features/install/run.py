@@ -1,0 +1,56 @@
+"""Connecting the agents on this machine to Mematrix, disconnecting them, and checking how they stand."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from mematrix.agents.registry import AGENTS, Agent
+from mematrix.errors import MematrixError, UsageError
+from mematrix.features.caller import Caller
+from mematrix.features.install import installer
+from mematrix.features.install.installer import AgentReport, Wiring
+from mematrix.features.install.launch import Launch, own_command
+from mematrix.model.filters import several
+from mematrix.store.disk.layout import FOLDER_NAME
+
+
+@dataclass(frozen=True, slots=True)
+class Installed:
+    """An agent whose settings can't be changed has an `error`, and does not stop the others."""
+
+    agents: tuple[AgentReport, ...]
+
+
+def install(caller: Caller, agents: str | Iterable[str] = (), *, dry_run: bool = False) -> Installed:
+    if not (chosen := _chosen(agents)):
+        raise MematrixError(
+            "No agent was found on this machine.",
+            remedy=f"Name one, as in `mematrix install claude-code`. The agents are: {', '.join(AGENTS)}.",
+        )
+    return Installed(tuple(installer.install(agent, _launch(caller), os.environ, dry_run=dry_run) for agent in chosen))
+
+
+def uninstall(caller: Caller, agents: str | Iterable[str] = ()) -> Installed:
+    return Installed(tuple(installer.uninstall(agent, _launch(caller), os.environ) for agent in _chosen(agents)))
+
+
+def wiring(caller: Caller) -> tuple[Wiring, ...]:
+    """How each agent on this machine stands: fine, not wired, or broken and why. Changes nothing."""
+    return tuple(installer.check(agent, _launch(caller), os.environ) for agent in _chosen(()))
+
+
+def _chosen(names: str | Iterable[str]) -> list[Agent]:
+    """The agents with these names, or with none, those that are on this machine."""
+    # People type the program's name as readily as ours.
+    known = {name: agent for agent in AGENTS.values() for name in (agent.name, agent.client_prefix, *agent.programs)}
+    given = [name.strip().lower() for name in several(names)]
+    if unknown := [name for name in given if name not in known]:
+        raise UsageError(f"'{unknown[0]}' is not an agent that Mematrix knows.", remedy=f"Choose: {', '.join(AGENTS)}.")
+    chosen = dict.fromkeys(known[name] for name in given)
+    return list(chosen) or [agent for agent in AGENTS.values() if agent.is_present(os.environ)]
+
+
+def _launch(caller: Caller) -> Launch:
+    # An agent that is opened from a dock or a menu has none of the shell's variables.
+    is_usual = caller.store.folder == os.path.abspath(os.path.expanduser(f"~/{FOLDER_NAME}"))
+    return Launch(own_command(), None if is_usual else caller.store.folder)

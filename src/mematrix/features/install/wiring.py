@@ -1,0 +1,110 @@
+"""Turns an agent's entry in the registry into the parts to install, and tells whether it has the plugin instead."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from mematrix.agents.registry import Agent, approval_name, user_home
+from mematrix.features.install.launch import Launch
+from mematrix.features.install.parts import Part, Script, Skills
+from mematrix.features.install.pending import PendingFiles
+from mematrix.features.install.settings_parts import HermesPlugin, JsonHook, Server, SettingsFile
+from mematrix.features.install.toml_parts import TomlHook, TomlServer, read_toml
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    """One agent's wiring on this machine."""
+
+    parts: tuple[Part, ...]
+    # The file or folder which shows that the Mematrix plugin is installed and on.
+    plugin: Path | None = None
+    # The events whose hooks the agent skips until the user approves them.
+    unapproved: tuple[str, ...] = ()
+
+
+# The layouts of hooks in JSON, as arguments of `JsonHook`.
+_STYLES: dict[str, dict[str, Any]] = {
+    "grouped": {},
+    "flat": {"grouped": False, "extras": {}},
+    "by shell": {"grouped": False, "command_key": "powershell" if os.name == "nt" else "bash"},
+}
+
+
+def layout(agent: Agent, launch: Launch, environ: Mapping[str, str], pending: PendingFiles) -> Layout:
+    setup, folder = agent.setup, agent.folder(environ)
+    skills = Skills(folder / "skills", launch, None if agent.shell_variables else agent.name)
+    servers = [_server(agent, name, launch, environ) for name in setup.server_files]
+    # Where the agent reads several files, take the one that already has the server, else one that exists.
+    server = max(servers, key=lambda server: (server.find(pending) is not None, server.path.exists()))
+    hook = _hook(agent, folder, launch)
+    plugins = [folder / name for name in setup.plugin_lists if _lists_plugin(_settings(agent, folder / name, pending))]
+    plugins += (path for pattern in setup.plugin_folders for path in folder.glob(pattern))
+    unapproved: tuple[str, ...] = ()
+    if setup.approvals_file and isinstance(hook, JsonHook):
+        unapproved = _unapproved(hook, _settings(agent, folder / setup.approvals_file, pending), bool(plugins), pending)
+    return Layout((skills, server, hook), next(iter(plugins), None), unapproved)
+
+
+def _server(agent: Agent, name: str, launch: Launch, environ: Mapping[str, str]) -> Part:
+    setup, is_moved = agent.setup, any(environ.get(variable) for variable, _ in agent.folder_variables)
+    folder = user_home(environ) if name.startswith("~/") and not is_moved else agent.folder(environ)
+    path = folder / name.removeprefix("~/")
+    if path.suffix == ".toml":
+        return TomlServer(path, launch)
+    # OpenCode adds this key to any config that lacks it.
+    blank = {"$schema": "https://opencode.ai/config.json"} if setup.server_key == "mcp" else {}
+    return Server(SettingsFile(path, blank, setup.trailing_commas), launch, setup.server_key, dict(setup.server_extras))
+
+
+def _hook(agent: Agent, folder: Path, launch: Launch) -> Part:
+    setup, events = agent.setup, tuple(agent.hook_events.values())
+    path = folder / setup.hook_file
+    match path.suffix:
+        case ".js":
+            return Script(path, launch, agent.name, "opencode/mematrix.js", ".opencode/plugins/mematrix.js")
+        case ".py":
+            script = Script(path, launch, agent.name, "hermes/plugin.txt", "hooks/hermes.py")
+            return HermesPlugin(script, SettingsFile(folder / setup.server_files[0]))
+        case ".toml":
+            return TomlHook(path, launch, agent.name, events)
+    style = _STYLES[setup.hook_style]
+    file = SettingsFile(path, {} if style.get("grouped", True) else {"version": 1}, setup.trailing_commas)
+    return JsonHook(file, launch, agent.name, events, powershell=setup.powershell, **style)
+
+
+def _settings(agent: Agent, path: Path, pending: PendingFiles) -> dict[str, Any]:
+    if path.suffix == ".toml":
+        return read_toml(pending, path)
+    return _table(SettingsFile(path, trailing_commas=agent.setup.trailing_commas).read(pending).value)
+
+
+def _unapproved(hook: JsonHook, settings: dict[str, Any], has_plugin: bool, pending: PendingFiles) -> tuple[str, ...]:
+    """Approving a hook is the user's decision, so we only look at whether they have made it."""
+    approvals = _table(_table(settings.get("hooks")).get("state"))
+
+    def is_approved(event: str) -> bool:
+        name = approval_name(event)
+        if has_plugin:
+            return any(key.startswith("mematrix@") and f":{name}:" in key for key in approvals)
+        places = [at for at in hook.places(pending) if at[1] == event]
+        paths = (hook.path, hook.path.resolve())
+        return any(f"{path}:{name}:{at[2]}:{at[4]}" in approvals for at in places for path in paths)
+
+    return tuple(event for event in hook.events if not is_approved(event))
+
+
+def _lists_plugin(settings: dict[str, Any]) -> bool:
+    """Whether an agent's settings say that the plugin is on, in any of the three ways that agents say it."""
+    switches = {name: _table(entry).get("enabled", True) for name, entry in _table(settings.get("plugins")).items()}
+    switches |= _table(settings.get("enabledPlugins"))
+    # A plugin that came from no marketplace is listed only here.
+    for entry in map(_table, listed if isinstance(listed := settings.get("installedPlugins"), list) else ()):
+        switches[f"{entry.get('name')}@"] = entry.get("enabled", True)
+    return any(on and name.startswith("mematrix@") for name, on in switches.items())
+
+
+def _table(value: object) -> dict[str, object]:
+    return value if isinstance(value, dict) else {}

@@ -1,0 +1,1 @@
+"""Saving, reading, correcting and forgetting memories."""

@@ -1,0 +1,86 @@
+"""`remember --batch`: JSON Lines, all checked before any is written."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import fields, replace
+from typing import Any
+
+from mematrix.errors import MematrixError, UsageError
+from mematrix.features.caller import Caller
+from mematrix.features.memories.drafting import Draft, Options, draft
+from mematrix.features.memories.remember import Remembered, save
+from mematrix.model.limits import MEMORY_BYTES
+from mematrix.store.markdown.blocks import count_lines
+
+Line = str | Mapping[str, object]
+
+_DEFAULTS = {field.name: field.default for field in fields(Options) if field.name not in ("allow_secret", "shared")}
+_KEYS = ("text", *_DEFAULTS)
+PART_LINES = 50_000
+
+
+def _numbered(lines: str | Iterable[Line]) -> Iterator[tuple[int, Line]]:
+    """The lines that are not blank, with their numbers."""
+    if not isinstance(lines, str):
+        yield from ((number, line) for number, line in enumerate(lines, 1) if not isinstance(line, str) or line.strip())
+        return
+    number, end = 1, 0
+    for found in re.finditer(r"\S[^\r\n]*", lines):
+        number, end = number + count_lines(lines[end : found.start()]), found.end()
+        yield number, found[0]
+
+
+def _draft(caller: Caller, number: int, line: Line, defaults: Options) -> Draft:
+    try:
+        given = _options(line)
+        return draft(caller, given.pop("text"), replace(defaults, **given) if given else defaults)
+    except MematrixError as error:
+        remedy = f"{error.remedy} No line of the batch was saved."
+        raise type(error)(f"Batch line {number}: {error.message}", remedy=remedy) from None
+
+
+def save_batch(
+    caller: Caller, lines: str | Iterable[Line], defaults: Options, *, dry_run: bool
+) -> Iterator[Remembered]:
+    """`defaults` are remember's options, for the lines that don't give their own.
+
+    A long batch is written a part at a time, so that it is never all in memory as records.
+    """
+    drafts: list[Draft] = []
+    rest: list[tuple[int, Line]] = []
+    for number, line in _numbered(lines):
+        checked = _draft(caller, number, line, defaults)
+        if dry_run or len(drafts) < PART_LINES:
+            drafts.append(checked)
+        else:
+            rest.append((number, line))
+    yield from save(caller, drafts, dry_run=dry_run)
+    for start in range(0, len(rest), PART_LINES):
+        try:
+            yield from save(caller, [_draft(caller, *one, defaults) for one in rest[start : start + PART_LINES]])
+        except MematrixError as error:
+            remedy = f"{error.remedy} The lines before line {rest[start][0]} of the batch are saved."
+            raise type(error)(error.message, remedy=remedy) from None
+
+
+def _options(line: Line) -> dict[str, Any]:
+    example = 'Each line is a JSON object like {"text": "I use pnpm", "tags": ["tools"]}.'
+    if isinstance(line, str) and len(line) > 8 * MEMORY_BYTES:
+        raise UsageError("It is far over the limit of 64 KiB for a memory.", remedy=example)
+    try:
+        given = json.loads(line.strip().removeprefix("\ufeff")) if isinstance(line, str) else line
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"It is not JSON ({getattr(error, 'msg', 'too deep or too long')}).", remedy=example) from None
+    if not isinstance(given, Mapping) or given.get("text") is None:
+        raise UsageError('It is not an object with a "text".', remedy=example)
+    options = {name: value for name, value in given.items() if value is not None}
+    for name, value in options.items():
+        if name not in _KEYS:
+            raise UsageError(f'"{str(name)[:40]}" is not a key.', remedy=f"The keys are: {', '.join(_KEYS)}.")
+        is_list, is_switch = _DEFAULTS.get(name) == (), _DEFAULTS.get(name) is False
+        items = value if is_list and isinstance(value, list | tuple) else [value]
+        if not all(isinstance(item, bool if is_switch else str) for item in items):
+            wanted = "true or false" if is_switch else "a list of strings" if is_list else "a string"
+            raise UsageError(f'"{name}" must be {wanted}.', remedy=example)
+    return options

@@ -1,0 +1,70 @@
+"""Looking at memories: `list` and `show`."""
+
+from dataclasses import dataclass
+from functools import partial
+
+from mematrix.features.caller import Caller
+from mematrix.features.memories.recall import Recalled, check_positive, count_as_hits
+from mematrix.features.projects.all_projects import AllProjects
+from mematrix.ledger.history import as_event, history, is_gone, tombstones
+from mematrix.ledger.lookup import find_to_show
+from mematrix.ledger.view import View
+from mematrix.model.filters import EVERYTHING, Filter
+from mematrix.model.memory import Event, Memory
+from mematrix.model.record import ArchiveEvent, Record
+
+
+@dataclass(frozen=True, slots=True)
+class Shown:
+    memory: Memory
+    history: tuple[Event, ...]  # oldest first
+
+
+def present_any(view: View, record: Record) -> Memory:
+    """A memory for display. If it is archived or expired, this says how."""
+    if isinstance(record, ArchiveEvent):
+        return view.presenter.memory(record, as_event(view, record))
+    if record.has_expired(view.now):
+        return view.presenter.memory(record, as_event(view, _expiry(record)))
+    return view.presenter.memory(record)
+
+
+def _expiry(record: Record) -> ArchiveEvent:
+    return ArchiveEvent.of(record, "expired", record.expires, record.source)
+
+
+def archived(view: View, wanted: Filter) -> list[ArchiveEvent]:
+    """What was forgotten, replaced, merged or closed, or has expired; the latest first."""
+    records = list(map(_expiry, view.expired(wanted)))
+    passing = {record.id for record in view.queries.events(wanted)}
+    records += (
+        record
+        for record in tombstones(view, view.queries.events(EVERYTHING))
+        if record.id in passing and record.event != "moved" and not is_gone(view, record)
+    )
+    return sorted(records, key=lambda record: (record.on or view.now, record.id), reverse=True)
+
+
+def list_memories(
+    caller: Caller, wanted: Filter, *, limit: int | None, in_archive: bool, all_projects: bool
+) -> Recalled:
+    check_positive(limit=limit)
+    view = (every := AllProjects(caller, is_wanted=all_projects)).view
+    if in_archive:
+        records: list[Record] = [*archived(view, wanted)]
+    else:
+        records = view.select(wanted)
+        days = [record for record in reversed(records) if record.is_timeline]
+        records = [record for record in records if not record.is_timeline] + every.other_workspaces(wanted) + days
+    kept = records[:limit]
+    present = partial(present_any, view) if in_archive else every.present
+    return Recalled(tuple(map(present, kept)), len(records) - len(kept))
+
+
+def show(caller: Caller, given: str, *, track: bool) -> Shown:
+    view = caller.view()
+    record = find_to_show(view, given)
+    memory = present_any(view, record)
+    if track and not memory.archived:
+        count_as_hits(caller, [memory])
+    return Shown(memory, tuple(history(view, record)))

@@ -1,0 +1,172 @@
+"""Turning a text and its options into a checked memory with a place, before any file is touched."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from mematrix.errors import UsageError
+from mematrix.features.caller import Caller
+from mematrix.features.memories import routing
+from mematrix.features.memories.routing import Route
+from mematrix.features.memories.validate import (
+    Names,
+    Paths,
+    author_for,
+    check_audience,
+    check_key,
+    check_record,
+    clean_label,
+    clean_paths,
+    clean_tags,
+    clean_text,
+    tie_files,
+)
+from mematrix.language.dates import When, how_it_was_read, parse_moment
+from mematrix.model.kinds import AGELESS, parse_kind
+from mematrix.model.place import NO_PROJECT, SHARED_NOTES, Audience, Place
+from mematrix.model.record import Record, new_id
+from mematrix.project.finding import is_home_folder
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Options:
+    """What can be said of a new memory beside its text. A batch line has the same keys, typed like their defaults."""
+
+    kind: str | None = None
+    to: str | None = None
+    key: str | None = None
+    reason: str | None = None
+    source: str | None = None
+    date: When | None = None
+    expires: When | None = None
+    tags: Names = ()
+    files: Paths = ()
+    paths: Names = ()
+    private: bool = False
+    everywhere: bool = False
+    pin: bool = False
+    force: bool = False
+    # No batch line can set these two.
+    allow_secret: bool = False
+    shared: bool = False  # this is `workspace add`
+
+    @property
+    def names_audience(self) -> bool:
+        return bool(self.to or self.private or self.everywhere or self.shared)
+
+
+@dataclass(eq=False, repr=False)
+class Draft:
+    """A new memory that has been checked and given its place."""
+
+    record: Record
+    given: Options
+
+
+def draft(caller: Caller, text: str, given: Options) -> Draft:
+    now, text, key = caller.now(), clean_text(text), clean_label(given.key or "", "The key")
+    ties, paths = tie_files(caller, given.files), clean_paths(caller, given.paths)
+    route = _route(caller, text, given, has_key=bool(key), has_files=bool(ties or paths))
+    at = parse_moment(given.date, now) if given.date else now
+    record = Record(
+        id=new_id(),
+        text=text,
+        kind=route.kind,
+        source=clean_label(caller.source(given.source), "The source"),
+        place=Place.of_day(at.date()) if route.place.is_timeline else route.place,
+        reason=clean_text(given.reason or "", "The reason").strip(),
+        key=key,
+        project=caller.project.label() if caller.project and route.audience is Audience.PROJECT else NO_PROJECT,
+        author=author_for(caller, route.place),
+        at=at,
+        up=now if at != now else None,
+        expires=parse_moment(given.expires, now, ahead=True) if given.expires else None,
+        tags=clean_tags(given.tags),
+        files=ties,
+        paths=paths,
+        pinned=given.pin,
+        private=given.private,
+    )
+    check_key(record)
+    check_record(record, allow_secret=given.allow_secret)
+    return Draft(record, given)
+
+
+def _route(caller: Caller, text: str, given: Options, *, has_key: bool, has_files: bool) -> Route:
+    kind = "state" if has_key else None
+    if given.kind:
+        kind = parse_kind(given.kind)
+    place = routing.parse_place(given.to, has_workspace=caller.workspace is not None) if given.to else None
+    if given.shared and caller.need_workspace() and place and not place.is_shared:
+        cause = f"`workspace add` writes to the project, and '{given.to}' is personal."
+        raise UsageError(cause, remedy="Use `mematrix remember` for that.", code="two-audiences")
+    named = SHARED_NOTES if given.shared else place
+    check_audience(named, private=given.private, everywhere=given.everywhere, has_files=has_files)
+    if place:
+        route = routing.to_place(kind, place)
+    elif given.shared:
+        route = routing.to_workspace(kind)
+    else:
+        may_share = caller.workspace is not None and not given.names_audience
+        name = caller.project.name if caller.project else ""
+        route = routing.by_kind(text, kind, project_name=name, may_share=may_share, is_dated=bool(given.date))
+    if given.everywhere:
+        return replace(route, audience=Audience.EVERYWHERE)
+    if (given.private or has_files) and route.audience is Audience.EVERYWHERE:
+        return replace(route, audience=Audience.PROJECT)
+    return route
+
+
+def leaves_briefing(record: Record) -> bool:
+    return record.is_timeline and not (record.kind in AGELESS or record.pinned or record.expires)
+
+
+def hint(caller: Caller, saved: Record, given: Options) -> str | None:
+    """What the user may not expect about how a memory was saved."""
+    now = caller.now()
+    if saved.has_expired(now):
+        return "Its expiry has already passed, so only `mematrix list --archived` shows it."
+    if saved.expires and (reading := how_it_was_read(given.expires, saved.expires)):
+        return reading
+    if saved.at and saved.at.date() > now.date():
+        return f"--date {saved.at.date()} is in the future. For something that stops being true then, use --expires."
+    if glob := _unmatched(caller, saved.paths):
+        return (
+            f"No file matches '{glob}': a path starts at the project's root, which has no such folder. "
+            f"If that is a mistake, run `mematrix edit {saved.id} --path GLOB`."
+        )
+    if leaves_briefing(saved):
+        return (
+            "A timeline note leaves the briefing in 30 days, though search still finds it. To keep it there, run "
+            f"`mematrix edit {saved.id} --pin`, or save such things with --kind rule, fact or decision."
+        )
+    return _audience_hint(caller, saved, given)
+
+
+def _unmatched(caller: Caller, globs: Iterable[str]) -> str | None:
+    """A glob whose first folder the project lacks, so that its memory would never reach an agent."""
+    for glob in globs:
+        folder, _, rest = glob.lstrip("/").partition("/")
+        if rest and set("*?[{!").isdisjoint(folder) and not os.path.isdir(os.path.join(caller.here.root, folder)):
+            return glob
+    return None
+
+
+def _audience_hint(caller: Caller, saved: Record, given: Options) -> str | None:
+    """Who will be told it, where nobody has said."""
+    if not caller.project and not saved.project:
+        is_meant = given.everywhere or given.to or is_home_folder(caller.cwd) or saved.kind == "preference"
+        return None if is_meant and not given.private else "This folder is in no project, so every project will see it."
+    if given.names_audience:
+        return None
+    if saved.is_shared:
+        return f"Teammates will read this once it is committed. `mematrix edit {saved.id} --private` keeps it to you."
+    if saved.key or not saved.project:
+        return None
+    sentences = [f"Only you will see this, and only in {saved.project.name}."]
+    if not (saved.files or saved.paths):
+        sentences.append(f"`mematrix edit {saved.id} --everywhere` makes it hold in every project.")
+    command = "mematrix workspace init"
+    if caller.workspace:
+        command = f"mematrix edit {saved.id} --to {routing.to_workspace(saved.kind).place.topic}"
+    return " ".join((*sentences, f"To share it with the team, run `{command}`."))

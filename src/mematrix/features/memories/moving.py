@@ -1,0 +1,68 @@
+"""Where a memory is kept after an edit, and who sees it then."""
+
+from dataclasses import replace
+
+from mematrix.errors import UsageError
+from mematrix.features.caller import Caller
+from mematrix.features.memories.validate import author_for, check_audience
+from mematrix.ledger.view import View
+from mematrix.model.kinds import kind_named
+from mematrix.model.place import NO_PROJECT, Audience, Place
+from mematrix.model.record import Record
+
+
+def placed(
+    caller: Caller, view: View, old: Record, new: Record, to: Place | None, *, private: bool, everywhere: bool
+) -> Record:
+    """`new` with its place, its project and its author. `to` is the place that was asked for, if any."""
+    check_audience(to, private=private, everywhere=everywhere, has_files=False)
+    if everywhere and (new.files or new.paths):
+        cause = f"{old.id} names files of one project, so it can't hold in all."
+        raise UsageError(cause, remedy='Clear them too, with --file "" --path "".', code="files-everywhere")
+    if private and not caller.project:
+        cause = "--private ties a memory to a project, and this folder is in none."
+        raise UsageError(cause, remedy="Run it in one.", code="no-project")
+    if view.is_elsewhere(old) and not private and new.files not in (old.files, ()):
+        cause = f"{old.id} belongs to {old.project.name}."
+        raise UsageError(cause, remedy="Name its files from that project.", code="other-project")
+    place = to or old.place
+    if (private or everywhere) and place.is_shared:
+        place = kind_named(new.kind).own_place
+    if place.is_timeline:
+        place = old.place if old.is_timeline else Place.of_day(old.day or view.now.date())
+    if place.is_shared:
+        return _shared(caller, view, old, replace(new, place=place))
+    stays_private = old.private and not (old.is_shared or everywhere)
+    new = replace(new, place=place, author="", private=private or stays_private)
+    if everywhere:
+        return replace(new, project=NO_PROJECT)
+    if _audience(old, new) is Audience.EVERYWHERE:
+        if old.project:
+            remedy = f"`mematrix edit {old.id} --private` keeps it to one again."
+            caller.notice("widened", "It now holds in every project.", remedy)
+        return replace(new, project=NO_PROJECT)
+    if old.audience is Audience.PROJECT and (view.is_here(old) or not private):
+        return new
+    return replace(new, project=caller.project.claimed().label() if caller.project else NO_PROJECT)
+
+
+def _shared(caller: Caller, view: View, old: Record, new: Record) -> Record:
+    if view.is_elsewhere(old):
+        caller.notice(
+            "changed-project", f"This was said in {old.project.name}, and is now a memory of {view.here.name}."
+        )
+    author = old.author if old.is_shared else author_for(caller, new.place)
+    return replace(new, project=NO_PROJECT, private=False, author=author)
+
+
+def _audience(old: Record, new: Record) -> Audience:
+    """Of a personal memory, when the edit does not say --everywhere."""
+    if new.private or new.files or new.paths:
+        return Audience.PROJECT
+    if new.place == old.place:
+        return old.audience
+    if new.is_timeline:
+        return Audience.PROJECT
+    if new.key and old.audience is not Audience.EVERYWHERE:
+        return Audience.PROJECT
+    return Audience.EVERYWHERE  # as with `remember --to`, a personal topic holds in every project

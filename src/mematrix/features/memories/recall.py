@@ -1,0 +1,171 @@
+"""Reading memory: the briefing, and search."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+from mematrix.errors import Problem, UsageError
+from mematrix.features.caller import Caller
+from mematrix.features.projects.all_projects import AllProjects
+from mematrix.language.dates import Span, When, parse_moment
+from mematrix.language.periods import find_period
+from mematrix.language.text import size
+from mematrix.ledger.view import View
+from mematrix.model.filters import EVERYTHING, Filter, several
+from mematrix.model.kinds import HANDOFF, KINDS
+from mematrix.model.limits import LABEL_BYTES, QUERY_BYTES, check_text
+from mematrix.model.memory import Memory
+from mematrix.model.place import SCOPES
+from mematrix.render.fitting import fit, lay_out_results
+from mematrix.store.disk.usage import count_hits
+
+if TYPE_CHECKING:
+    from mematrix.search.find import Result
+
+RESULTS = 10
+_WEAK_HITS = 3
+FIRST_STEPS = (
+    "Nothing is remembered yet. To begin:\n"
+    "  mematrix setup                     answer a few questions\n"
+    '  mematrix remember "I prefer pnpm"  save one thing\n'
+    "  mematrix import                    bring in CLAUDE.md and its like\n"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Recalled:
+    memories: tuple[Memory, ...]
+    omitted: int
+    text: str = field(default="", repr=False)  # the same memories as Markdown, within the budget
+
+
+def _days(when: When, now: datetime) -> Span:
+    """A day, or a period such as "last week" or "2026-07"."""
+    try:
+        day = parse_moment(when, now).date()
+    except UsageError:
+        typed = str(when).strip().lower()
+        if (found := find_period(typed, now.date())) and found[1:] == (0, len(typed)):
+            return found[0]
+        raise
+    return day, day
+
+
+def make_filter(
+    caller: Caller,
+    *,
+    since: When | None = None,
+    until: When | None = None,
+    scope: str | None = None,
+    kind: str | Iterable[str] | None = None,
+    tags: str | Iterable[str] | None = None,
+    source: str | None = None,
+) -> Filter:
+    first = _days(since, caller.now())[0] if since else None
+    last = _days(until, caller.now())[1] if until else None
+    if first and last and first > last:
+        raise UsageError(f"--since {first} is after --until {last}.", remedy="Swap them.", code="dates-reversed")
+    if scope and scope not in SCOPES:
+        raise UsageError(f"'{scope}' is not a scope.", remedy=f"Choose one of: {', '.join(SCOPES)}.")
+    kinds = tuple(name.strip().lower() for given in several(kind) for name in given.split(","))
+    if unknown := [name for name in kinds if name not in (*KINDS, HANDOFF)]:
+        raise UsageError(f"'{unknown[0]}' is not a kind.", remedy=f"Choose one of: {', '.join(KINDS)}.")
+    names = tuple(name.strip().lstrip("#") for given in several(tags) for name in re.split("[,，]", given))
+    for label in (*names, source or ""):
+        check_text(label, "A tag or source", LABEL_BYTES)
+    return Filter(first, last, scope or None, tuple(set(kinds)), names[:64], source or None)
+
+
+def check_positive(**options: int | None) -> None:
+    for name, value in options.items():
+        if value is not None and not 0 < value < 1 << 40:
+            raise UsageError(f"--{name} must be 1 or more, not {value}.", remedy="Leave it out for the default.")
+
+
+def count_as_hits(caller: Caller, memories: Sequence[Memory]) -> None:
+    if memories and caller.settings.is_on("track"):
+        # Reading makes no store, so someone who has none keeps the tallies in the project's, where git ignores them.
+        store = caller.store if caller.store.exists() else caller.workspace or caller.store
+        count_hits(store, (memory.id for memory in memories), caller.now())
+
+
+def search(view: View, query: str, wanted: Filter, limit: int, **options: Any) -> "list[Result]":
+    from mematrix.search.find import find  # 10 ms that the briefing need not pay
+
+    check_text(query, "The query", QUERY_BYTES, "Ask with a few words.")
+    return find(view, query, wanted, limit, **options)
+
+
+def matching(
+    every: AllProjects, query: str, wanted: Filter, limit: int, warn: Callable[[Problem], None]
+) -> list[Memory]:
+    """The best matches for a query, in order."""
+    results = search(every.view, query, wanted, limit, all_projects=every.is_wanted, warn=warn)
+    if every.others and wanted.scope in (None, "project"):
+        theirs = replace(wanted, scope="project")
+        results += (result for view in every.others for result in search(view, query, theirs, limit, warn=warn))
+        results.sort(key=lambda result: -result.score)
+    return [replace(every.present(result.record), match=result.match) for result in results[:limit]]
+
+
+def recall(
+    caller: Caller,
+    query: str | None,
+    wanted: Filter,
+    *,
+    all: bool,
+    all_projects: bool,
+    limit: int | None,
+    budget: int | None,
+    track: bool,
+) -> Recalled:
+    check_positive(limit=limit, budget=budget)
+    every, query = AllProjects(caller, is_wanted=all_projects), query or ""
+    if query.strip().lower() in ("", "all"):
+        return _briefing(every, wanted, every_day=all or bool(query.strip()), limit=limit, budget=budget)
+    if not (found := matching(every, query, wanted, limit or RESULTS, caller.warn)):
+        return _nothing(every.view, f"No memory matches. Try other words, or `mematrix list`.{_offer()}\n", budget)
+    is_weak = not any(memory.match == "strong" for memory in found)
+    note = f"No strong match, so these may be beside the point.{_offer()}\n" if is_weak else ""
+    note = note if budget is None or size(note) < budget / 3 else ""
+    room = budget and budget - size(note)
+    kept, text = fit(lambda room: lay_out_results(found, room), len(found), room, "Raise the budget to see them.")
+    if track:
+        # Search by meaning always has ten results to give, so a weak one far down says nothing about its use.
+        count_as_hits(caller, [one for at, one in enumerate(kept) if one.match == "strong" or at < _WEAK_HITS])
+    return Recalled(tuple(kept), len(found) - len(kept), text + note)
+
+
+def _offer() -> str:
+    from mematrix.search.model.files import is_on
+
+    return "" if is_on() else " `mematrix semantic on` makes search go by meaning too."
+
+
+def _briefing(
+    every: AllProjects, wanted: Filter, *, every_day: bool, limit: int | None, budget: int | None
+) -> Recalled:
+    from mematrix.features.briefing.opening import (  # 3 ms that a query need not pay
+        BRIEFING_DAYS,
+        brief,
+        contents,
+        everything_in,
+    )
+
+    view, undated = every.view, replace(wanted, since=None, until=None)
+    has_window = not (every_day or wanted.since or wanted.until)
+    held = contents(view, everything_in(view, wanted, has_window=has_window) + every.other_workspaces(undated))
+    if not held.records and not held.other_branches:
+        advice = "No memory passes these filters.\n"
+        if has_window and undated == EVERYTHING:
+            advice = f"Nothing from the last {BRIEFING_DAYS} days. `mematrix recall all` goes further back.\n"
+        return _nothing(view, advice, budget)
+    kept, text = brief(view, held, budget, limit, every.present if every.is_wanted else None)
+    return Recalled(tuple(kept), len(held.records) - len(kept), text)
+
+
+def _nothing(view: View, advice: str, budget: int | None) -> Recalled:
+    text = advice if view.queries.has_any_live() else FIRST_STEPS
+    return Recalled((), 0, text if budget is None or size(text) <= budget else "")

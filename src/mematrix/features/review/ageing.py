@@ -1,0 +1,64 @@
+"""The checks on memories that may have stopped being true: quiet, stale, fading, or gone from their source."""
+
+import shlex
+from collections.abc import Iterable, Iterator
+from datetime import timedelta
+
+from mematrix.features import review
+from mematrix.features.caller import Caller
+from mematrix.features.review.concerns import Concern
+from mematrix.language.text import count, short_path
+from mematrix.ledger.view import View
+from mematrix.model.confidence import GRACE, fades_from
+from mematrix.model.kinds import HANDOFF
+from mematrix.model.record import Record
+
+QUIET_AFTER = timedelta(days=14)
+
+
+def _still_true(record: Record) -> str:
+    return f"If it still holds, run `mematrix refresh {record.id}`. If not, edit or forget it."
+
+
+def quiet(view: View, records: Iterable[Record]) -> Iterator[Concern]:
+    """States and handoffs, the longest untouched first. One that expires will go by itself."""
+    passing = (record for record in records if record.kind in ("state", HANDOFF) and not record.expires)
+    # Being recalled is no sign of life here, since every briefing holds them.
+    silences = [(view.now - max(one.at, one.seen or one.at), one) for one in passing if one.at]
+    for silence, record in sorted(silences, key=lambda pair: pair[0], reverse=True):
+        if silence <= QUIET_AFTER:
+            break
+        problem = f"This {record.kind} has not been updated for {count(silence.days, 'day')}, and agents still get it."
+        closing = f"If the work goes on, run `mematrix refresh {record.id}`. If not, `mematrix forget {record.id}`."
+        yield Concern("quiet", (record,), problem, closing if record.kind == HANDOFF else _still_true(record))
+
+
+def stale(view: View) -> Iterator[Concern]:
+    for record in review.stale(view):
+        yield Concern("stale", (record,), f"This may be stale: {view.presenter.stale(record)}", _still_true(record))
+
+
+def fading(view: View, records: Iterable[Record]) -> Iterator[Concern]:
+    """The longest unused first. A state, a handoff or a stale memory is asked about under its own check."""
+    lasting = (one for one in records if one.kind not in ("state", HANDOFF) and not view.presenter.stale(one))
+    starts = [(start, record) for record in lasting if (start := fades_from(record, view.tallies.of(record)))]
+    for start, record in sorted(starts, key=lambda pair: pair[0]):
+        if start >= view.now:
+            break
+        problem = f"This has not been recalled or confirmed for {count((view.now - start + GRACE).days, 'day')}."
+        yield Concern("fading", (record,), problem, _still_true(record))
+
+
+def left_source(caller: Caller, records: Iterable[Record]) -> Iterator[Concern]:
+    if not (imported := [record for record in records if record.origin]):
+        return
+    from mematrix.features.importing.outdated import left_their_source  # loads every importer
+
+    for path, outdated in left_their_source(caller, imported).items():
+        name = short_path(path, caller.cwd)
+        for record in outdated:
+            remedy = (
+                f"If it no longer holds, run `mematrix forget {record.id}`; `mematrix import {shlex.quote(path)}` "
+                f"brings in any new wording. To keep it, `mematrix review --dismiss {record.id}`."
+            )
+            yield Concern("left-source", (record,), f"This was imported from {name}, which no longer says it.", remedy)

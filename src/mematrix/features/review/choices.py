@@ -1,0 +1,182 @@
+"""What can be done about a concern, and taking it back. The terminal and the dashboard offer the same choices."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+from mematrix.errors import MematrixError, UsageError
+from mematrix.features.caller import Caller
+from mematrix.features.memories import correct, forget
+from mematrix.features.review.concerns import Concern, fingerprint, store_of
+from mematrix.features.review.pairs import is_note, is_only_the_users
+from mematrix.features.writing import changing
+from mematrix.model.kinds import HANDOFF
+from mematrix.model.record import Record
+from mematrix.store.disk import dismissed
+
+Undo = Callable[[Caller], object]
+_CONFIRMABLE = ("quiet", "stale", "fading")
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    name: str  # keep, dismiss, replace, merge, move or forget
+    label: str  # for a button or a prompt
+    done: str  # what to say afterwards
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    """A choice that was carried out."""
+
+    summary: str
+    steps_back: tuple[Undo, ...]
+
+    def undo(self, caller: Caller) -> None:
+        for step in reversed(self.steps_back):
+            step(caller)
+
+
+def choices_for(concern: Concern) -> list[Choice]:
+    if len(concern.records) == 2:
+        return _pair_choices(concern.check, *concern.records)
+    choices = [Choice("keep", "Leave it", "Left as it is.")]
+    if concern.check in _CONFIRMABLE:
+        choices = [Choice("keep", "Still true", "Confirmed."), Choice("dismiss", "Don't ask again", "Left as it is.")]
+    if moved := concern.moved:
+        if moved.place == concern.records[0].place:
+            choices.append(Choice("move", f"Tie it to {moved.project.name}", f"Tied to {moved.project.name}."))
+        else:
+            where = f"{moved.place}, for {moved.project.name}" if moved.project else moved.place
+            choices.append(Choice("move", f"Move to {where}", f"Moved to {where}."))
+    is_handoff = concern.records[0].kind == HANDOFF
+    return [
+        *choices,
+        Choice("forget", "Close it", "Closed.") if is_handoff else Choice("forget", "Forget", "Forgotten."),
+    ]
+
+
+def _pair_choices(check: str, earlier: Record, later: Record) -> list[Choice]:
+    choices = [Choice("keep", "Keep both", "Kept both.")]
+    # Teammates would lose the earlier one, and get nothing in its place.
+    can_replace = not is_only_the_users(earlier, later) or (check != "duplicate" and _takes_its_place(earlier, later))
+    if check != "duplicate" and can_replace:
+        where = f", in {earlier.place}" if _takes_its_place(earlier, later) and not earlier.is_timeline else ""
+        choices.append(Choice("replace", f"Replace the earlier with the later{where}", f"Replaced{where}."))
+    # A merge must not carry words into the project's store, or from one project to all of them.
+    is_one_store = (earlier.is_shared) == (later.is_shared)
+    if check == "duplicate" and is_one_store:
+        choices.append(Choice("merge", "Merge, in the longer wording", "Merged."))
+    elif check == "duplicate" and can_replace:
+        choices.append(Choice("replace", "Forget the earlier", "Forgot the earlier."))
+    elif check == "superseded" and is_one_store and earlier.project.name == later.project.name:
+        choices += [] if earlier.key or later.key else [Choice("merge", "Merge, with both wordings", "Merged.")]
+    return [*choices, Choice("forget", "Forget the later", "Forgot the later.")]
+
+
+def _takes_its_place(earlier: Record, later: Record) -> bool:
+    """A note that replaces a lasting memory must last too, or both would be out of the briefing in a month."""
+    return is_note(later) and not (is_note(earlier) or earlier.key or (later.private and earlier.is_shared))
+
+
+def decide(caller: Caller, concern: Concern, name: str) -> Decision:
+    """Carry out the choice with this name. If it can't be done in full, nothing is changed."""
+    choice = next((one for one in choices_for(concern) if one.name == name), None)
+    if not choice:
+        names = ", ".join(one.name for one in choices_for(concern))
+        raise UsageError(f"'{name}' is not a choice here.", remedy=f"Choose one of: {names}.")
+    view = caller.view()
+    for record in concern.records:
+        _check_unchanged(view.get(record.id), record)
+    steps: list[Undo] = []
+    try:
+        steps.extend(_carry_out(caller, concern, name))
+    except MematrixError:
+        Decision("", tuple(steps)).undo(caller)
+        raise
+    return Decision(choice.done, tuple(steps))
+
+
+def _carry_out(caller: Caller, concern: Concern, name: str) -> Iterator[Undo]:
+    """Takes each step, and then yields its undo."""
+    first, last = concern.records[0], concern.records[-1]
+    if name == "keep" and concern.check in _CONFIRMABLE:
+        yield _confirm(caller, first)
+    elif name in ("keep", "dismiss"):
+        store = store_of(caller.view(), concern.records)
+        dismissed.add(store, concern.key)
+        yield lambda _: dismissed.remove(store, concern.key)
+    elif name == "move" and concern.moved:
+        yield _restoring(_move(caller, first, concern.moved))
+    elif name == "merge":
+        # The one that stays is the one that lasts longer and reaches further.
+        kept, folded = sorted(concern.records, key=lambda one: (is_note(one), bool(one.project), one.kind != "rule"))
+        text = max(last.text, first.text, key=len) if concern.check == "duplicate" else None
+        yield _restoring(correct.merge(caller, kept.id, folded.id, text=text).replaced[0].id)
+    elif name == "replace" and concern.check != "duplicate":
+        yield from _replace(caller, first, last)
+    else:
+        yield _forget(caller, first if name == "replace" else last)
+        if name == "forget" and last.key and not first.signed and first.kind == "state":
+            yield _keeping_plain(first)
+
+
+def _check_unchanged(now: Record | None, then: Record) -> None:
+    if not now or fingerprint(now) != fingerprint(then):
+        raise MematrixError(
+            f"{then.id} was changed by someone else meanwhile, so it was left alone.",
+            remedy=f"See `mematrix show {then.id}`.",
+            code="changed-meanwhile",
+        )
+
+
+def _restoring(memory_id: str) -> Undo:
+    return lambda caller: forget.restore(caller, memory_id)
+
+
+def _forget(caller: Caller, record: Record) -> Undo:
+    return _restoring(forget.forget(caller, (record.id,)).memories[0].id)
+
+
+def _keeping_plain(typed: Record) -> Undo:
+    """A typed line becomes the value of a key that has lost its own. Restoring that value would then retire it."""
+
+    def undo(caller: Caller) -> None:
+        if (found := caller.view().get(typed.id)) and found.key:
+            with changing(caller, typed.id) as (writer, (now,)):
+                plain = replace(now, key="", text=f"{now.key}: {now.text}", project=typed.project)
+                writer.revise(now, plain, keep_history=False)
+
+    return undo
+
+
+def _confirm(caller: Caller, record: Record) -> Undo:
+    confirmed = correct.refresh(caller, (record.id,)).memories[0].id
+
+    def undo(caller: Caller) -> None:
+        with changing(caller, confirmed) as (writer, (now,)):
+            _check_unchanged(now, record)
+            writer.revise(now, replace(now, seen=record.seen, files=record.files), keep_history=False)
+
+    return undo
+
+
+def _move(caller: Caller, record: Record, like: Record) -> str:
+    """Give a personal memory the kind, place and project of another personal one. Returns its id."""
+    with changing(caller, record.id) as (writer, (old,)):
+        here = writer.view.here
+        project = here.claimed().label() if like.project and here.owns(like.project) else like.project
+        # In the timeline a memory stays in its own day.
+        place = old.place if like.is_timeline and old.is_timeline else like.place
+        old = writer.sign(old)
+        return writer.revise(old, replace(old, kind=like.kind, place=place, project=project)).id
+
+
+def _replace(caller: Caller, earlier: Record, later: Record) -> Iterator[Undo]:
+    successor = later.id
+    if _takes_its_place(earlier, later) and earlier.is_shared:
+        successor = correct.edit(caller, later.id, kind=earlier.kind, to=earlier.place).memory.id
+        yield _restoring(later.id)
+    elif _takes_its_place(earlier, later):
+        successor = _move(caller, later, earlier)
+        yield _restoring(successor)
+    yield _restoring(correct.supersede(caller, earlier.id, successor).replaced[0].id)

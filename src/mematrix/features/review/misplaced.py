@@ -1,0 +1,104 @@
+"""The checks on memories that may be in the wrong place: notes worth keeping, and rules that reach too far."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from mematrix.data import DATA_FOLDER
+from mematrix.features.briefing.opening import BRIEFING_DAYS
+from mematrix.features.memories.drafting import leaves_briefing
+from mematrix.features.review.concerns import Concern
+from mematrix.language import cues
+from mematrix.language.headings import usual_kind
+from mematrix.language.openings import about_user, is_standing_instruction
+from mematrix.ledger.view import View
+from mematrix.model.kinds import kind_named
+from mematrix.model.place import NO_PROJECT, ProjectLabel
+from mematrix.model.record import Record
+from mematrix.search.meaning import Meaning
+
+OFTEN = 3  # recalls
+# How far a note must be along the way from the passing examples to the lasting ones. It is a little under half,
+# because losing a lasting note costs more than asking about a passing one.
+_BORDER = 0.45
+_LEAVES = f"a note is in the briefing for only {BRIEFING_DAYS} days"
+
+
+def _as_lasting(note: Record) -> Record:
+    """The note in a personal topic. It stays tied to its project, unless it is about the user."""
+    if place := about_user(note.text):
+        return replace(note, place=place, kind=usual_kind(place), project=note.project if note.private else NO_PROJECT)
+    kind = note.kind if note.kind != "note" else "rule" if is_standing_instruction(note.text) else "fact"
+    return replace(note, kind=kind, place=kind_named(kind).own_place)
+
+
+def _offer_to_keep(check: str, note: Record, problem: str) -> Concern:
+    moved = _as_lasting(note)
+    command = f"mematrix edit {note.id} --kind {moved.kind} --to {moved.place}"
+    # Without --private, a move to a personal topic would tell every project of it.
+    how = f"`{command} --private` in {moved.project.name}" if moved.project else f"`{command}`"
+    remedy = f"To keep it, run {how}. If it was passing, `mematrix review --dismiss {note.id}`."
+    return Concern(check, (note,), problem, remedy, moved)
+
+
+def _lasting_scores(notes: Sequence[Record], meaning: Meaning) -> list[float] | None:
+    """For each note, a score that is above zero if it sounds like the lasting examples. None without the model."""
+    if not (notes and meaning.is_on):
+        return None
+    with open(os.path.join(DATA_FOLDER, "lasting.txt"), encoding="utf-8") as file:
+        lines = [line.strip() for line in file if line[0] in "+-"]
+    examples = [Record("", line[2:], "", "") for line in lines]
+    vectors = meaning.of_records([*examples, *notes])
+    if vectors is None or not vectors[: len(lines)].any(1).all():
+        return None
+    lasting, passing = (vectors[[at for at, line in enumerate(lines) if line[0] == sign]].mean(0) for sign in "+-")
+    own = vectors[len(lines) :]
+    border = passing + _BORDER * (lasting - passing)
+    scores: list[float] = ((own - border) @ (lasting - passing) * own.any(1)).tolist()
+    return scores
+
+
+def lasting(records: Iterable[Record], meaning: Meaning) -> Iterator[Concern]:
+    """Timeline entries that will leave the briefing, though they sound as if they stay true. The surest come first."""
+    notes = [one for one in records if leaves_briefing(one) and not one.key]
+    found = []
+    for note, score in zip(notes, _lasting_scores(notes, meaning) or [0.0] * len(notes), strict=True):
+        if note.kind != "note" or is_standing_instruction(note.text) or about_user(note.text):
+            found.append((1 + score, note))
+        elif score > 0 and not cues.reports_event(note.text):
+            found.append((score, note))
+    for _, note in sorted(found, key=lambda pair: pair[0], reverse=True):
+        yield _offer_to_keep("lasting", note, f"This sounds lasting, and {_LEAVES}.")
+
+
+def recalled(view: View, notes: Iterable[Record]) -> Iterator[Concern]:
+    for note in sorted(notes, key=lambda note: view.tallies.of(note)[0], reverse=True):
+        if leaves_briefing(note):
+            yield _offer_to_keep(
+                "recalled", note, f"This has been recalled {view.tallies.of(note)[0]} times, and {_LEAVES}."
+            )
+
+
+def one_project(view: View, records: Iterable[Record], labels: Iterable[ProjectLabel], root: str) -> Iterator[Concern]:
+    """What every project is told, though it seems to be about one of these `labels`, or about the project at `root`."""
+    projects = {label.name: label for label in labels}
+    for record in records:
+        if record.scope != "global" or record.project or record.kind not in ("rule", "convention", "fact"):
+            continue
+        named = [name for name in projects if cues.names_project(record.text, name)]
+        paths = [one for one in cues.named_paths(record.text) if root and os.path.exists(os.path.join(root, one))]
+        if len(named) == 1:
+            name, cause = named[0], f"names the project {named[0]}"
+        elif paths and not named:
+            name, cause = view.here.name, f"names {paths[0]}, which is in {view.here.name}"
+        elif cues.says_this_project(record.text):
+            name, cause = view.here.name if root else "", "speaks of one project"
+        else:
+            continue
+        if record.topic != "profile" and not about_user(record.text):
+            remedy = (
+                f"To keep it to one project, run `mematrix edit {record.id} --private` there. "
+                f"If it holds everywhere, `mematrix review --dismiss {record.id}`."
+            )
+            moved = replace(record, project=projects[name]) if name else None
+            yield Concern("one-project", (record,), f"This {cause}, but every project is told it.", remedy, moved)

@@ -1,0 +1,215 @@
+"""The checks on two memories: one contradicts, replaces or repeats the other."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from datetime import timedelta
+
+from mematrix.features.briefing.opening import BRIEFING_DAYS
+from mematrix.features.review import comparisons
+from mematrix.features.review.comparisons import NEIGHBOURS, Comparisons, Entry, overlap, terms_of
+from mematrix.features.review.concerns import Concern, digest, fingerprint
+from mematrix.language import cues
+from mematrix.language.contradictions import disputes, is_compared, same_setting
+from mematrix.language.dedup import says_the_same
+from mematrix.ledger.view import View
+from mematrix.model.kinds import HANDOFF
+from mematrix.model.place import ProjectLabel
+from mematrix.model.record import Record
+from mematrix.search.meaning import Meaning
+
+_HERE = "@here"
+_SERIES_GAP = 0.05  # a memory that is about as near to several others is one of a series
+_SAME_MEANING, _MOSTLY_SAME_WORDS = 0.9, 0.6
+
+_REPLACE = "If the later one holds, run `mematrix forget {0}`. If both do, `mematrix review --dismiss {0} {1}`."
+_KEEP_NOTE = (
+    "If the later one holds, make it last with `mematrix remember 'its words' --replaces {0}`, and forget {1}. "
+    "If both hold, run `mematrix review --dismiss {0} {1}`."
+)
+_FOR_THE_TEAM = (
+    "If the later one holds for the team too, run `mematrix remember 'words for the team' --replaces {0}`, and forget "
+    "{1}. If both hold, run `mematrix review --dismiss {0} {1}`."
+)
+_WHOSE = "The earlier one is the team's, and only you have the later one."
+# What comes before the outcome of a change, as in "Moved the API to port 8081".
+_OUTCOME = r"(?i)\b(?:to|with|now|instead|no longer|any ?more)\b|[改换][为成用]|到|不再|现在"
+_WORDING = {
+    "contradiction": ("These two seem to contradict each other.", _REPLACE),
+    "superseded": ("The later memory may replace the earlier one.", _REPLACE),
+    "duplicate": (
+        "These two seem to say the same.",
+        "If they do, run `mematrix merge {0} {1} --text 'one wording'`. If not, `mematrix review --dismiss {0} {1}`.",
+    ),
+}
+
+
+def is_note(record: Record) -> bool:
+    """Whether it is a plain note in the timeline."""
+    return record.is_timeline and record.kind == "note" and not record.pinned
+
+
+def is_only_the_users(earlier: Record, later: Record) -> bool:
+    """Whether teammates have the earlier one and not the later."""
+    return earlier.is_shared and not later.is_shared
+
+
+class Pairs:
+    """The pairs among these memories, which are given by their numbers."""
+
+    def __init__(self, view: View, root: str, records: dict[int, Record], meaning: Meaning, most: int | None) -> None:
+        self._entries = _entries(view, records)
+        path = comparisons.cache_path(view, root, by_meaning=meaning.is_on)
+        self._known = known = comparisons.load(path)
+        if comparisons.catch_up(known, self._entries, view, meaning, most):
+            known.pairs = _judged(known, self._entries)
+            comparisons.save(path, known)
+        self.uncompared = len(self._entries) - len(known.neighbours)
+
+    def concerns(self, check: str) -> Iterator[Concern]:
+        for found, *keys in self._known.pairs:
+            if found == check:
+                earlier, later = (self._entries[key].record for key in keys)
+                problem, remedy = _WORDING[check]
+                if is_only_the_users(earlier, later):
+                    problem, remedy = f"{problem} {_WHOSE}", _FOR_THE_TEAM
+                elif check != "duplicate" and is_note(later) and not is_note(earlier):
+                    remedy = _KEEP_NOTE
+                yield Concern(check, (earlier, later), problem, remedy.format(earlier.id, later.id))
+
+
+def _entries(view: View, records: dict[int, Record]) -> dict[str, Entry]:
+    owners = _owners(view, {record.project for record in records.values()})
+    oldest_note = (view.now - timedelta(BRIEFING_DAYS)).date()
+    entries = {}
+    for number, record in records.items():
+        # A note takes part while it is in the briefing, unless it only tells what happened.
+        if is_note(record) and ((record.day or oldest_note) < oldest_note or _is_history(record)):
+            continue
+        if record.kind != HANDOFF:
+            owner = _HERE if record.is_shared else owners[record.project]
+            key = digest(record.id, fingerprint(record), owner)
+            entries[key] = Entry(key, number, record, owner)
+    return entries
+
+
+def _is_history(record: Record) -> bool:
+    return cues.reports_event(record.text) and not cues.announces_change(record.text)
+
+
+def _owners(view: View, labels: Iterable[str]) -> dict[str, str]:
+    """One name for each project, which may have several labels that share an id."""
+    owners, by_id = {"": ""}, dict[str, str]()
+    for label in sorted(filter(None, labels)):
+        ids = label.rpartition("@")[2].split(".")
+        owners[label] = (
+            _HERE if view.here.owns(ProjectLabel(label)) else next((by_id[one] for one in ids if one in by_id), label)
+        )
+        by_id |= dict.fromkeys(ids, owners[label])
+    return owners
+
+
+def _judged(known: Comparisons, entries: dict[str, Entry]) -> list[tuple[str, str, str]]:
+    """Every pair with its check. Contradictions come from the latest back, and the others from the likeliest."""
+    disputed = sorted(_disputed(known, entries), key=lambda pair: (pair[1].age, pair[0].age), reverse=True)
+    checks = dict.fromkeys(disputed, "contradiction")
+    for earlier, later, cosine in _nearest(known, entries):
+        if (earlier, later) not in checks:
+            checks[earlier, later] = _verdict(
+                earlier.record, later.record, cosine, same_owner=earlier.owner == later.owner
+            )
+    return [
+        (check, earlier.key, later.key)
+        for (earlier, later), check in checks.items()
+        if check and _same_circumstances(earlier.record, later.record)
+    ]
+
+
+def _in_order(one: Entry, other: Entry) -> tuple[Entry, Entry]:
+    return (one, other) if one.age < other.age else (other, one)
+
+
+def _same_circumstances(one: Record, other: Record) -> bool:
+    return same_setting(one, other) and (one.paths == other.paths or not {*one.paths}.isdisjoint(other.paths))
+
+
+def _disputed(known: Comparisons, entries: dict[str, Entry]) -> Iterator[tuple[Entry, Entry]]:
+    speakers: dict[int, list[Entry]] = defaultdict(list)
+    for key, subjects in known.subjects.items():
+        for subject in set(subjects):
+            speakers[subject].append(entries[key])
+    for subject, group in speakers.items():
+        for owner in {entry.owner for entry in group} if len(group) > 1 else ():
+            own = {entry.record: entry for entry in group if entry.owner in ("", owner)}
+            for one, other in disputes(list(own), subject):
+                if own[one].meets(own[other]):
+                    yield _in_order(own[one], own[other])
+
+
+def _nearest(known: Comparisons, entries: dict[str, Entry]) -> Iterator[tuple[Entry, Entry, float]]:
+    """Each memory with the one that is nearest to it, and their cosine. The nearest pairs come first."""
+    near: dict[str, dict[str, tuple[float, float]]] = defaultdict(dict)
+    for key, neighbours in known.neighbours.items():
+        for other, score, cosine in neighbours:
+            if other in entries:
+                near[key][other] = near[other][key] = score, cosine
+    ranked = {key: sorted(((*both, other) for other, both in some.items()), reverse=True) for key, some in near.items()}
+    series = {
+        key
+        for key, some in ranked.items()
+        if len(some) >= NEIGHBOURS and some[0][0] - some[NEIGHBOURS - 1][0] < _SERIES_GAP
+    }
+    for (_, cosine, other), key in sorted(((some[0], key) for key, some in ranked.items()), reverse=True):
+        if series.isdisjoint((key, other)) or entries[key].record.text == entries[other].record.text:
+            yield *_in_order(entries[key], entries[other]), cosine
+
+
+def _verdict(earlier: Record, later: Record, cosine: float, *, same_owner: bool) -> str:
+    """The check that a near pair falls under, or "" if it needs no decision."""
+    if _repeats(earlier, later, cosine):
+        return "duplicate"
+    if _are_separate_events(earlier, later):
+        return ""
+    # Had these two been at odds over their numbers, that would have been found as a contradiction.
+    only_numbers_differ = cues.without_numbers(earlier.text) == cues.without_numbers(later.text)
+    imported_together = bool(earlier.origin) and (earlier.origin, earlier.day) == (later.origin, later.day)
+    if imported_together or (only_numbers_differ and is_compared(earlier) and is_compared(later)):
+        return ""
+    # Pitfalls and rejections add up, and a project may differ from a habit. These need a word that tells of a change.
+    kinds = {earlier.kind, later.kind}
+    adds_to_it = "bug" in kinds or kinds == {"rejected"} or not same_owner
+    return "" if adds_to_it and not cues.announces_change(later.text) else "superseded"
+
+
+def _are_separate_events(earlier: Record, later: Record) -> bool:
+    """Of two reports, the later can replace the earlier only if that gives an outcome, and for the same thing."""
+    if not all(is_note(one) and cues.reports_event(one.text) for one in (earlier, later)):
+        return False
+    if not re.search(_OUTCOME, earlier.text):
+        return True
+    ours, theirs = map(_what_changed, (earlier, later))
+    return bool(ours - theirs and theirs - ours)
+
+
+def _what_changed(report: Record) -> frozenset[str]:
+    words = re.split(rf"{_OUTCOME}|\bfrom\b|从", report.text, maxsplit=1)[0].split()
+    named = (word for word in words if not (word.isascii() and cues.announces_change(word)))
+    return terms_of(replace(report, text=" ".join(named)))
+
+
+def _repeats(earlier: Record, later: Record, cosine: float) -> bool:
+    if earlier.key or later.key or (earlier.kind == "rejected") != (later.kind == "rejected"):
+        return False
+    one, other = earlier.text, later.text
+    if says_the_same(one, other):
+        return True
+    if cues.announces_change(other) or (cues.numbers(one), cues.negations(one)) != (
+        cues.numbers(other),
+        cues.negations(other),
+    ):
+        return False
+    ours, theirs = terms_of(earlier), terms_of(later)
+    if overlap(ours, theirs) >= _MOSTLY_SAME_WORDS:
+        return ours <= theirs or theirs <= ours  # otherwise a word was swapped, and that word may be the point
+    return cosine >= _SAME_MEANING

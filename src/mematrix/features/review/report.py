@@ -1,0 +1,73 @@
+"""`review`: the findings as programs see them, and dismissing some of them by their memories' ids."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+from mematrix.features.caller import Caller
+from mematrix.features.review.concerns import Concern, store_of
+from mematrix.features.review.finding import MOST, Concerns, find
+from mematrix.ledger.lookup import find_all
+from mematrix.ledger.view import View
+from mematrix.model.filters import several
+from mematrix.model.memory import Memory
+from mematrix.store.disk import dismissed
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    check: str
+    memories: tuple[Memory, ...]  # one, or an earlier and a later one
+    problem: str
+    remedy: str
+
+
+@dataclass(frozen=True, slots=True)
+class Review:
+    findings: tuple[Finding, ...]  # the most harmful first
+    dismissed: tuple[Finding, ...] = ()  # by this call; each remedy says how to take that back
+    by_meaning: bool = field(default=False, repr=False)
+
+
+def present(view: View, concern: Concern) -> Finding:
+    return Finding(concern.check, tuple(map(view.presenter.memory, concern.records)), concern.problem, concern.remedy)
+
+
+def review(caller: Caller, dismiss: str | Iterable[str] = ()) -> Review:
+    view = caller.view()
+    settled = _dismiss(caller, view, ids) if (ids := several(dismiss)) else []
+    concerns = find(caller, view, thorough=True)
+    warn_of_limits(caller, concerns)
+    return Review(tuple(present(view, one) for one in concerns.found), tuple(settled), concerns.by_meaning)
+
+
+def warn_of_limits(caller: Caller, concerns: Concerns) -> None:
+    for check in concerns.cut_short:
+        caller.warn(
+            f"Only the first {MOST} findings of the check '{check}' are listed. The rest follow once those are settled."
+        )
+
+
+def _dismiss(caller: Caller, view: View, ids: tuple[str, ...]) -> list[Finding]:
+    records = find_all(view, ids)
+    named = {record.id for record in records}
+    chosen = _meant(find(caller, view, thorough=True).found, named)
+    if len(records) == 2 and not chosen:
+        # Two memories may be declared compatible before any check pairs them.
+        chosen = [Concern("contradiction", tuple(records), "These two can both hold.", "")]
+    for memory_id in sorted(named - {record.id for one in chosen for record in one.records}):
+        caller.warn(f"There was nothing to dismiss for {memory_id}. `mematrix review --json` gives each finding's ids.")
+    settled = []
+    for concern in chosen:
+        dismissed.add(store := store_of(view, concern.records), concern.key)
+        remedy = f"To be asked again, delete {dismissed.path_of(store, concern.key)}"
+        settled.append(present(view, replace(concern, remedy=remedy)))
+    return settled
+
+
+def _meant(concerns: list[Concern], named: set[str]) -> list[Concern]:
+    """The concerns about exactly these memories, or else those among them. An id that is left names all of its own."""
+    about = [(concern, {record.id for record in concern.records}) for concern in concerns]
+    if exact := [concern for concern, ids in about if ids == named]:
+        return exact
+    left = named.difference(*(ids for _, ids in about if ids <= named))
+    return [concern for concern, ids in about if ids <= named or (len(named) != 2 and ids & left)]

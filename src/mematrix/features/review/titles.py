@@ -1,0 +1,32 @@
+"""What the report and the walk both say. It is quick to import."""
+
+from collections.abc import Iterable
+
+from mematrix.features.memories.describe import place
+from mematrix.model.memory import Memory
+from mematrix.render.lines import line
+
+# Each check with its heading, the most harmful first.
+CHECKS = {
+    "contradiction": "Contradicting",
+    "superseded": "Perhaps replaced by a later memory",
+    "duplicate": "Near duplicates",
+    "quiet": "Gone quiet",
+    "stale": "Stale",
+    "fading": "Fading",
+    "lasting": "Notes that sound lasting",
+    "recalled": "Notes that keep being recalled",
+    "one-project": "Personal rules about one project",
+    "left-source": "Gone from the file they were imported from",
+}
+
+
+def memories_of(memories: Iterable[Memory]) -> str:
+    return "".join(f"{line(memory, where=place(memory))}\n" for memory in memories)
+
+
+def nothing_found(*, by_meaning: bool) -> str:
+    hint = (
+        "" if by_meaning else " Memories were compared by their words; `mematrix semantic on` finds reworded ones too."
+    )
+    return f"Nothing needs a decision.{hint}\n"

@@ -1,0 +1,69 @@
+"""Switching search by meaning on and off, and saying how it stands."""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+
+from mematrix.errors import MematrixError, Problem, StorageError, UsageError
+from mematrix.features.caller import Caller, Folder
+from mematrix.search.meaning import Meaning
+from mematrix.search.model import files
+
+ACTIONS = ("status", "on", "off")
+DOWNLOAD_MB = files.DOWNLOAD_MB
+
+
+@dataclass(frozen=True, slots=True)
+class Semantic:
+    on: bool
+    model: str
+    folder: str | None  # where this machine keeps the model, if it has it
+    embedded: int  # memories of the user's store and this project's that have a vector
+    waiting: int  # and those that don't yet
+    problem: str | None
+
+
+def is_on() -> bool:
+    return files.is_on()
+
+
+def semantic(caller: Caller, action: str = "status", model: Folder | None = None) -> Semantic:
+    if action not in ACTIONS:
+        raise UsageError(
+            f"'{action}' is not something that `semantic` does.", remedy=f"Choose one of: {', '.join(ACTIONS)}."
+        )
+    if model is not None and action != "on":
+        raise UsageError("--model goes only with `on`.", remedy="Run `mematrix semantic on --model FOLDER`.")
+    try:
+        if action == "on":
+            _turn_on(caller, None if model is None else os.path.join(caller.cwd, os.path.expanduser(model)))
+        elif action == "off":
+            with suppress(FileNotFoundError):
+                os.unlink(files.switch_path())
+    except OSError as error:
+        raise StorageError(
+            f"Could not write {error.filename or files.data_folder()}: {error.strerror or error}.",
+            remedy="Check its permissions, and that the disk has 300 MB free. Then run this again.",
+        ) from error
+    return _status(caller)
+
+
+def _turn_on(caller: Caller, source: str | None) -> None:
+    from mematrix.search.model.install import install
+
+    install(files.model_folder(), source, show_progress=caller.progress is not None)
+    # On before the long part, so that after an interruption searches use what was embedded, and add to it.
+    with open(files.switch_path(), "w", encoding="utf-8") as switch:
+        switch.write("Search by meaning is on while this file exists.\n")
+    problems: list[Problem] = []
+    Meaning(caller.view(), problems.append).embed_all(caller.progress)
+    if problems:
+        raise MematrixError.of(problems[0])
+
+
+def _status(caller: Caller) -> Semantic:
+    problems: list[Problem] = []
+    counts = Meaning(caller.view(), problems.append).progress() if is_on() else None
+    embedded, total = counts or (0, 0)
+    folder = files.model_folder() if os.path.exists(os.path.join(files.model_folder(), files.WEIGHTS)) else None
+    return Semantic(is_on(), files.NAME, folder, embedded, total - embedded, str(problems[0]) if problems else None)

@@ -1,0 +1,272 @@
+"""The four ways to look at past sessions: a list, a search, one session, and the person's own words."""
+
+import os
+from collections.abc import Iterator
+from contextlib import closing
+from datetime import date, datetime, time
+from itertools import groupby, islice
+
+from mematrix.agents.registry import AGENTS
+from mematrix.errors import NotFoundError, Problem, UsageError
+from mematrix.features.caller import Caller
+from mematrix.features.memories.recall import check_positive, make_filter
+from mematrix.features.sessions.record import (
+    Excerpt,
+    PastSession,
+    Sessions,
+    entry,
+    framed,
+    heading,
+    one_line,
+    quoted,
+    size,
+)
+from mematrix.features.sessions.scope import Scope, asking
+from mematrix.features.sessions.transcripts.cache import Cache, tidy, with_cache
+from mematrix.features.sessions.transcripts.model import Event, Transcript
+from mematrix.features.sessions.transcripts.sources import Sources, settled
+from mematrix.features.sessions.transcripts.speech import has_own_words, masked, shortened, title_of, without_pastes
+from mematrix.language.dates import When
+from mematrix.language.text import count
+from mematrix.model.limits import QUERY_BYTES, check_text
+
+LISTED = 20
+FOUND = 10
+BUDGET = 9000  # every agent passes on this much of a command's output whole
+_SMALLEST_BUDGET = 800
+_ADVICE_BYTES = 160  # kept for the line after the frame
+_SAID_BYTES = 1500
+_FILES_NAMED = 5
+_PERIOD_BOOST = 2
+
+
+def sessions(
+    caller: Caller,
+    query: str | None = None,
+    *,
+    show: str | None = None,
+    said: bool = False,
+    agent: str | None = None,
+    since: When | None = None,
+    all_projects: bool = False,
+    limit: int | None = None,
+    budget: int | None = None,
+    page: int | None = None,
+) -> Sessions:
+    check_positive(limit=limit, budget=budget, page=page)
+    check_text(query := (query or "").strip(), "The query", QUERY_BYTES, "Ask with a few words.")
+    if bool(query) + (show is not None) + said > 1:
+        raise UsageError("A query, --show and --said don't go together.", remedy="Give one of them.")
+    if page and not said:
+        raise UsageError("--page goes with --said.", remedy="For more sessions, raise --limit.")
+    if budget and budget < _SMALLEST_BUDGET:
+        raise UsageError(f"--budget {budget} leaves no room for a session.", remedy=f"Give {_SMALLEST_BUDGET} or more.")
+    readable = [name for name, known in AGENTS.items() if known.transcript_format]
+    if agent and agent not in readable:
+        raise UsageError(
+            f"Mematrix can't read the sessions of '{agent}'.", remedy=f"Choose one of: {', '.join(readable)}."
+        )
+    first_day = make_filter(caller, since=since).since
+    scope = Scope(caller, all_projects=all_projects)
+    with closing(Sources(os.environ)) as sources:
+        request = _Request(caller, sources, scope, agent, first_day)
+        try:
+            if query:
+                return with_cache(sources, lambda cache: request.search(cache, query, limit or FOUND, budget))
+            if said:
+                return with_cache(sources, lambda cache: request.said(cache, page or 1, limit, budget or BUDGET))
+            tidy(sources, scope.is_allowed)
+            if show is not None:
+                return request.show(show.strip(), budget or BUDGET)
+            return request.listing(request.described(), limit or LISTED, budget)
+        finally:
+            _warn_of(caller, sources.unreadable)
+
+
+def _warn_of(caller: Caller, unreadable: dict[str, str]) -> None:
+    for path in sorted(unreadable)[:_FILES_NAMED]:
+        caller.warn(Problem("transcript-unreadable", f"{unreadable[path]}, so it was passed over.", path=path))
+    if len(unreadable) > _FILES_NAMED:
+        caller.warn(f"{count(len(unreadable) - _FILES_NAMED, 'more transcript')} could not be read either.")
+
+
+class _Request:
+    def __init__(self, caller: Caller, sources: Sources, scope: Scope, agent: str | None, since: date | None) -> None:
+        self._caller, self._sources, self._scope, self._agent = caller, sources, scope, agent
+        self._has_filter = bool(agent or since)
+        # The usual clock's offset is today's. The system also knows which one held before the clocks changed.
+        now = caller.now()
+        self._zone = None if now.utcoffset() == now.astimezone().utcoffset() else now.tzinfo
+        self._since = datetime.combine(since, time(), self._zone).timestamp() if since else 0
+        self._asking: set[str] = set()
+
+    def described(self) -> list[Transcript]:
+        """The sessions asked about, newest first, from the two ends of their files alone."""
+        found = [one for one in self._sources.transcripts if self._sources.read_start(one) and one.id]
+        found = [one for one in found if self._scope.admits(one.folder)]
+        for transcript in found:
+            self._sources.read_end(transcript)
+        return self._filtered(found)
+
+    def _from_cache(self, cache: Cache) -> dict[int, Transcript]:
+        found = [one for one in cache.describe(self._scope.is_allowed) if self._scope.admits(one.folder)]
+        return cache.choose(self._filtered(found), self._caller.progress)
+
+    def _filtered(self, found: list[Transcript]) -> list[Transcript]:
+        found.sort(key=lambda one: (one.ended, one.key), reverse=True)
+        self._asking = asking(self._caller, self._scope, found)
+        # An agent may keep a session in two files, such as before and after a change of format.
+        newest = {(one.agent, one.id): one for one in reversed(found)}
+        return [
+            one
+            for one in found
+            if newest[one.agent, one.id] is one and one.ended >= self._since and self._agent in (None, "", one.agent)
+        ]
+
+    def _time(self, at: float) -> str:
+        return datetime.fromtimestamp(at, self._zone).astimezone(self._zone).isoformat(timespec="seconds")
+
+    def _title(self, transcript: Transcript) -> str:
+        return title_of(masked(event.text) for event in self._sources.events(transcript) if event.role == "person")
+
+    def _present(self, transcript: Transcript, title: str, excerpts: tuple[Excerpt, ...] = ()) -> PastSession:
+        project = self._scope.project_of(transcript.folder).name if transcript.folder else ""
+        name, project, branch = (masked(text)[:100] for text in (transcript.id, project, transcript.branch))
+        started, ended = self._time(transcript.started), self._time(transcript.ended)
+        return PastSession(name, transcript.agent, project or None, branch or None, started, ended, title, excerpts)
+
+    def _heading(self, past: PastSession) -> str:
+        return heading(past, is_asking=past.id in self._asking)
+
+    def _nothing(self, what: str) -> str:
+        if not self._scope.all_projects and not self._scope.is_allowed(self._caller.cwd):
+            settings = self._caller.store.path("config.toml")
+            return f"This project's sessions are excluded by `sessions.exclude` in {settings}."
+        where = "" if self._scope.all_projects else f" in {one_line(self._scope.here.name)}"
+        filters = " with these filters" if self._has_filter else ""
+        further = "" if self._scope.all_projects else " --all-projects looks in other projects too."
+        return f"{what}{where}{filters}.{further}"
+
+    def _fitted(self, found: list[PastSession], more: int, budget: int | None, *, at_least: str = "") -> Sessions:
+        """As many whole sessions as fit."""
+        parts = [self._heading(one) + ("".join(map(entry, one.excerpts)) or quoted(one.title)) for one in found]
+        while budget and parts and size(framed(parts)) + _ADVICE_BYTES > budget:
+            parts.pop()
+        omitted = more + len(found) - len(parts)
+        advice = "Read one with `mematrix sessions --show ID`."
+        if omitted:
+            option = "--budget" if len(parts) < len(found) else "--limit"
+            advice = f"Left out: {at_least}{count(omitted, 'session')}; raise {option} for more. {advice}"
+        return Sessions(tuple(found[: len(parts)]), omitted, text=framed(parts, advice))
+
+    def listing(self, transcripts: list[Transcript], limit: int, budget: int | None) -> Sessions:
+        waiting = iter(transcripts)
+        titled = (self._present(one, title) for one in waiting if (title := self._title(one)))
+        if not (found := list(islice(titled, limit))):
+            return Sessions((), 0, text=f"{self._nothing('There are no past sessions')}\n")
+        return self._fitted(found, len(list(waiting)), budget)
+
+    def search(self, cache: Cache, text: str, limit: int, budget: int | None) -> Sessions:
+        from mematrix.features.sessions.transcripts.matching import Search
+        from mematrix.search.query import Query
+
+        query = Query(text, self._caller.now().date())
+        chosen = self._from_cache(cache)
+
+        def is_then(one: Transcript) -> bool:
+            first, last = (date.fromisoformat(self._time(at)[:10]) for at in (one.started, one.ended))
+            return query.period is not None and first <= query.period[1] and last >= query.period[0]
+
+        def place(number: int, score: float) -> tuple[bool, float, float]:
+            # The asking session always matches, since the question was put in it.
+            one = chosen[number]
+            return one.id in self._asking, -score * (_PERIOD_BOOST if query.period and is_then(one) else 1), -one.ended
+
+        if query.period and not query.concepts:  # "yesterday"
+            return self.listing(sorted(filter(is_then, chosen.values()), key=lambda one: -one.ended), limit, budget)
+        search = Search(cache, query, [number for number, one in chosen.items() if one.id in self._asking])
+        shortlist = sorted(search.scores, key=lambda number: place(number, search.scores[number]))[: 2 * limit]
+        looks = {number: search.closer_look(number, self._since) for number in shortlist}
+        ranked = sorted((number for number in looks if looks[number][1]), key=lambda n: place(n, looks[n][0]))
+        found = []
+        for number in ranked[:limit]:
+            turns = looks[number][1]
+            excerpts = tuple(Excerpt(turn.role, self._time(turn.at), search.excerpt(turn.text)) for turn in turns)
+            found.append(self._present(chosen[number], cache.title(number), excerpts))
+        if not found:
+            return Sessions((), 0, text=f"{self._nothing('No past session matches')}\n")
+        more = len(search.scores) - len(shortlist) + len(ranked) - len(found)
+        return self._fitted(found, more, budget, at_least="at least ")
+
+    def show(self, given: str, budget: int) -> Sessions:
+        from mematrix.features.sessions.digest import Digest
+
+        transcript = self._last() if given.lower() == "last" else self._named(given)
+        past = self._present(transcript, self._title(transcript))
+        top = self._heading(past)
+        if transcript.folder and os.path.normpath(transcript.folder) != self._caller.cwd:
+            top += f"It ran in:\n{quoted(shortened(masked(transcript.folder), 200))}"
+        events = settled(self._sources.events(transcript, with_tools=True))
+        digest = Digest(events, transcript.folder, budget - size(framed([top])) - 60, self._time)
+        past = self._present(transcript, past.title, tuple(digest.excerpts))
+        advice = "Raise --budget to see more of it." if digest.omitted else ""
+        return Sessions((past,), digest.omitted, text=framed([top, *digest.parts], advice))
+
+    def _last(self) -> Transcript:
+        for transcript in self.described():
+            if transcript.id not in self._asking and self._title(transcript):
+                return transcript
+        raise NotFoundError(self._nothing("There is no earlier session"))
+
+    def _named(self, given: str) -> Transcript:
+        found = [one for one in self.described() if given and one.id.startswith(given)]
+        found = [one for one in found if one.id == given] or found
+        if len(found) > 1:
+            ids = ", ".join(one.id for one in found[:3])
+            raise NotFoundError(
+                f"'{given}' begins {len(found)} sessions' ids, such as {ids}.", remedy="Give more of it."
+            )
+        if not found:
+            missing = self._nothing(f"There is no session '{given[:60]}'")
+            raise NotFoundError(missing, remedy="`mematrix sessions` lists their ids.")
+        return found[0]
+
+    def said(self, cache: Cache, page: int, limit: int | None, budget: int) -> Sessions:
+        chosen = self._from_cache(cache)
+        total, turns = cache.said(self._since)
+        room = budget - size(framed([])) - _ADVICE_BYTES
+        shown: list[tuple[int, Excerpt]] = []
+        at_page, used, omitted = 1, 0, 0
+        for before, number, excerpt in self._own_words(turns, min(_SAID_BYTES, room // 4)):
+            top = size(self._heading(self._present(chosen[number], "")))
+            cost = size(entry(excerpt)) + (0 if shown and shown[-1][0] == number else top)
+            if shown and (used + cost > room or len(shown) == limit):
+                if at_page == page:
+                    omitted = total - before
+                    break
+                at_page, shown, used, cost = at_page + 1, [], 0, size(entry(excerpt)) + top
+            shown.append((number, excerpt))
+            used += cost
+        if not shown:
+            return Sessions((), 0, text=f"{self._nothing('Nothing was said in past sessions')}\n")
+        if at_page < page:
+            return Sessions((), 0, text=f"There is no page {page}: the last is {at_page}.\n")
+        found = tuple(
+            self._present(chosen[number], cache.title(number), tuple(excerpt for _, excerpt in group))
+            for number, group in groupby(shown, key=lambda pair: pair[0])
+        )
+        advice = f"Page {page}, the last."
+        if omitted:
+            advice = f"Page {page}. For up to {count(omitted, 'earlier turn')}, run it again with --page {page + 1}."
+        parts = [self._heading(one) + "".join(map(entry, one.excerpts)) for one in found]
+        return Sessions(found, omitted, text=framed(parts, advice))
+
+    def _own_words(self, turns: Iterator[tuple[int, Event]], most: int) -> Iterator[tuple[int, int, Excerpt]]:
+        """Each turn that has words of the person's, after how many turns came before it and its session's number."""
+        seen = set()
+        for before, (number, turn) in enumerate(turns):
+            text = without_pastes(turn.text)
+            # A forked session repeats its parent's turns, which must not count as said twice.
+            if has_own_words(text) and (turn.at, text) not in seen:
+                seen.add((turn.at, text))
+                yield before, number, Excerpt("person", self._time(turn.at), shortened(text, most))

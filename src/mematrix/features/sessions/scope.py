@@ -1,0 +1,88 @@
+"""Which past sessions a command may see, and which of them is the one that is asking."""
+
+import os
+from collections.abc import Sequence
+from fnmatch import fnmatch
+
+from mematrix.agents.registry import AGENTS, detect_source
+from mematrix.features.caller import Caller
+from mematrix.features.sessions.transcripts.model import Transcript
+from mematrix.project.finding import Project, find_project, plain_folder
+
+
+class Scope:
+    """Takes the folders that sessions ran in, which may be gone, or empty when a transcript names none."""
+
+    def __init__(self, caller: Caller, *, all_projects: bool) -> None:
+        self.all_projects = all_projects
+        self.here = caller.here
+        self._home = caller.store.folder
+        self._projects: dict[str, Project] = {}
+        self._is_here: dict[str, bool] = {}
+        self._allowed: dict[str, bool] = {}
+        # A broken config.toml raises here, rather than let an excluded project through.
+        entries = [os.path.expanduser(entry) for entry in caller.settings.names("sessions.exclude") if entry]
+        self._excluded_folders = [os.path.realpath(entry) for entry in entries if os.path.isabs(entry)]
+        self._excluded_names = [os.path.normpath(entry) for entry in entries if not os.path.isabs(entry)]
+        named = (self.project_of(folder) for folder in self._excluded_folders)
+        self._excluded_projects = [project for project in named if project.root in self._excluded_folders]
+
+    def project_of(self, folder: str) -> Project:
+        if folder not in self._projects:
+            path = folder.replace("\0", "").encode(errors="replace").decode()
+            if os.path.isabs(path):
+                path = os.path.realpath(path)
+                self._projects[folder] = find_project(path, self._home) or plain_folder(path)
+            else:  # from another system, or missing
+                self._projects[folder] = Project(path, path.rpartition("\\")[2], None, None, frozenset())
+        return self._projects[folder]
+
+    def is_here(self, folder: str) -> bool:
+        """Whether it is in this project, or in one of its worktrees or clones."""
+        if folder not in self._is_here:
+            self._is_here[folder] = _is_same(self.here, self.project_of(folder))
+        return self._is_here[folder]
+
+    def is_allowed(self, folder: str) -> bool:
+        if not self._excluded_folders and not self._excluded_names:
+            return True
+        if folder not in self._allowed:
+            self._allowed[folder] = bool(folder) and "\0" not in folder and not self._is_excluded(folder)
+        return self._allowed[folder]
+
+    def _is_excluded(self, folder: str) -> bool:
+        project = self.project_of(folder)
+        places = [folder, project.root, *([project.repository.main_root] if project.repository else [])]
+        patterns = [*self._excluded_folders, *(os.path.join("*", name) for name in self._excluded_names)]
+        return any(_is_same(one, project) for one in self._excluded_projects) or any(
+            os.path.join(place, "").startswith(os.path.join(pattern, ""))
+            or fnmatch(os.path.join(place, ""), os.path.join(pattern, "*"))
+            for place in places
+            for pattern in patterns
+        )
+
+    def admits(self, folder: str) -> bool:
+        return (self.all_projects or self.is_here(folder)) and self.is_allowed(folder)
+
+
+def _is_same(project: Project, other: Project) -> bool:
+    if not project.ids.isdisjoint(other.ids):
+        return True
+    # Making a label may take a run of git, so only where it could match.
+    is_alike = project.name == other.name or not set(project.workspace_ids).isdisjoint(other.workspace_ids)
+    return is_alike and bool(other.ids) and project.owns(other.label())
+
+
+def asking(caller: Caller, scope: Scope, newest_first: Sequence[Transcript]) -> set[str]:
+    """The ids of the sessions that this command is running in: several, if one agent started another."""
+    ids = {
+        agent.name: [value for name in agent.session_variables if (value := os.environ.get(name))]
+        for agent in AGENTS.values()
+    }
+    found = {value for values in ids.values() for value in values}
+    agent = detect_source(os.environ) or caller.source()
+    if agent in ids and not ids[agent]:
+        own = [transcript for transcript in newest_first if transcript.agent == agent]
+        newest = next((transcript for transcript in own if scope.is_here(transcript.folder)), own[0] if own else None)
+        found |= {newest.id} if newest else set()
+    return found

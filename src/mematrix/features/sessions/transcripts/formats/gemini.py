@@ -1,0 +1,75 @@
+"""Gemini CLI: a file for each session, in a folder whose `.project_root` names the project.
+
+Rows that edit the log (`$set`, `$patch`) are passed over: they can remove a prompt that the person did give.
+"""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+
+from mematrix.features.sessions.transcripts.formats.jsonlines import UNKNOWN_FORMAT, JsonLines, seconds, text_of
+from mematrix.features.sessions.transcripts.formats.tools import tool_events
+from mematrix.features.sessions.transcripts.model import ODD_ROW, Event, Row, Transcript, UnreadableError
+from mematrix.model.limits import FILE_BYTES
+
+
+class Gemini(JsonLines):
+    noise = rb'"(?:\$set"|\$patch"|content": ?\[\{"functionResponse")'
+
+    def describe(self, row: Row, transcript: Transcript) -> bool:
+        if "sessionId" not in row:
+            return False
+        transcript.id = "" if row.get("kind") == "subagent" else str(row["sessionId"])
+        marker = os.path.join(os.path.dirname(os.path.dirname(transcript.path)), ".project_root")
+        with suppress(FileNotFoundError), open(marker, encoding="utf-8", errors="replace") as file:
+            transcript.folder = file.readline(4096).strip()
+        return True
+
+    def events_in(self, row: Row) -> Iterator[Event]:
+        key = str(row.get("id", ""))
+        if row["type"] == "user":
+            # Where the two differ, `content` is an expanded command, or has the text of @files added.
+            text = text_of(row.get("displayContent") or row["content"])
+            yield Event("person", text.partition("--- Content from referenced files ---")[0], key)
+        elif row["type"] == "gemini":
+            yield Event("agent", text_of(row.get("content") or ""), key)
+            for call in row.get("toolCalls") or ():
+                yield from tool_events(call["name"], call["args"])
+
+    # Older versions wrote one JSON document, with the same rows under "messages".
+
+    def read_start(self, transcript: Transcript) -> None:
+        if not _is_document(transcript):
+            return super().read_start(transcript)
+        document = _document(transcript)
+        self.describe(document, transcript)
+        transcript.started = seconds(document.get("startTime"))
+        transcript.ended = seconds(document.get("lastUpdated")) or os.path.getmtime(transcript.path)
+        return None
+
+    def read_end(self, transcript: Transcript) -> None:
+        if not _is_document(transcript):
+            super().read_end(transcript)
+
+    def events(self, transcript: Transcript, *, with_tools: bool) -> Iterator[Event]:
+        if not _is_document(transcript):
+            return super().events(transcript, with_tools=with_tools)
+        return (event for row in _document(transcript)["messages"] for event in self.dated_events(row))
+
+    def checksum(self, transcript: Transcript, position: int) -> int | None:
+        return None if _is_document(transcript) else super().checksum(transcript, position)
+
+
+def _is_document(transcript: Transcript) -> bool:
+    return transcript.path.endswith(".json")
+
+
+def _document(transcript: Transcript) -> Row:
+    if transcript.size > FILE_BYTES:
+        raise UnreadableError("it is one JSON document, and too large to read")
+    with open(transcript.path, "rb") as file, suppress(*ODD_ROW):
+        document: Row = json.load(file)
+        if document["sessionId"] and isinstance(document["messages"], list):
+            return document
+    raise UnreadableError(UNKNOWN_FORMAT)

@@ -1,0 +1,144 @@
+"""What the formats with one JSON row on each line share: reading either end of a file, and reading on from a place."""
+
+import json
+import os
+import re
+import zlib
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
+from typing import Any, BinaryIO
+
+from mematrix.features.sessions.transcripts.model import (
+    ODD_ROW,
+    ROW_BYTES,
+    Event,
+    Reader,
+    Row,
+    Transcript,
+    UnreadableError,
+)
+from mematrix.store.disk import files
+
+UNKNOWN_FORMAT = "it is in a format that Mematrix doesn't know"
+_BUFFER = 1 << 16
+_FIRST_ROWS = 500  # a file that has named no folder by then is not going to
+_LINE_START = 600  # bytes of a line that show what sort of row it is
+_CHECKED = 2048
+
+
+def text_of(content: Any) -> str:
+    """A message's text, which is either a string or a list of parts."""
+    if isinstance(content, str):
+        return content
+    return "\n".join(part["text"] for part in content if isinstance(part.get("text"), str) and not part.get("thought"))
+
+
+def seconds(timestamp: object) -> float:
+    """A row's time, or 0 if it has no believable one."""
+    try:
+        moment = datetime.fromisoformat(str(timestamp))
+        return moment.timestamp() if 1970 < moment.year < 3000 else 0
+    except ValueError:
+        return 0
+
+
+def _row(line: bytes) -> Row:
+    """Empty if the line is torn, or is no row."""
+    try:
+        row = json.loads(line)
+    except (ValueError, RecursionError):
+        return {}
+    return row if isinstance(row, dict) else {}
+
+
+def _lines(file: BinaryIO) -> Iterator[bytes]:
+    """The lines, of which an overlong one is given as blank."""
+    while line := file.readline(ROW_BYTES):
+        if len(line) < ROW_BYTES:
+            yield line
+            continue
+        while line and not line.endswith(b"\n"):
+            line = file.readline(_BUFFER)
+        yield line[-1:]
+
+
+class JsonLines(Reader):
+    """A format says what its rows mean. Most of a file's bytes are tool results, which are never parsed."""
+
+    # Matches near the start of a line that holds no event. Quotes inside JSON strings are escaped, so nothing that
+    # was said can match it. A row that it misses is merely parsed for nothing.
+    noise: bytes
+
+    def knows(self, row: Row) -> bool:
+        """Whether this row may come before the one that describes the session."""
+        return False
+
+    def describe(self, row: Row, transcript: Transcript) -> bool:
+        """Fill in the id, folder and branch if this row gives them, and say whether it did."""
+        raise NotImplementedError
+
+    def describe_end(self, row: Row, transcript: Transcript) -> None:
+        """Take what the last dated row knows better than the first."""
+
+    def events_in(self, row: Row) -> Iterator[Event]:
+        raise NotImplementedError
+
+    def find(self, agent: str, path: str) -> list[Transcript]:
+        status = os.stat(path)
+        # Pipes and the like have no size either, so they are never opened.
+        return [Transcript(self, agent, path, path, files.stamp(status), status.st_size)] if status.st_size else []
+
+    def read_start(self, transcript: Transcript) -> None:
+        is_known = has_rows = False
+        with open(transcript.path, "rb") as file:
+            for _, line in zip(range(_FIRST_ROWS), _lines(file), strict=False):
+                row = _row(line)
+                is_torn = not row and line.startswith(b"{") and b"\n" not in line and b"\r" not in line
+                has_rows = has_rows or not (is_torn or line.isspace())
+                with suppress(*ODD_ROW):
+                    is_known = is_known or self.knows(row)
+                    transcript.started = transcript.started or seconds(row.get("timestamp") or row.get("startTime"))
+                    if self.describe(row, transcript):
+                        return
+        if has_rows and not is_known:
+            raise UnreadableError(UNKNOWN_FORMAT)
+
+    def read_end(self, transcript: Transcript) -> None:
+        # The file's own time is the last resort, since copying it or merely opening the session changes that.
+        with open(transcript.path, "rb", buffering=0) as file:
+            for window in (1 << 13, 1 << 17, 1 << 21):
+                file.seek(max(transcript.size - window, 0))
+                for line in reversed(file.read(window).split(b"\n")):
+                    if b'"timestamp"' in line and (at := seconds((row := _row(line)).get("timestamp"))):
+                        transcript.ended = at
+                        self.describe_end(row, transcript)
+                        return
+            transcript.ended = os.fstat(file.fileno()).st_mtime
+
+    def events(self, transcript: Transcript, *, with_tools: bool) -> Iterator[Event]:
+        is_noise = re.compile(self.noise).search
+        with open(transcript.path, "rb", buffering=_BUFFER) as file:
+            file.seek(transcript.position)
+            for line in _lines(file):
+                if not line.endswith(b"\n") and not _row(line):
+                    transcript.position = file.tell() - len(line)  # the agent may be writing the rest right now
+                    return
+                if not is_noise(line, 0, _LINE_START):
+                    yield from self.dated_events(_row(line))
+            transcript.position = file.tell()
+
+    def dated_events(self, row: Row) -> list[Event]:
+        try:
+            events = list(self.events_in(row))
+        except ODD_ROW:
+            return []
+        for event in events:
+            event.at = seconds(row.get("timestamp"))
+        return events
+
+    def checksum(self, transcript: Transcript, position: int) -> int | None:
+        with open(transcript.path, "rb") as file:
+            start = file.read(min(position, _CHECKED))
+            file.seek(max(position - _CHECKED, 0))
+            return zlib.crc32(start + file.read(len(start)))

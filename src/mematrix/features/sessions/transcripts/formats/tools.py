@@ -1,0 +1,65 @@
+"""What a tool call did, as far as the next agent cares. The agents name their tools alike, so one table serves all."""
+
+import re
+import shlex
+from collections.abc import Iterator
+from typing import Any
+
+from mematrix.features.sessions.transcripts.model import Event
+
+_READS = frozenset(("read", "read_file", "view"))
+_EDITS = frozenset(("edit", "multiedit", "notebookedit", "write", "write_file", "replace", "create"))
+_PATCHES = frozenset(("apply_patch", "patch"))
+_SHELLS = frozenset(("bash", "powershell", "shell", "shell_command", "exec_command", "run_shell_command"))
+_PLANS = frozenset(("exitplanmode", "exit_plan_mode"))
+_STEPS = frozenset(("todowrite", "write_todos", "update_todo", "update_plan"))
+
+
+def _first(arguments: Any, *names: str) -> Any:
+    return next((arguments[name] for name in names if arguments.get(name)), "")
+
+
+def tool_events(name: str, arguments: Any) -> Iterator[Event]:
+    name = name.lower()
+    if name in _PATCHES:
+        yield from _patched(arguments if isinstance(arguments, str) else _first(arguments, "input", "patchText"))
+    elif name in _READS or name in _EDITS:
+        path = _first(arguments, "file_path", "filePath", "path", "absolute_path", "notebook_path")
+        yield Event("read" if name in _READS else "edit", path)
+        # In plan mode, agents write the plan to a file.
+        if name in _EDITS and re.search(r"[\\/](?:plans[\\/][^\\/]+|plan)\.md$", path):
+            yield Event("plan", _first(arguments, "content", "file_text"))
+    elif name in _SHELLS:
+        command = _first(arguments, "command", "cmd")
+        if isinstance(command, list):
+            command = command[2] if command[1:2] in (["-c"], ["-lc"]) else shlex.join(command)
+        yield from _patched(command) if command.startswith("apply_patch") else [Event("command", command)]
+    elif name in _PLANS:
+        yield Event("plan", _first(arguments, "plan", "summary"))
+    elif name in _STEPS:
+        steps = _first(arguments, "todos", "plan")
+        yield Event("steps", steps if isinstance(steps, str) else "\n".join(map(_step, steps)))
+    elif name == "taskcreate":
+        yield Event("task", arguments["subject"])
+    elif name == "taskupdate" and "status" in arguments:
+        yield Event("task-status", f"{arguments['taskId']} {arguments['status']}")
+
+
+def task_list(events: list[Event]) -> list[Event]:
+    """The list of steps, if the agent built it one task at a time. Tasks are numbered from 1 as they are made."""
+    tasks = [event for event in events if event.role == "task"]
+    statuses = dict(event.text.rpartition(" ")[::2] for event in events if event.role == "task-status")
+    steps = [
+        {"step": task.text, "status": statuses.get(str(number), "pending")} for number, task in enumerate(tasks, 1)
+    ]
+    text = "\n".join(_step(step) for step in steps if step["status"] != "deleted")
+    return [Event("steps", text, at=tasks[-1].at)] if text else []
+
+
+def _step(step: Any) -> str:
+    return f"[{step.get('status', 'pending')}] {_first(step, 'content', 'step', 'description')}"
+
+
+def _patched(patch: str) -> list[Event]:
+    paths = re.findall(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)", patch)
+    return [Event("edit", path.strip()) for path in paths]

@@ -1,0 +1,98 @@
+"""Every agent's transcripts on this machine. One that can't be read is noted and passed over."""
+
+import glob
+import os
+from collections.abc import Iterator, Mapping
+
+from mematrix.agents.registry import AGENTS
+from mematrix.features.sessions.transcripts.formats.claude_code import ClaudeCode
+from mematrix.features.sessions.transcripts.formats.codex import Codex
+from mematrix.features.sessions.transcripts.formats.copilot import Copilot
+from mematrix.features.sessions.transcripts.formats.gemini import Gemini
+from mematrix.features.sessions.transcripts.formats.opencode import OpenCode
+from mematrix.features.sessions.transcripts.model import SPEECH, Event, Reader, Transcript, UnreadableError
+from mematrix.features.sessions.transcripts.speech import without_injections
+
+# By the `transcript_format` of an agent's description.
+_READERS: dict[str, type[Reader]] = {
+    "claude-code": ClaudeCode,
+    "codex": Codex,
+    "gemini": Gemini,
+    "copilot": Copilot,
+    "opencode": OpenCode,
+}
+
+
+class Sources:
+    def __init__(self, environ: Mapping[str, str]) -> None:
+        self.unreadable: dict[str, str] = {}  # each file's cause
+        self.transcripts: list[Transcript] = []
+        self._readers: list[Reader] = []
+        for agent in AGENTS.values():
+            if agent.transcript_format:
+                self._readers.append(reader := _READERS[agent.transcript_format]())
+                folder = glob.escape(str(agent.data_folder(environ)))
+                for pattern in agent.transcripts:
+                    for path in glob.glob(os.path.join(folder, *pattern.split("/"))):
+                        try:
+                            self.transcripts += reader.find(agent.name, path)
+                        except (OSError, UnreadableError) as error:
+                            self._note(path, error)
+
+    def close(self) -> None:
+        for reader in self._readers:
+            reader.close()
+
+    def _note(self, path: str, error: OSError | UnreadableError) -> None:
+        if not isinstance(error, FileNotFoundError):  # the agent has just deleted it
+            cause = f"it could not be read ({error.strerror})" if isinstance(error, OSError) else str(error)
+            self.unreadable[path] = cause
+
+    def read_start(self, transcript: Transcript) -> bool:
+        """Fill in its id, folder and start. False if it can't be read."""
+        try:
+            transcript.reader.read_start(transcript)
+        except (OSError, UnreadableError) as error:
+            self._note(transcript.path, error)
+            return False
+        return True
+
+    def read_end(self, transcript: Transcript) -> None:
+        try:
+            transcript.reader.read_end(transcript)
+        except OSError as error:
+            self._note(transcript.path, error)
+        transcript.started = transcript.started or transcript.ended
+
+    def checksum(self, transcript: Transcript, position: int) -> int | None:
+        try:
+            return transcript.reader.checksum(transcript, position)
+        except OSError:
+            return None
+
+    def events(self, transcript: Transcript, *, start: int = 0, with_tools: bool = False) -> Iterator[Event]:
+        """Its events, dated and without injected text. They may still hold secrets."""
+        transcript.position = start
+        at, last = transcript.started, ("", "")
+        try:
+            for event in transcript.reader.events(transcript, with_tools=with_tools):
+                if not isinstance(event.text, str) or not (with_tools or event.role in (*SPEECH, "plan", "refusal")):
+                    continue
+                event.text = without_injections(event.text) if event.role == "person" else event.text.strip()
+                at = event.at = event.at or at
+                # Some formats write the same turn in two sorts of row.
+                if event.text and (event.role, event.text) != last:
+                    last = (event.role, event.text)
+                    yield event
+        except (OSError, UnreadableError) as error:
+            self._note(transcript.path, error)
+
+
+def settled(events: Iterator[Event]) -> list[Event]:
+    """Without the events that later ones replace, and with a mark on what the person turned down."""
+    latest = {event.key or number: event for number, event in enumerate(events)}.values()
+    refused = {event.text for event in latest if event.role == "refusal"}
+    for event in latest if refused else ():
+        if event.call in refused:
+            event.text = f"[refused by the person] {event.text}"
+    return [event for event in latest if event.role != "refusal"]

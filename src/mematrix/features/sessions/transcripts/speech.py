@@ -1,0 +1,116 @@
+"""Telling what a person said from what programs added and what they pasted, and making it safe to keep."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import groupby, islice
+
+from mematrix.language.secrets import mask_secrets
+from mematrix.language.text import count
+
+# Clients wrap what they add to a prompt in these tags.
+_TAGS = (
+    "system-reminder|system_reminder|hook_context|session_context|state_snapshot|environment_context|ide_opened_file"
+    "|ide_selection|ide_diagnostics|task-notification|teammate-message|user-prompt-submit-hook|turn_aborted"
+    "|subagent_notification|user_shell_command"
+)
+# A tag that is never closed is the client's only at the start of a line. Elsewhere the person is talking about it.
+_INJECTED = rf"(?ms)^<({_TAGS})\b[^>\n]*>.*?(?:</\1>|\Z)|<({_TAGS})>(?:(?!<\2>).)*?</\2>"
+# What our own hooks and `sessions` print.
+_OURS = r"(?ms)^# Mematrix(?:(?!^# Mematrix).)*?^\(End of the record[^\n]*"
+
+_PASTE = r"""(?msx)
+      ^[ \t]*(```|~~~)[^`\n]*\n.*?(?:^[ \t]*\1|\Z)
+    | <pasted_content\b.*?(?:</pasted_content[^>]*>|\Z)
+    | ^(?:diff\ --git|---\ a/|@@\ -\d)[^\n]*(?:\n(?:[-+@\\\ ]|index\ |diff\ --git|new\ file)[^\n]*)+
+    | ^(?:\{"|\[[{"\d])[^\n]{200,}[}\]]$                                                       # JSON on one line
+"""
+_PRINTED_LINE = r"""(?x)\s*(?:
+      \[?(?:\d{4}[-/]\d\d[-/]\d\d[ T]|[A-Z][a-z]{2}\ +\d+\ )?\d\d:\d\d:\d\d | \d+\.\d+\.\d+\.\d+\ -      # logs
+    | \W{0,3}(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL|FAIL|FAILED|PASS|PASSED)\b | npm\ (?:ERR|WARN|error|warn)
+    | Traceback\ \( | File\ " | at\ \S+(?:\ \(|[:(]) | Caused\ by | E\ {2} | goroutine\ \d             # stack traces
+    | [\w.]*(?:Error|Exception|Warning)[:\[] | (?:error|warning|fatal|panic|hint)(?:\[\w+\])?:
+    | [!-~]+\.\w+(?::\d+:\d|:\d+:\ (?:error|warning|note|in\ )|::|\(\d)                             # compilers
+    | [=_^~-]{5} | \$\  | [\w.-]+\ +\|\  | [│┌└├╭╰✓✗✕●]                                               # terminals
+    | [{}\]] | "[^"]+":\  | .*(?:[{}]|\);)\s*$                                                      # data, code
+)"""
+_WORDS_ALONE = r"(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL) [a-z][a-z ,']*\.?"  # may be a sentence about logs
+_INDENTED_LINE = r"(?:\t|  )\s*+(?![-*•] |\d+[.)、])\S"
+# A command or a short error belongs to the sentence around it.
+_SHORT_PASTE = 200
+_SHORTEST_LOG = 3
+_TITLE_CHARACTERS = 100
+
+
+def without_injections(text: str) -> str:
+    if "<" in text:
+        text = re.sub(_INJECTED, "", text)
+    if "# Mematrix" in text:
+        text = re.sub(_OURS, "", text)
+    return text.strip()
+
+
+def without_pastes(text: str) -> str:
+    """A person's turn with a note in place of each log, stack trace or block of code. In doubt, the lines stay."""
+    if "\n" not in text and len(text) <= _SHORT_PASTE:
+        return text
+    text = re.sub(_PASTE, lambda found: found[0] if _is_short(found[0]) else _note(found[0]), text)
+    pieces = []
+    for may_be_printed, group in groupby(_judged(text.split("\n")), key=lambda pair: pair[0] is not False):
+        judged = list(group)
+        piece = "\n".join(line for _, line in judged)
+        is_log = may_be_printed and any(is_printed for is_printed, _ in judged)
+        pieces.append(_note(piece) if is_log and piece.strip().count("\n") + 1 >= _SHORTEST_LOG else piece)
+    return "\n".join(pieces).strip()
+
+
+def _judged(lines: list[str]) -> Iterator[tuple[bool | None, str]]:
+    """Each line, with whether a program printed it. None is for one that is printed only if its neighbours are."""
+    shapes = ["", *(re.sub(r"\d+", "0", line) for line in lines), ""]
+    for number, line in enumerate(lines):
+        is_repeated = len(line) > 15 and shapes[number + 1] in (shapes[number], shapes[number + 2])
+        if not line.strip() or (re.fullmatch(_WORDS_ALONE, line) and not is_repeated):
+            yield None, line
+        elif re.match(_PRINTED_LINE, line[:300]) or is_repeated:
+            yield True, line
+        else:
+            yield None if re.match(_INDENTED_LINE, line) else False, line
+
+
+def _is_short(paste: str) -> bool:
+    return paste.count("\n") <= 2 and len(paste) <= _SHORT_PASTE and not paste.startswith("<")
+
+
+def _note(paste: str) -> str:
+    lines = paste.strip().count("\n") + 1
+    return f"[pasted: {count(lines, 'line')}]"
+
+
+def has_own_words(text: str) -> bool:
+    """Whether anything is left of a turn but notes of pastes, or the bare name of a command."""
+    return bool(re.sub(r"\[pasted: [\d,]+ lines?\]|\A[/$][\w:-]+\Z", "", text).strip())
+
+
+def title_of(turns: Iterable[str]) -> str:
+    """The start of the first thing that the person said, given their masked turns. Empty if they said nothing."""
+    title = ""
+    for turn in islice(turns, 3):
+        text = " ".join(without_pastes(shortened(turn, 20_000)).split())
+        if has_own_words(text):
+            title = text
+            break
+        title = title or text
+    return title if len(title) <= _TITLE_CHARACTERS else f"{title[: _TITLE_CHARACTERS - 1]}…"
+
+
+def masked(text: str) -> str:
+    """Without secrets, and without the half characters that JSON allows and UTF-8 doesn't."""
+    return mask_secrets(text if text.isascii() else text.encode(errors="replace").decode())
+
+
+def shortened(text: str, size: int) -> str:
+    """At most about `size` bytes. The end stays too, because a question often follows a long paste."""
+    data = text.encode()
+    if len(data) <= size:
+        return text
+    start, end = data[: size * 2 // 3].decode(errors="ignore"), data[-(size // 3 or 1) :].decode(errors="ignore")
+    return f"{start} [… {len(text) - len(start) - len(end):,} characters left out …] {end}"

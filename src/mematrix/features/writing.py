@@ -1,0 +1,86 @@
+"""Every change goes through here: take the locks, read afresh, write, and keep the synced blocks in step."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+
+from mematrix.errors import StorageError
+from mematrix.features.blocks import context
+from mematrix.features.caller import Caller
+from mematrix.ledger.history import lineage, successor
+from mematrix.ledger.lookup import find_all
+from mematrix.ledger.tidying import tidy
+from mematrix.ledger.view import View
+from mematrix.ledger.writer import Writer
+from mematrix.model.record import Record
+from mematrix.store.disk import lock
+from mematrix.store.disk.layout import Store
+
+
+@contextmanager
+def locked(caller: Caller, *stores: Store) -> Iterator[list[Store]]:
+    """Hold these stores' locks, making the user's store if it is one of them. Yields the stores that are held."""
+    with ExitStack() as stack:
+        held = []
+        # Always the user's first, so that two writers can't each wait for the other.
+        for store in dict.fromkeys((caller.store, *stores)):
+            if store in stores:
+                store.check_format()
+                store.make_folder()
+                stack.enter_context(lock.locked(store.folder))
+                held.append(store)
+            elif os.access(store.folder, os.W_OK):
+                # Any write tidies the user's archive, but a sandbox may allow only the project.
+                with suppress(StorageError):
+                    store.check_format()
+                    stack.enter_context(lock.locked(store.folder))
+                    held.append(store)
+        if caller.store in stores and not os.path.lexists(caller.store.path("README.md")):
+            caller.store.lay_out()
+        yield held
+
+
+@contextmanager
+def writing(caller: Caller, *stores: Store, dry_run: bool = False) -> Iterator[Writer]:
+    """Lock these stores and read them afresh. What the writer is told to do is written when the block ends."""
+    if dry_run:
+        yield Writer(caller.view(), [], "")
+        return
+    with locked(caller, *stores) as held:
+        writer = Writer(caller.view(), held, caller.source())
+        try:
+            tidy(writer)
+        except StorageError as error:
+            caller.warn(error.problem)
+        yield writer
+        writer.commit()
+        if caller.workspace in writer.changed:
+            _update_blocks(caller, writer.view)
+
+
+def _update_blocks(caller: Caller, view: View) -> None:
+    """The change is saved by now, so nothing here may make it look failed."""
+    try:
+        has_blocks = any(context.marked_files(root, caller.need_workspace()) for root in context.roots(caller.here))
+        if has_blocks and caller.settings.is_on("sync.auto"):
+            from mematrix.features.blocks.upkeep import update_blocks  # 8 ms that a project with no block need not pay
+
+            update_blocks(caller, view)
+    except Exception as error:
+        caller.warn(f"The memory blocks were not refreshed ({error}). Run `mematrix sync`.")
+
+
+def stores_involved(caller: Caller, view: View, records: list[Record]) -> set[Store]:
+    """The user's store, and the project's too if these memories, their history or their successors are in it."""
+    involved = [*records, *(earlier for record in records for earlier in lineage(view, record.id))]
+    involved += filter(None, (successor(view, record) for record in records))
+    return {caller.store, *(view.index_for(record).store for record in involved)}
+
+
+@contextmanager
+def changing(caller: Caller, *ids: str, also: Iterable[Store] = ()) -> Iterator[tuple[Writer, list[Record]]]:
+    """Lock the stores that hold these memories, and find each again under the lock."""
+    view = caller.view()
+    stores = {view.index_for(record).store for record in find_all(view, ids)}
+    with writing(caller, *stores, *also) as writer:
+        yield writer, find_all(writer.view, ids)

@@ -1,0 +1,1 @@
+"""Which project a folder is in, and knowing it again after it is moved or cloned."""

@@ -1,0 +1,42 @@
+"""The projects that this machine has seen. They are noted outside the store, since their paths hold only here."""
+
+import os
+import sys
+import zlib
+from contextlib import suppress
+
+from mematrix.errors import StorageError
+from mematrix.model.place import ProjectLabel
+from mematrix.project.finding import Project
+from mematrix.store.disk import files
+from mematrix.store.disk.layout import Store
+
+
+def _folder(store: Store) -> str:
+    # Importing platformdirs would take a tenth of the hook's time. A test checks that it gives the same on Linux.
+    if sys.platform == "linux" and "XDG_STATE_HOME" not in os.environ:
+        state = os.path.expanduser("~/.local/state/mematrix")
+    else:
+        from platformdirs import user_state_dir
+
+        state = user_state_dir("mematrix", appauthor=False)
+    return os.path.join(state, f"projects-{zlib.crc32(os.fsencode(store.folder)):08x}")
+
+
+def note(store: Store, project: Project) -> None:
+    """One small file for each folder, so that no two commands ever write the same list."""
+    path = os.path.join(_folder(store), f"{zlib.crc32(os.fsencode(project.root)):08x}")
+    if not os.path.exists(path):
+        with suppress(StorageError):  # a sandbox may forbid it
+            files.replace(path, os.fsencode(f"{project.label()}\n{project.root}"))
+
+
+def noted(store: Store) -> list[tuple[str, ProjectLabel, str]]:
+    """Each project's root, the label that it had when first seen, and the file that says so."""
+    found = []
+    with suppress(OSError):
+        for entry in list(os.scandir(_folder(store))):
+            with suppress(OSError, StorageError):
+                label, _, root = os.fsdecode(files.read(entry.path)[0]).partition("\n")
+                found += [(root, ProjectLabel(label), entry.path)] if root and not entry.name.startswith(".") else []
+    return sorted(found)

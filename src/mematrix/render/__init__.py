@@ -1,0 +1,1 @@
+"""A memory as a line for an agent, and sharing a budget between memories."""

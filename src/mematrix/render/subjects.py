@@ -1,0 +1,52 @@
+"""A few words for what left-out memories are about, so that an agent knows what it can ask for."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from itertools import islice, takewhile
+
+from mematrix.language.text import one_line, size
+from mematrix.model.record import Record
+from mematrix.render.lines import titles
+
+_LONGEST = 24
+_NAME_ENOUGH = 8
+_LOOKED_AT = 60
+# The hook loads this, so it does without the stemmer and the vocabulary.
+_FILLERS = """a about all always an and are as at be but by can do don't for from has have i if in is it its must my
+    never no not of on only or our should so that the this to use was we were when with you"""
+
+
+def _subject(record: Record, fillers: set[str]) -> str:
+    """Its key, tag or heading; or else a word that looks like a name; or else how it begins."""
+    heading = titles(record.scope, record.topic, record.section)[1].rpartition(" › ")[2]
+    for label in (record.key, *(tag for tag in record.tags if not tag.startswith("setup-")), heading):
+        if 0 < len(label) <= _LONGEST:
+            return label
+    text = record.text[:160]
+    words = [word.rstrip(".-/") for word in re.findall(r"[A-Za-z][A-Za-z0-9_./+#'-]*", text)]
+    words = [word for word in words if 1 < len(word) <= _LONGEST and word.lower() not in fillers]
+    opening = text[:4].isalpha() and min(text[:4]) > "\u3000"  # in Chinese, which has no spaces
+    names = (word for word in words if "_" in word or not (word[1:] if text.startswith(word) else word).islower())
+    name = next(names, "") or ("" if opening else next(iter(words), ""))
+    if len(name) >= _NAME_ENOUGH:
+        return name
+    # A short name says little without the words that follow it.
+    clause = re.split(r"[,;:.]\s|[，。；：（(`\n—]", text[text.find(name) :])[0].strip()
+    if not clause.isascii():
+        # A Latin name stands out by itself. Other words are cut at a particle, or else at a length.
+        return name if len(name) > 3 else re.split(r"(?<=..)[的是要会在\d]", clause[: len(name) + 8])[0].strip() or name
+    return " ".join(takewhile(lambda word: word.lower() not in fillers, clause.split()[:3]))[:_LONGEST] or name
+
+
+def subjects(records: Iterable[Record], room: float) -> str:
+    """The commonest subjects first, as many as fit."""
+    fillers, found, spellings = set(_FILLERS.split()), Counter[str](), dict[str, str]()
+    for record in islice(records, _LOOKED_AT):
+        subject = one_line(_subject(record, fillers))
+        found[spellings.setdefault(subject.lower(), subject)] += 1
+    names = []
+    for name, _ in found.most_common():
+        if name and (room := room - size(name) - 2) >= 0:
+            names.append(name)
+    return ", ".join(names)

@@ -1,0 +1,180 @@
+"""What the indexes are asked about their records. Whether a line counts as a memory is for the ledger to say.
+
+A *live* record is the winning copy of its id. An *event* is a record of the archive.
+
+A project's files may say anything, so they are not allowed to use a personal memory's id. A line that does is given an
+alias, and an event that does is left out. Every id in an answer therefore names one memory of one store.
+"""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from mematrix.model.filters import Filter
+from mematrix.model.record import ArchiveEvent, Record
+from mematrix.store.index.conditions import ALWAYS_BRIEFED, ANY_OF, LIVE, OUTSIDE_ARCHIVE, where
+from mematrix.store.index.index import Index
+from mematrix.store.index.positions import FIRST_ARCHIVED, PROJECT
+
+_IN_ARCHIVE = f"n >= {FIRST_ARCHIVED} AND event != ''"
+_RIVALS = "live = 1 AND (key != '' OR replaces != '')"
+_ALIAS = "project-"
+_PROJECT_PLACE = r"project(?:/[^./\\][^/\\]*)+"
+
+
+def has_alias(record: Record) -> bool:
+    return record.id.startswith(_ALIAS) and record.is_shared and not isinstance(record, ArchiveEvent)
+
+
+def as_filed(record: Record) -> Record:
+    """A record with the id that it has in its file."""
+    return replace(record, id=record.id.removeprefix(_ALIAS)) if has_alias(record) else record
+
+
+class Queries:
+    """Asks the user's index and then the project's, or only one of them."""
+
+    def __init__(self, *indexes: Index) -> None:
+        self._indexes = indexes
+
+    def personal(self) -> "Queries":
+        """The same queries, put to the user's index alone."""
+        return Queries(self._indexes[0])
+
+    def index_for(self, record: Record) -> Index:
+        """The store that a record was read from, or will be written to."""
+        user, last = self._indexes[0], self._indexes[-1]
+        is_in_last = record.path.startswith(last.store.path("")) if record.path else record.is_shared
+        return last if is_in_last else user
+
+    def _events(self, condition: str, values: Sequence[object] = ()) -> list[ArchiveEvent]:
+        return [one for one in self._records(condition, values) if isinstance(one, ArchiveEvent)]
+
+    def _records(self, condition: str, values: Sequence[object] = ()) -> list[Record]:
+        return [record for index in self._indexes for record in self._numbered(index, condition, values).values()]
+
+    def _numbered(self, index: Index, condition: str, values: Sequence[object]) -> dict[int, Record]:
+        found = index.numbered(condition, values)
+        if not (found and index.store.project_root):
+            return found
+        taken = self.personal_ids(*(record.id for record in found.values()))
+        for number, record in list(found.items()):
+            if number < FIRST_ARCHIVED:
+                if record.id in taken or has_alias(record):
+                    found[number] = replace(record, id=_ALIAS + record.id)
+            elif record.id in taken or (record.text and not re.fullmatch(_PROJECT_PLACE, record.place)):
+                del found[number]
+        return found
+
+    def _with_ids(self, condition: str, *ids: str) -> list[Record]:
+        filed = json.dumps([*ids, *(one.removeprefix(_ALIAS) for one in ids if one.startswith(_ALIAS))])
+        wanted = set(ids)
+        return [one for one in self._records(f"id {ANY_OF} AND {condition}", (filed,)) if one.id in wanted]
+
+    def personal_ids(self, *ids: str) -> set[str]:
+        """Those of these ids that belong to personal memories, current or archived."""
+        user = self._indexes[0]
+        sql = f"SELECT id FROM records WHERE id {ANY_OF} AND text != '' AND place NOT GLOB 'project/*'"
+        return set() if user.store.project_root else {one for (one,) in user.rows(sql, (json.dumps(ids),))}
+
+    def _rows(self, sql: str) -> list[tuple[str, ...]]:
+        return [row for index in self._indexes for row in index.rows(sql)]
+
+    def live(self, wanted: Filter) -> list[Record]:
+        return self._records(*where(wanted))
+
+    def live_with_ids(self, *ids: str) -> list[Record]:
+        return self._with_ids("live", *ids) if ids else []
+
+    def live_ids(self) -> list[str]:
+        return [one for (one,) in self._rows(f"SELECT id FROM records WHERE {LIVE}")]
+
+    def has_any_live(self) -> bool:
+        return bool(self._rows(f"SELECT 1 FROM records WHERE {LIVE} LIMIT 1"))
+
+    def live_by_number(self, numbers: Iterable[int]) -> dict[int, Record]:
+        """The records that search results stand for."""
+        numbers, found = list(numbers), dict[int, Record]()
+        for index, base in self.bases():
+            own = [number - base for number in numbers if number & PROJECT == base]
+            rows = self._numbered(index, f"live AND n {ANY_OF}", (json.dumps(own),)) if own else {}
+            found |= {base + number: record for number, record in rows.items()}
+        return found
+
+    def bases(self) -> list[tuple[Index, int]]:
+        """Each index, with the offset that keeps its record numbers apart from the other index's."""
+        return list(zip(self._indexes, (0, PROJECT), strict=False))
+
+    def keyed(self) -> list[Record]:
+        return self._records(f"{_RIVALS} AND key != ''")
+
+    def states_without_key(self) -> list[Record]:
+        """The live lines of the state files that are no key's value."""
+        return self._records(f"{ALWAYS_BRIEFED} AND kind = 'state' AND key = '' AND place GLOB '*/state'")
+
+    def rivals(self) -> list[Record]:
+        """The live records that may hide others: their key is repeated, or what they replace is still live.
+
+        Every command asks this, and there are seldom any, so no other record is loaded.
+        """
+        rows = self._rows(f"SELECT key, replaces FROM records WHERE {_RIVALS}")
+        uses = Counter(key.casefold() for key, _ in rows if key)
+        keys = list({key for key, _ in rows if uses[key.casefold()] > 1})
+        replaced = [record.id for record in self.live_with_ids(*(one for _, one in rows if one))]
+        condition = f"{_RIVALS} AND (key {ANY_OF} OR replaces {ANY_OF})"
+        return self._records(condition, (json.dumps(keys), json.dumps(replaced))) if keys or replaced else []
+
+    def expiring(self, wanted: Filter) -> list[Record]:
+        return self._records(*where(wanted, f"{LIVE} AND expires IS NOT NULL"))
+
+    def named_by(self, typed: str) -> Iterable[tuple[list[Record], list[ArchiveEvent]]]:
+        """The live records and the events with exactly this id, then with this prefix, then with it in a former id."""
+        yield self.live_with_ids(typed), self.events_of(typed)
+        for column in ("id", "was"):
+            match = f"{column} != '' AND {column} >= ?1 AND {column} < ?1 || char(1114111)"
+            stems = {typed, typed.removeprefix(_ALIAS)} - {""}
+            lines = (one for stem in stems for one in self._records(f"live AND {match}", (stem,)))
+            own = [one for one in lines if getattr(one, column).startswith(typed)]
+            yield own, self._events(f"{match} AND {_IN_ARCHIVE}", (typed,))
+
+    def lines_with_id(self, memory_id: str) -> list[Record]:
+        """Every line outside the archive that has this id, whether it is live or not."""
+        return self._with_ids(OUTSIDE_ARCHIVE, memory_id)
+
+    def events(self, wanted: Filter) -> list[ArchiveEvent]:
+        return self._events(*where(wanted, _IN_ARCHIVE))
+
+    def events_of(self, memory_id: str) -> list[ArchiveEvent]:
+        return self._events("id = ? AND event != ''", (memory_id,))
+
+    def events_into(self, memory_id: str) -> list[ArchiveEvent]:
+        """The events in which other memories gave way to this one."""
+        return self._events(f""""into" = ? AND "into" != '' AND {_IN_ARCHIVE}""", (memory_id,))
+
+    def removed_before(self, moment: datetime) -> list[ArchiveEvent]:
+        """The forgotten and moved memories whose words the archive still has."""
+        condition = """event IN ('forgotten', 'moved') AND text != '' AND julianday("on") < julianday(?)"""
+        return self._events(condition, (moment.isoformat(),))
+
+    def last_write_before(self, moment: datetime) -> datetime | None:
+        written = """coalesce("on", up, at)"""
+        sql = f"SELECT {written}, max(julianday({written})) FROM records WHERE julianday({written}) < julianday(?)"
+        latest = self._indexes[0].rows(sql, (moment.isoformat(),))[0][0]
+        return datetime.fromisoformat(latest) if latest else None
+
+    def quoting(self, text: str, limit: int) -> list[Record]:
+        return self._records("instr(text, ?) LIMIT ?", (text, limit))
+
+    def tied_to_files(self) -> list[Record]:
+        """The live records that have `files` or `paths`."""
+        return self._records("live = 1 AND (files != '' OR paths != '')")
+
+    def with_secrets(self) -> list[Record]:
+        return self._records("secret != ''")
+
+    def losing_lines(self) -> list[Record]:
+        """The lines outside the archive that another copy of their id, or a tombstone, hides."""
+        return self._records(f"NOT live AND {OUTSIDE_ARCHIVE}")

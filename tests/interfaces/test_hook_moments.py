@@ -1,0 +1,377 @@
+"""The hook brings a memory at the moment of need, and once: with a prompt, a file, a subagent, a compaction."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from mematrix import Mematrix
+from mematrix.agents.registry import AGENTS
+from mematrix.hook import run
+from mematrix.hook.answer import answer
+from mematrix.hook.delivered import DeliveredLog
+from mematrix.hook.event import Event
+
+PITFALL = "The heron pipeline hangs when two deploys run at once"
+ASKED = "Why does the heron pipeline hang when deploys run?"
+
+
+class Agent:
+    """Sends events to the hook in this process, and returns what it prints."""
+
+    def __init__(self, capfd, folder):
+        self.capfd, self.input = capfd, folder / "event.json"
+
+    def send(self, event, agent="claude-code", session="one", **fields):
+        named = {"hook_event_name": event, "session_id": session} if event else {"sessionId": session}
+        self.input.write_text(json.dumps({**named, "cwd": os.getcwd(), **fields}))
+        before = os.dup(0)
+        with self.input.open("rb") as file:
+            os.dup2(file.fileno(), 0)
+        try:
+            assert run([agent]) == 0
+        finally:
+            os.dup2(before, 0)
+            os.close(before)
+        out, err = self.capfd.readouterr()
+        assert "goes on without" not in err, err
+        return out
+
+    def start(self, **fields):
+        return self.send("SessionStart", **fields)
+
+    def prompt(self, text=ASKED, event="UserPromptSubmit", **fields):
+        return self.send(event, prompt=text, **fields)
+
+    def read(self, path, **fields):
+        return self.send("PostToolUse", tool_name="Read", tool_input={"file_path": str(path)}, **fields)
+
+
+@pytest.fixture
+def agent(capfd, tmp_path):
+    return Agent(capfd, tmp_path)
+
+
+def write(path, text):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Path(path).write_text(text, encoding="utf-8")
+
+
+def settle():
+    """The hook trusts no list of paths that was made just after an edit."""
+    time.sleep(0.05)
+
+
+@pytest.fixture
+def shop(project, store):
+    """A preference for the briefing, a fact that is too old for it, and a rule for the files under src/."""
+    write("src/pay.py", "PRICE = 5\n")
+    memory = Mematrix()
+    memory.remember("I prefer teal dashboards")
+    memory.remember("Amounts are whole cents", kind="rule", paths=["src/**"])
+    write(store / "timeline/2020-01-05.md", f"- {PITFALL} <!-- mem id=h3r0nh3r kind=fact by=user -->\n")
+    return memory
+
+
+def test_every_event_that_install_wires_is_understood():
+    for one in AGENTS.values():
+        for moment, event in one.hook_events.items():
+            name, _, matcher = event.partition(":")
+            assert Event({"hook_event_name": name, "trigger": matcher}).moment == moment
+
+
+def test_a_prompt_brings_its_memory_once_until_a_compaction(agent, shop):
+    assert PITFALL not in agent.start()
+    assert agent.prompt("Rename this variable") == ""
+
+    output = json.loads(agent.prompt())["hookSpecificOutput"]
+
+    assert output["hookEventName"] == "UserPromptSubmit"
+    assert PITFALL in output["additionalContext"] and "recorded notes" in output["additionalContext"]
+    assert agent.prompt() == ""
+    assert PITFALL in agent.prompt(session="two")
+    assert "teal" in agent.start(source="compact")
+    assert PITFALL in agent.prompt()
+
+
+def test_a_corrected_memory_is_given_again(agent, shop):
+    agent.prompt()
+    shop.edit("h3r0nh3r", text=PITFALL.replace("two", "three"))
+    assert "three deploys" in agent.prompt()
+
+
+def test_a_prompt_repeats_neither_the_briefing_nor_a_block(agent, project):
+    Mematrix().remember(PITFALL, kind="bug")
+    assert PITFALL in agent.start()
+    assert agent.prompt() == ""
+    assert PITFALL in agent.prompt(session="two")
+
+    Mematrix().sync(targets=["CLAUDE.md"])
+
+    assert agent.prompt(session="three") == ""
+    assert PITFALL in agent.prompt(agent="codex")
+
+
+@pytest.mark.parametrize(("dashes", "expected"), [(0, 3), (130, 2), (500, 0)])
+def test_a_prompt_gets_three_whole_memories_within_1500_bytes_at_most(agent, project, dashes, expected):
+    for number in range(4):
+        Mematrix().remember(f"{PITFALL} {'—' * dashes} (case {number})", kind="bug", force=True)
+
+    output = agent.prompt()
+
+    assert len(output.encode()) <= 1500
+    assert output.count(PITFALL) == output.count("(case ") == expected
+
+
+def test_a_pasted_log_is_searched_and_not_stored(agent, shop, home):
+    assert PITFALL in agent.prompt("INFO zanzibar is fine\n" * 50_000 + ASKED)
+    assert not any(b"zanzibar" in path.read_bytes() for path in home.rglob("*") if path.is_file())
+
+
+def test_no_secret_and_no_other_projects_memory_is_given(agent, repo, tmp_path, git, store):
+    (other := tmp_path / "blog").mkdir()
+    git(other, "init")
+    Mematrix(cwd=other).remember(PITFALL, kind="bug", paths=["src/**"])
+    write(store / "global/ops.md", f"- {PITFALL}, with ghp_{'a1B2c3' * 6}\n")
+    assert agent.prompt() == agent.read("src/a.py") == ""
+
+
+def test_a_file_brings_its_memories_once(agent, shop, tmp_path):
+    shop.remember("The price is net of tax", kind="bug", files=["src/pay.py"])
+    assert agent.read("README.md") == agent.read(tmp_path / "src/pay.py") == ""
+
+    output = agent.read(Path("src/pay.py").resolve())
+
+    assert "whole cents" in output and "net of tax" in output and "from the repository" in output
+    assert agent.read("src/pay.py") == agent.read("src/other.py") == ""
+    assert "whole cents" in agent.read("src/other.py", agent_id="helper")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "applies"),
+    [
+        ({"filePath": "src/pay.py"}, True),
+        ({"path": "src"}, False),
+        ({"command": "*** Begin Patch\n*** Update File: src/pay.py\n@@\n-a\n+b\n*** End Patch"}, True),
+        ({"command": "sed -n '1,20p' src/pay.py | head"}, True),
+        ({"command": ["bash", "-lc", 'cd src && cat "pay.py"']}, True),
+        ({"cmd": "echo it's new >pay.py", "workdir": "src"}, True),
+        ({"command": "git add src/pay.py; cat README.md"}, False),
+        ('{"path": "src/pay.py"}', True),
+        ({"file_path": ["a\0", 5], "command": {"cat": 1}, "workdir": "\0"}, False),
+        (None, False),
+    ],
+)
+def test_the_file_is_found_in_each_tools_arguments(agent, shop, arguments, applies):
+    assert ("whole cents" in agent.send("PostToolUse", "codex", tool_input=arguments)) == applies
+
+
+@pytest.mark.parametrize("place", [".claude/worktrees/one", "../beside"])
+def test_a_file_in_a_worktree_brings_its_memories_to_a_session_in_the_main_one(agent, shop, project, git, place):
+    git(project, "worktree", "add", place)
+    git(project.parent, "init", "stranger")
+
+    assert agent.read(project.parent / "stranger/src/pay.py") == ""
+    assert "whole cents" in agent.read(project / place / "src/pay.py")
+
+
+@pytest.mark.parametrize(
+    ("prompt", "applies"),
+    [
+        ("create src/new.py", True),
+        ("重构@src/pay.py。", True),
+        ("see http://localhost/src/a and/or lib/a", False),
+    ],
+)
+def test_a_prompt_that_names_a_file_brings_its_memories(agent, shop, prompt, applies):
+    assert ("whole cents" in agent.prompt(prompt)) == applies
+    assert ("whole cents" in agent.read("src/pay.py")) != applies
+
+
+def test_a_memory_names_its_file_and_the_one_that_the_session_had_before_it(agent, shop):
+    old = Mematrix().remember("Deploy on Tuesdays", kind="decision").memory
+    agent.start()
+    Mematrix().remember("Deploy on Wednesdays", replaces=old.id, files=["src/pay.py"])
+
+    assert f"replaces {old.id} · see src/pay.py]" in agent.start(source="resume")
+
+
+def test_the_file_hook_misses_no_hand_edit(agent, shop, project, store):
+    topic = project / ".mematrix/conventions.md"
+    edits = {
+        "lib/a.py": lambda: write(topic, topic.read_text("utf-8").replace("src/**", "lib/**")),
+        "app/a.py": lambda: write(
+            store / "global/deep/new.md", "- Whole cents <!-- mem id=aaaaaaaa paths=app/** -->\n"
+        ),
+    }
+    for path, edit in edits.items():
+        settle()
+        assert agent.read(path) == agent.read(path) == ""
+        edit()
+        assert "hole cents" in agent.read(path)
+
+
+def test_when_no_memory_applies_the_file_hook_loads_no_engine(agent, shop):
+    settle()
+    agent.read("src/pay.py")
+    command = [sys.executable, "-X", "importtime", "-m", "mematrix", "hook", "claude-code"]
+    done = subprocess.run(command, input=agent.input.read_bytes(), capture_output=True, check=True)
+    assert done.stdout == b""
+    assert b"mematrix.hook" in done.stderr and b"sqlite3" not in done.stderr
+
+
+def test_a_paths_rule_stays_in_the_briefing_unless_the_file_hook_will_bring_it(agent, shop, home):
+    assert "whole cents" not in agent.start()
+    assert "whole cents" in agent.start(agent="cursor")
+    assert "whole cents" in agent.prompt("hi", agent="kimi")
+
+    hook = {"hooks": [{"command": f"{home.as_posix()}/bin/mematrix hook claude-code"}]}
+    write(home / ".claude/settings.json", json.dumps({"hooks": {"SessionStart": [hook]}}))
+    write(home / ".codex/config.toml", "[hooks.state.'hooks.json:session_start:0:0']\n")
+    assert "whole cents" in agent.start() and "whole cents" in agent.start(agent="codex")
+
+    shop.install(["claude-code"])
+    assert "whole cents" not in agent.start()
+
+
+def test_a_subagent_gets_the_rules(agent, shop):
+    shop.remember("Never deploy on Friday", kind="rule")
+    agent.start()
+    output = agent.send("SubagentStart", agent_id="helper", agent_type="Explore")
+    assert "SubagentStart" in output and "Friday" in output and "teal" not in output
+    assert "Friday" in json.loads(agent.send(None, "copilot", agentId="helper"))["additionalContext"]
+
+
+def test_each_moment_has_a_setting_that_is_the_users_alone(agent, shop, store, project):
+    shop.remember("Never deploy on Friday", kind="rule")
+    write(store / "config.toml", "[hook]\nprompts = false\nfiles = false\nsubagents = false\n")
+    write(project / ".mematrix/config.toml", "[hook]\nprompts = true\nfiles = true\nsubagents = true\n")
+
+    assert agent.prompt() == agent.read("src/pay.py") == agent.send("SubagentStart", agent_id="helper") == ""
+    assert "whole cents" in agent.start()
+
+
+def test_a_resumed_session_gets_only_what_is_new(agent, shop):
+    agent.start(agent="codex")
+    assert agent.start(agent="codex", source="resume") == ""
+
+    shop.remember("Never deploy on Friday", kind="rule")
+
+    output = agent.start(agent="codex", source="resume")
+    assert "Friday" in output and "teal" not in output
+    assert "teal" in agent.start(agent="codex", source="resume", session="unknown")
+
+
+def test_copilot_gets_the_briefing_back_after_a_compaction(agent, shop):
+    assert "teal" in agent.send(None, "copilot", source="new")
+    assert "teal" in agent.send(None, "copilot", source="resume")
+    assert agent.send(None, "copilot", trigger="auto") == ""
+
+    assert "teal" in agent.send(None, "copilot", toolName="bash", toolArgs={"command": "ls"})
+    assert agent.send(None, "copilot", prompt="Go on") == ""
+
+
+def test_gemini_is_briefed_with_its_first_prompt(agent, shop):
+    assert agent.start(agent="gemini") == ""
+    output = agent.prompt(event="BeforeAgent", agent="gemini")
+    assert output.count("teal") == output.count(PITFALL) == 1
+
+    agent.send("PreCompress", "gemini", trigger="auto")
+    agent.start(agent="gemini", source="resume")
+    assert agent.prompt(event="BeforeAgent", agent="gemini") == ""
+    agent.send("PreCompress", "gemini", trigger="manual")
+    assert "teal" in agent.prompt("Go on", event="BeforeAgent", agent="gemini")
+
+
+def test_hermes_is_briefed_again_when_its_history_has_lost_the_briefing(agent, shop):
+    for has_briefing in (False, True, False):
+        assert ("teal" in agent.prompt("Go on", agent="hermes", has_briefing=has_briefing)) != has_briefing
+
+
+def test_other_events_get_no_answer(agent, shop, mematrix):
+    assert agent.send("Stop") == agent.send("PreToolUse", tool_input={"file_path": "src/pay.py"}) == ""
+    assert mematrix("hook", "codex", stdin='{"hook_event_name": "UserPromptSubmit", "prompt": "cut sh').stdout == ""
+
+
+def test_old_records_are_pruned_and_a_cache_that_cannot_be_written_withholds_nothing(agent, shop, home):
+    agent.prompt()
+    (record,) = home.rglob("given/*")
+    os.utime(record, (0, 0))
+    agent.prompt(session="two")
+    assert not record.exists()
+
+    for path in record.parent.iterdir():
+        path.unlink()
+    record.parent.rmdir()
+    record.parent.write_text("not a folder")
+    assert PITFALL in agent.prompt() and PITFALL in agent.prompt()
+
+
+@pytest.mark.parametrize(
+    ("name", "block", "path", "text"),
+    [
+        ("claude-code", "AGENTS.md", ".claude/CLAUDE.md", "Mine"),
+        ("claude-code", "AGENTS.md", "CLAUDE.local.md", "Mine"),
+        ("claude-code", "AGENTS.md", "../CLAUDE.md", "Mine"),
+        ("claude-code", "CLAUDE.md", ".claude/settings.json", '{"claudeMdExcludes": ["**/CLAUDE.md"]}'),
+        ("gemini", "GEMINI.md", "../home/.gemini/settings.json", '// Mine\n{"context": {"fileName": "OURS.md"}}'),
+        ("gemini", "GEMINI.md", ".gemini/settings.json", '{"context": {"fileName": '),
+        ("codex", "AGENTS.md", "../home/.codex/config.toml", "project_doc_max_bytes = 0"),
+    ],
+)
+def test_a_block_that_the_agent_may_not_read_is_repeated(agent, project, name, block, path, text):
+    Mematrix().remember("Never deploy on Friday", kind="rule")
+    Mematrix().sync(targets=[block])
+    assert "Friday" not in agent.send(None, name)
+    write(path, text)
+    assert "Friday" in agent.send(None, name)
+
+
+def test_codexs_override_and_opencodes_fallback_count_as_unread(agent, project, home):
+    (home / ".codex").mkdir()
+    memory = Mematrix()
+    memory.remember("I prefer teal dashboards")
+    memory.remember("Never deploy on Friday", kind="rule")
+    memory.sync(global_=True)
+    memory.sync(targets=["CLAUDE.md"])
+    assert "teal" not in agent.start(agent="codex")
+
+    write(home / ".codex/AGENTS.override.md", "Mine")
+
+    assert "teal" in agent.start(agent="codex")
+    assert "Friday" in agent.start(agent="opencode")
+
+
+def test_what_a_context_file_says_itself_is_left_out_but_a_repository_hides_nothing_personal(agent, project):
+    Mematrix().remember("Never deploy on Friday", kind="rule")
+    Mematrix().remember("I prefer teal dashboards")
+    write("AGENTS.md", "# Rules\n\n- Never deploy on Friday.\n- I prefer teal dashboards\n")
+    write(".gemini/settings.json", '{"context": {"fileName": "AGENTS.md"}}')
+
+    output = agent.start(agent="codex")
+
+    assert "teal" in output and "Friday" not in output
+    assert "Friday" in agent.send(None, "gemini")
+
+
+@pytest.mark.parametrize("order", [("start", "prompt"), ("prompt", "start"), ("prompt", "prompt")])
+def test_hooks_that_overlap_give_a_memory_once(project, order):
+    Mematrix().remember(PITFALL, kind="bug")
+    events = {"start": Event({}), "prompt": Event({"prompt": ASKED})}
+    read_at_once = [DeliveredLog("copilot", "one") for _ in order]
+    outputs = [answer("copilot", events[name], None, given) for name, given in zip(order, read_at_once, strict=True)]
+    assert b"".join(outputs).count(PITFALL.encode()) == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "file"), [("gemini", "settings.json"), ("auto", "extensions/mematrix/hooks/hooks.json")]
+)
+def test_a_gemini_that_has_only_the_start_hook_is_still_briefed_there(agent, shop, home, monkeypatch, name, file):
+    monkeypatch.setenv("GEMINI_SESSION_ID", "one")
+    hook = {"hooks": [{"command": f"mematrix hook {name}"}]}
+    write(home / ".gemini" / file, json.dumps({"hooks": {"SessionStart": [hook]}}))
+    assert "teal" in agent.start(agent=name)

@@ -1,0 +1,260 @@
+"""Which project a memory belongs to, and who gets to see it."""
+
+import json
+import shutil
+from datetime import timedelta
+
+import platformdirs
+import pytest
+
+from mematrix import Mematrix, UsageError
+from mematrix.features.briefing.opening import BRIEFING_DAYS, opening
+from mematrix.features.caller import Caller
+
+
+def told(folder, now=None):
+    """What the session-start hook says there."""
+    caller = Caller(cwd=folder, now=now)
+    try:
+        return opening(caller, caller.view(recent_days=BRIEFING_DAYS), 9000, leave_out=lambda _: False)[1]
+    finally:
+        caller.close()
+
+
+@pytest.fixture
+def new_repo(tmp_path, git):
+    def make(name, origin=None):
+        folder = tmp_path / name
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / "name.txt").write_text(name)
+        git(folder, "init")
+        git(folder, "add", "-A")
+        git(folder, "commit", "-m", f"Start {name}")
+        if origin:
+            git(folder, "remote", "add", "origin", origin)
+        return folder
+
+    return make
+
+
+@pytest.mark.parametrize("kind", ["rule", "convention", "fact", "decision", "rejected", "bug"])
+def test_with_no_workspace_a_memory_stays_with_its_project_and_lasts(repo, memory, clock, new_repo, kind):
+    saved = memory.remember("Builds go through Bazel", kind=kind)
+    blog = new_repo("blog")
+
+    assert (saved.memory.project, f"edit {saved.memory.id} --everywhere" in saved.hint) == ("shop", True)
+    assert "Bazel" not in told(blog, clock)
+    assert "in shop]" in Mematrix(cwd=blog, now=clock).recall().text
+    clock.advance(days=400)
+    assert "Bazel" in told(repo, clock) and "Bazel" in memory.recall().text
+    assert Mematrix(cwd=blog, now=clock).recall("Bazel").memories[0].project == "shop"
+
+
+def test_an_old_decision_is_briefed_with_no_index_too(repo, memory, home):
+    memory.remember("Amounts are int64", kind="decision")
+    memory.close()
+    shutil.rmtree(home / ".cache" / "mematrix", ignore_errors=True)
+    assert "int64" in told(repo)
+
+
+@pytest.mark.parametrize(
+    ("text", "topic", "owner"),
+    [
+        ("From now on always run the linter", "preferences", "shop"),
+        ("We use Postgres, stop suggesting SQLite", "preferences", "shop"),
+        ("Remember: never edit the generated client", "preferences", "shop"),
+        ("提交信息一律用英文", "preferences", "shop"),
+        ("记住，以后改表结构先写迁移脚本", "preferences", "shop"),
+        ("Always respond with a JSON body on errors", "preferences", "shop"),
+        ("以后都用中文回复我", "preferences", None),
+        ("From now on keep your answers short", "preferences", None),
+        ("我在台北时区", "profile", None),
+        ("FYI I'm in UTC+8", "profile", None),
+        ("I'm new to Rust", "technical", None),
+        ("升级以后构建变慢了", "2026-03-02", "shop"),
+        ("Don't merge anything today", "2026-03-02", "shop"),
+        ("先别发版，明天再说", "2026-03-02", "shop"),
+        ("Fixed the cache, which must be cleared first", "2026-03-02", "shop"),
+        ("The bot replies in English", "2026-03-02", "shop"),
+    ],
+)
+def test_what_should_last_does_and_never_reaches_the_repository(project, memory, text, topic, owner):
+    saved = memory.remember(text)
+    assert (saved.memory.topic, saved.memory.project) == (topic, owner)
+    assert ("30 days" in (saved.hint or "")) == (saved.memory.scope == "timeline")
+
+
+def test_private_and_everywhere_choose_who_sees_it(project, memory, clock, new_repo, git):
+    git(project, "add", "-A")
+    git(project, "commit", "-m", "Memory")
+    mine = memory.remember("Use my own staging database", kind="rule", private=True).memory
+    wide = memory.remember("Ask before pushing", kind="rule", everywhere=True).memory
+    taste = memory.remember("I prefer dark diffs", private=True).memory
+
+    assert [(one.scope, one.project) for one in (mine, wide, taste)] == [
+        ("global", "shop"),
+        ("global", None),
+        ("global", "shop"),
+    ]
+    assert git(project, "status", "--porcelain") == ""
+    elsewhere = told(new_repo("blog"), clock)
+    assert ("pushing" in elsewhere, "staging" in elsewhere, "diffs" in elsewhere) == (True, False, False)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"private": True, "everywhere": True},
+        {"private": True, "to": "conventions"},
+        {"everywhere": True, "paths": "src/**"},
+        {"paths": "../other/**"},
+    ],
+)
+def test_options_that_disagree_are_refused(project, memory, options):
+    with pytest.raises(UsageError):
+        memory.remember("Use tabs", kind="rule", **options)
+
+
+def test_one_projects_rule_is_no_duplicate_of_anothers_and_can_be_widened(repo, memory, clock, new_repo):
+    first = memory.remember("Run the linter", kind="rule").memory
+    assert Mematrix(cwd=new_repo("blog"), now=clock).remember("Run the linter", kind="rule").outcome == "added"
+    assert memory.remember("Run the linter", kind="rule").outcome == "duplicate"
+
+    widened = memory.remember("Run the linter", kind="rule", everywhere=True)
+    assert (widened.outcome, widened.memory.id, widened.memory.project) == ("merged", first.id, None)
+
+
+def test_a_correction_holds_where_the_old_memory_did(repo, memory):
+    old = memory.remember("Port is 8080", kind="fact", paths="api/**", pin=True).memory
+    new = memory.remember("Port is 8081", replaces=old.id).memory
+    assert (new.project, new.paths, new.pinned) == ("shop", ("api/**",), True)
+    tied = memory.remember("Use Bazel", kind="rule").memory
+    assert memory.remember("Use Buck", replaces=tied.id).memory.project == "shop"
+
+
+def test_init_offers_to_move_in_what_is_tied_to_the_project(repo, mematrix):
+    for words in (["Chose gRPC", "--kind", "decision"], ["Mine", "--kind", "rule", "--private"], ["Fixed a test"]):
+        mematrix("remember", *words)
+
+    offer = mematrix("workspace", "init").stdout
+    assert ("Chose gRPC" in offer, "--move-in" in offer, "Mine" in offer, "Fixed" in offer) == (
+        True,
+        True,
+        False,
+        False,
+    )
+    assert mematrix.texts("list", "--scope", "project") == []
+    assert "Moved 1 memory" in mematrix("workspace", "init", "--move-in").stdout
+    assert "- Chose gRPC <!--" in (repo / ".mematrix/architecture.md").read_text("utf-8")
+
+
+@pytest.mark.parametrize("has_origins", [True, False])
+def test_repositories_from_one_template_are_different_projects(tmp_path, new_repo, has_origins):
+    template = new_repo("template")
+    Mematrix(cwd=template).workspace_init()
+    for name in "ab":
+        shutil.copytree(template / ".mematrix", tmp_path / name / ".mematrix")
+    a, b = (new_repo(name, has_origins and f"https://example.com/{name}/app.git") for name in "ab")
+
+    Mematrix(cwd=a).handoff("Finish the invoices")
+    Mematrix(cwd=b).handoff("Draw the landing page")
+
+    assert ("invoices" in told(a), "invoices" in told(b), "landing" in told(a)) == (True, False, False)
+
+
+@pytest.mark.parametrize("has_workspace", [True, False])
+def test_clones_forks_and_worktrees_are_one_project(tmp_path, new_repo, git, has_workspace):
+    app = new_repo("app", "https://example.com/team/app.git")
+    if has_workspace:
+        Mematrix(cwd=app).workspace_init()
+        git(app, "add", "-A")
+        git(app, "commit", "-m", "Memory")
+    Mematrix(cwd=app).remember("Staging needs the VPN", kind="fact", private=True)
+    for name, origin in (("clone", "git@example.com:team/app"), ("fork/app", "https://example.com/me/app.git")):
+        git(tmp_path, "clone", app, name)
+        git(tmp_path / name, "remote", "set-url", "origin", origin)
+    git(app, "worktree", "add", tmp_path / "tree")
+
+    assert all("VPN" in told(tmp_path / name) for name in ("clone", "fork/app", "tree"))
+    assert [one.name for one in Mematrix(cwd=app).projects().projects] == ["app"]
+
+
+def test_a_submodule_sees_its_parents_memory_and_can_have_its_own(project, git, new_repo):
+    Mematrix().workspace_add("Never force-push", kind="rule")
+    git(project, "-c", "protocol.file.allow=always", "submodule", "add", new_repo("lib").as_posix(), "lib")
+
+    assert "force-push" in told(project / "lib")
+    assert Mematrix(cwd=project / "lib").workspace_init().root == str(project / "lib")
+    Mematrix().remember("Ask me before a release", kind="rule", private=True)
+    assert "before a release" in told(project / "lib")
+
+
+def test_all_projects_are_listed_searched_and_exported_with_their_names(project, new_repo, mematrix):
+    Mematrix().workspace_add("The queue is NATS")
+    blog, old = new_repo("blog"), new_repo("old")
+    Mematrix(cwd=blog).workspace_init()
+    Mematrix(cwd=blog).workspace_add("The queue is Redis")
+    Mematrix(cwd=old).remember("The queue was Kafka", kind="decision")
+    old.rename(old.with_name("gone"))
+
+    done = mematrix("projects", "--json")
+    rows = [(one["name"], one["shared"], one["personal"], one["gone"]) for one in json.loads(done.stdout)["projects"]]
+    assert rows == [("shop", 1, 0, False), ("blog", 1, 0, False), ("old", 0, 1, True)]
+    assert "has gone" in done.stderr
+    everything = {"The queue is NATS": "shop", "The queue is Redis": "blog", "The queue was Kafka": "old"}
+    memory = Mematrix()
+    for result in (
+        memory.recall("queue", all_projects=True),
+        memory.recall(all_projects=True),
+        memory.list(all_projects=True),
+    ):
+        assert {one.text: one.project for one in result.memories} == everything
+    exported = map(json.loads, memory.export(all_projects=True).data.splitlines())
+    assert {one["text"]: one["project"] for one in exported} == everything
+    assert "Redis" not in memory.recall("queue").text
+
+
+def test_a_project_that_has_moved_is_listed_once(new_repo):
+    folder = new_repo("blog")
+    Mematrix(cwd=folder).remember("Chose Hugo", kind="decision", date=timedelta(days=1))
+    memory = Mematrix(cwd=folder.rename(folder.with_name("site")))
+
+    assert [(one.name, one.personal) for one in memory.projects().projects] == [("site", 1)]
+    assert memory.warnings == ()
+
+
+def test_the_list_of_projects_is_where_the_platform_keeps_such_things(repo, memory):
+    memory.remember("Chose gRPC", kind="decision")
+    assert len(list(platformdirs.user_state_path("mematrix", appauthor=False).glob("projects-*/*"))) == 1
+
+
+def test_tied_memory_outlasts_the_workspace(repo, git):
+    git(repo, "switch", "-c", "feature")
+    Mematrix().workspace_init()
+    git(repo, "add", "-A")
+    git(repo, "commit", "-m", "Memory")
+    Mematrix().remember("From now on run the linter")
+
+    git(repo, "switch", "main")
+    assert "linter" in told(repo) and Mematrix().workspace().path is None
+    (repo / "src/.mematrix").mkdir(parents=True)
+    assert "linter" in told(repo / "src")
+
+
+def test_a_correction_of_a_private_memory_stays_private(project, memory):
+    old = memory.remember("Lin reviews slowly", kind="fact", private=True).memory
+    assert memory.remember("Ask Mei for reviews", kind="rule", replaces=old.id).memory.scope == "global"
+
+
+@pytest.mark.parametrize(
+    ("text", "kind", "owner"),
+    [
+        ("The API must respond in English", "rule", "shop"),
+        ("客服机器人必须用中文回复", "rule", "shop"),
+        ("I run the dev server on port 4100", "fact", "shop"),
+        ("Always answer me in English", "rule", None),
+        ("I keep bees", "fact", None),
+    ],
+)
+def test_only_what_is_about_the_user_is_not_tied(repo, memory, text, kind, owner):
+    assert memory.remember(text, kind=kind).memory.project == owner
