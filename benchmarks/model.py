@@ -15,6 +15,7 @@ from mematrix.search.meaning import VECTOR_BYTES, cache_path
 from mematrix.search.model import files
 from mematrix.search.model.encoder import Encoder
 from mematrix.search.model.install import install
+from mematrix.store.disk.folders import data_folder
 from mematrix.store.index.vectors import VectorCache
 
 KEPT = Path(os.environ.get("MEMATRIX_BENCHMARK_CACHE") or Path(tempfile.gettempdir(), "mematrix-benchmarks"))
@@ -28,7 +29,7 @@ def download():
 
 
 def switch_on():
-    Path(files.data_folder()).mkdir(parents=True, exist_ok=True)
+    Path(data_folder()).mkdir(parents=True, exist_ok=True)
     Path(files.model_folder()).symlink_to(MODEL)
     Path(files.switch_path()).touch()
 

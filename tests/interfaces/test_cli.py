@@ -71,7 +71,7 @@ HEAVY = {"rich", "yaml", "frontmatter", "flask", "tomlkit", "chardet", "opencc",
         (["remember", "修复了缓存 timeout"], {"rapidfuzz"}),
         (
             ["hook", "codex"],
-            {"typer", "typing", "rapidfuzz", "Stemmer", "subprocess", "mematrix.store.markdown.document"},
+            {"typer", "rapidfuzz", "Stemmer", "subprocess", "mematrix.store.markdown.document"},
         ),
         (["mcp"], {"typer", "sqlite3", "asyncio"}),
     ],
@@ -84,5 +84,4 @@ def test_heavy_imports_stay_off_the_hot_paths(project, mematrix, args, also):
 
     loaded = {line.rpartition("|")[2].strip() for line in report.partition("| mematrix\n")[2].splitlines()}
     assert any(name.startswith("mematrix.") for name in loaded)
-    allowed = set() if sys.platform == "linux" else {"typing"}  # elsewhere platformdirs finds the cache, and needs it
-    assert loaded & (HEAVY | also) <= allowed
+    assert not loaded & (HEAVY | also)

@@ -1,12 +1,9 @@
-import os
 import shutil
-import sys
 
-import platformdirs
 import pytest
 
 from mematrix import Mematrix, UsageError
-from mematrix.store.disk.cache import cache_folder
+from mematrix.store.disk.folders import cache_folder
 
 
 def texts(result):
@@ -141,10 +138,3 @@ def test_reading_changes_no_markdown_and_leaves_git_clean(project, mematrix, git
         mematrix(*command)
 
     assert git(project, "status", "--porcelain") == ""
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="other systems always ask platformdirs")
-def test_the_index_is_where_platformdirs_says(monkeypatch, tmp_path):
-    assert cache_folder() == platformdirs.user_cache_dir("mematrix")
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    assert cache_folder() == os.path.join(tmp_path, "mematrix")

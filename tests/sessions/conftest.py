@@ -186,6 +186,6 @@ def said(memory):
 @pytest.fixture
 def cached(home):
     """Every byte in the cache folder."""
-    from mematrix.store.disk.cache import cache_folder
+    from mematrix.store.disk.folders import cache_folder
 
     return lambda: b"".join(path.read_bytes() for path in Path(cache_folder()).rglob("*") if path.is_file())

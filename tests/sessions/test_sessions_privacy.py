@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from mematrix import Mematrix, MematrixError
-from mematrix.store.disk.cache import cache_folder
+from mematrix.store.disk.folders import cache_folder
 
 TOKEN = "ghp_" + "k3Xq9Zr7Lm2Vb8Nc4Tw6Yh1Pd5Sf0Gj2Ua7E"
 WAYS = ({}, {"query": "heron"}, {"show": "last"}, {"said": True})

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from mematrix.store.disk import files
-from mematrix.store.disk.cache import cache_folder
+from mematrix.store.disk.folders import cache_folder
 from mematrix.store.disk.layout import Store
 from mematrix.store.index import rows
 from mematrix.store.index.index import Index

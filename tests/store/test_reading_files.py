@@ -11,7 +11,7 @@ import mdformat
 import pytest
 
 from mematrix import MematrixError
-from mematrix.store.disk.cache import cache_folder
+from mematrix.store.disk.folders import cache_folder
 
 SIMPLIFIED = ["周五不发布新版本", "缓存用 Redis", "Use tabs"]
 TRADITIONAL = ["週五不發布新版本", "快取用 Redis", "Use tabs"]

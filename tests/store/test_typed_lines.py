@@ -8,7 +8,7 @@ import pytest
 from mematrix.features.caller import Caller
 from mematrix.features.review.choices import decide
 from mematrix.features.review.finding import find
-from mematrix.store.disk.cache import cache_folder
+from mematrix.store.disk.folders import cache_folder
 from mematrix.store.markdown.entries import checksum
 
 PNPM = "I use pnpm for Node projects"

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from mematrix import Mematrix, MematrixError
-from mematrix.store.disk.cache import cache_folder
+from mematrix.store.disk.folders import cache_folder
 
 only_on_windows = pytest.mark.skipif(os.name != "nt", reason="only Windows has drives, and locks files that are open")
 

@@ -8,6 +8,7 @@ from mematrix.errors import MematrixError, Problem, StorageError, UsageError
 from mematrix.features.caller import Caller, Folder
 from mematrix.search.meaning import Meaning
 from mematrix.search.model import files
+from mematrix.store.disk.folders import data_folder
 
 ACTIONS = ("status", "on", "off")
 DOWNLOAD_MB = files.DOWNLOAD_MB
@@ -42,7 +43,7 @@ def semantic(caller: Caller, action: str = "status", model: Folder | None = None
                 os.unlink(files.switch_path())
     except OSError as error:
         raise StorageError(
-            f"Could not write {error.filename or files.data_folder()}: {error.strerror or error}.",
+            f"Could not write {error.filename or data_folder()}: {error.strerror or error}.",
             remedy="Check its permissions, and that the disk has 300 MB free. Then run this again.",
         ) from error
     return _status(caller)

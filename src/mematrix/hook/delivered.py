@@ -13,7 +13,7 @@ import os
 import time
 import zlib
 
-from mematrix.store.disk.cache import cache_folder
+from mematrix.store.disk.folders import cache_folder
 
 _KEPT_DAYS = 30
 

@@ -10,7 +10,7 @@ import re
 import time
 
 from mematrix.hook.delivered import prune, short_hash
-from mematrix.store.disk.cache import cache_folder
+from mematrix.store.disk.folders import cache_folder
 from mematrix.version import __version__
 
 # A purge deletes every file of the cache whose name begins with "index-".

@@ -1,7 +1,6 @@
 """The projects that this machine has seen. They are noted outside the store, since their paths hold only here."""
 
 import os
-import sys
 import zlib
 from contextlib import suppress
 
@@ -9,18 +8,12 @@ from mematrix.errors import StorageError
 from mematrix.model.place import ProjectLabel
 from mematrix.project.finding import Project
 from mematrix.store.disk import files
+from mematrix.store.disk.folders import state_folder
 from mematrix.store.disk.layout import Store
 
 
 def _folder(store: Store) -> str:
-    # Importing platformdirs would take a tenth of the hook's time. A test checks that it gives the same on Linux.
-    if sys.platform == "linux" and "XDG_STATE_HOME" not in os.environ:
-        state = os.path.expanduser("~/.local/state/mematrix")
-    else:
-        from platformdirs import user_state_dir
-
-        state = user_state_dir("mematrix", appauthor=False)
-    return os.path.join(state, f"projects-{zlib.crc32(os.fsencode(store.folder)):08x}")
+    return os.path.join(state_folder(), f"projects-{zlib.crc32(os.fsencode(store.folder)):08x}")
 
 
 def note(store: Store, project: Project) -> None:

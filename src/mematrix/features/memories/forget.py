@@ -19,7 +19,7 @@ from mematrix.model.place import NO_PROJECT
 from mematrix.model.record import UNDO_WINDOW, ArchiveEvent, Record, later_than
 from mematrix.search.meaning import erase_vectors
 from mematrix.store.disk import git
-from mematrix.store.disk.cache import cache_folder
+from mematrix.store.disk.folders import cache_folder
 from mematrix.store.disk.layout import is_conflict_copy
 from mematrix.store.index import database
 from mematrix.store.index.queries import as_filed, has_alias

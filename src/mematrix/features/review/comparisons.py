@@ -22,7 +22,7 @@ from mematrix.model.record import Record
 from mematrix.search.likeness import content_terms
 from mematrix.search.meaning import Meaning
 from mematrix.store.disk import files
-from mematrix.store.disk.cache import cache_folder
+from mematrix.store.disk.folders import cache_folder
 from mematrix.store.index.terms import Terms
 from mematrix.version import __version__
 

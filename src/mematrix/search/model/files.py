@@ -2,10 +2,10 @@
 
 import os
 import sqlite3
-import sys
 from contextlib import closing
 
 from mematrix.errors import Problem
+from mematrix.store.disk.folders import data_folder
 
 NAME = "ibm-granite/granite-embedding-107m-multilingual"
 REVISION = "d6cffd338414d6a1c1f5decfad5fec62eebc90d5"
@@ -22,15 +22,6 @@ LAYERS, PIECES = "layers.bin", "pieces.sqlite"
 _LAYERS_CHECKSUM = "ce74398997fb6f2f15e14592b4fc90515b942226b91c473e36daa0d1b4e3a766"
 # A file gets this modification time once it has been checked, so any later change shows without reading it.
 CHECKED_AT = 1_700_000_000
-
-
-def data_folder() -> str:
-    # What platformdirs gives on Linux. Importing it would cost every search several milliseconds.
-    if sys.platform == "linux" and "XDG_DATA_HOME" not in os.environ:
-        return os.path.expanduser("~/.local/share/mematrix")
-    from platformdirs import user_data_dir
-
-    return user_data_dir("mematrix", appauthor=False)
 
 
 def model_folder() -> str:

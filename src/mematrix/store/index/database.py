@@ -12,7 +12,7 @@ from operator import attrgetter
 from mematrix.model.fields import Sort
 from mematrix.model.place import Place, ProjectLabel
 from mematrix.model.record import EVENT_FIELDS, ArchiveEvent, Record
-from mematrix.store.disk.cache import cache_folder
+from mematrix.store.disk.folders import cache_folder
 from mematrix.store.index.conditions import ALWAYS_BRIEFED, IN_BULK
 from mematrix.version import __version__
 

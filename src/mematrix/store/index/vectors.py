@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 from json import dumps
 
 from mematrix.store.disk import files
-from mematrix.store.disk.cache import cache_folder
+from mematrix.store.disk.folders import cache_folder
 from mematrix.store.index.conditions import ANY_OF
 from mematrix.store.index.index import Index
 from mematrix.store.index.positions import ARCHIVE_SLOTS, PLACE_BITS

@@ -11,7 +11,7 @@ from mematrix.features.sessions.transcripts.model import Event, Transcript
 from mematrix.features.sessions.transcripts.sources import Sources, settled
 from mematrix.features.sessions.transcripts.speech import masked, shortened, title_of
 from mematrix.language.tokens import index_terms
-from mematrix.store.disk.cache import cache_folder
+from mematrix.store.disk.folders import cache_folder
 from mematrix.store.index import database
 from mematrix.store.index.index import Progress
 
