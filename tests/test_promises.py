@@ -174,3 +174,43 @@ def test_lines_that_0_2_wrote_open_whole(store, tmp_path):
         ("Polling", None, None, ("src/*.py",), False, "Lin"),
         ("Use Redis locks", "slow", "shop", ("jobs/**",), True, None),
     ]
+
+
+def test_a_store_that_0_2_wrote_opens_whole(store, repo, git):
+    shutil.copytree(Path(__file__).parent / "format1/0.2.0/user", store)
+    shutil.copytree(Path(__file__).parent / "format1/0.2.0/project", repo / ".mematrix")
+    git(repo, "remote", "add", "origin", "https://example.com/team/shop.git")
+    (repo / "db.py").write_text("pool = 5\n")
+    memory = Mematrix(now=lambda: datetime(2026, 12, 5, tzinfo=UTC))
+
+    found = {one.id: one for one in memory.list().memories}
+
+    assert {one.id: (one.text, one.project, one.section) for one in found.values()} == {
+        "d9nfndr3": (
+            "Fix the login test\n- Tried: a longer timeout\n- Branch: master\n- Changed: .mematrix/, db.py",
+            "shop",
+            None,
+        ),
+        "56pkqnqt": ("I prefer tabs", None, None),
+        "6khgwy6p": ("From now on run the linter", "shop", None),
+        "csng2c4n": ("Lin reviews slowly", "shop", None),
+        "r3c8tfhz": ("Chose gRPC", None, None),
+        "jcvqsccy": ("Reset the database:\nmake reset\nmake seed", None, None),
+        "85h7v1vf": ("用 ruff 格式化; 行宽 120", None, None),
+        "eyj2r8r4": ("Send the reminder email after 24 hours", None, "Abandoned carts"),
+        "bz38vnn3": ("Push to main", None, "Shop › Never do these"),
+        "j4kcbzca": ("Run make test first", None, "Shop › Testing"),
+        "xyzpsx27": ("8081", None, None),
+        "b6gnhvsd": ("The pool is small", None, None),
+        "hc8thzk2": ("Production is in eu-west-1", "shop", None),
+        "1naye3jg": ("Use Redis locks", "shop", None),
+    }
+    locks, pool, choice = found["1naye3jg"], found["b6gnhvsd"], found["r3c8tfhz"]
+    assert (locks.kind, locks.reason, locks.paths, locks.pinned) == ("rejected", "slow", ("jobs/**",), True)
+    assert (pool.files, pool.stale, pool.expires[:10]) == (("db.py",), None, "2027-06-30")
+    assert (choice.reason, choice.tags, choice.author, choice.source) == ("streaming", ("api",), "Lin", "codex")
+    assert [event.text for event in memory.show(choice.id).history] == ["Chose REST"]
+    archived = memory.list(archived=True).memories
+    assert [memory.restore(one.id).memory.text for one in archived] == ["Acme pays late", "行宽 120", "8080"]
+    assert memory.show("85h7v1vf").memory.text == "用 ruff 格式化"
+    assert memory.warnings == ()
