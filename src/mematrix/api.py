@@ -225,14 +225,14 @@ class Mematrix:
 
         It refuses if the text is no longer `if_text`, or if the text, reason, kind or tags differ from `if_as`.
         """
-        given = arguments(locals())
-        from mematrix.features.memories.correct import edit
+        given = arguments(locals(), "id")
+        from mematrix.features.memories.correct import Changes, edit
 
-        return self._run(edit, **given)
+        return self._run(edit, id, Changes(**given))
 
     def merge(self, keep: str, other: str, *, text: str | None = None, allow_secret: bool = False) -> Changed:
         """Fold `other` into `keep`, with both wordings unless `text` is given."""
-        from mematrix.features.memories.correct import merge
+        from mematrix.features.memories.merge import merge
 
         return self._run(merge, keep, other, text=text, allow_secret=allow_secret)
 
@@ -244,13 +244,14 @@ class Mematrix:
 
     def forget(self, *ids: str, purge: bool = False) -> Affected:
         """Archive memories for 30 days, or with `purge` erase them now."""
-        from mematrix.features.memories import forget
+        from mematrix.features.memories import forget as forgetting
+        from mematrix.features.memories import purge as purging
 
-        return self._run(forget.purge if purge else forget.forget, ids)
+        return self._run(purging.purge if purge else forgetting.forget, ids)
 
     def restore(self, id: str) -> Changed:
         """Bring an archived memory back, undoing the replacement, merge or move that put it there."""
-        from mematrix.features.memories.forget import restore
+        from mematrix.features.memories.restore import restore
 
         return self._run(restore, id)
 

@@ -42,9 +42,9 @@ def test_the_later_write_wins_whatever_the_clock_says(memory, clock):
 def test_a_key_belongs_to_its_scope_and_project(repo, memory, clock, tmp_path):
     outside = Mematrix(cwd=tmp_path, now=clock)
     outside.remember("everywhere", key="port")
-    memory.remember("this repository", key="port")
+    memory.remember("this repository", key="port", private=True)
     memory.workspace_init()
-    memory.remember("the team", key="port")
+    memory.workspace_add("the team", key="port")
 
     assert sorted(texts(memory.recall())) == ["everywhere", "the team", "this repository"]
     assert texts(outside.recall()) == ["everywhere"]

@@ -145,7 +145,9 @@ def test_a_move_that_is_cut_short_shows_once_and_is_finished_by_the_next_write(p
 
     def stop_at_the_tombstone(opened, step):
         if any(
-            one.event == "moved" and (not one.text or one.scope == "global") for all in step.values() for one in all
+            getattr(one, "event", "") == "moved" and (not one.text or one.scope == "global")
+            for all in step.values()
+            for one in all
         ):
             raise KeyboardInterrupt
         append(opened, step)

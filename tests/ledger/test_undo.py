@@ -8,7 +8,7 @@ import pytest
 
 from mematrix import Mematrix, MematrixError
 from mematrix.features.caller import Caller
-from mematrix.features.memories import correct
+from mematrix.features.memories.merge import supersede
 from mematrix.ledger import reverts
 
 FIELDS = ("id", "text", "reason", "kind", "tags", "scope", "topic", "project", "expires", "source", "created")
@@ -107,7 +107,7 @@ def test_undoing_a_replacement_by_an_existing_memory_leaves_both(project, memory
     newer = memory.remember("Port 9090", to=place).memory
     before = state(memory)
 
-    correct.supersede(Caller(now=clock), old.id, newer.id)
+    supersede(Caller(now=clock), old.id, newer.id)
     assert texts(memory) == ["Port 9090"]
     memory.restore(old.id)
 
@@ -176,11 +176,11 @@ def test_an_undated_line_does_not_fade_after_a_refresh_or_an_edit(memory, store,
 def test_an_edit_can_refuse_what_changed_meanwhile(memory, clock, change):
     saved = memory.remember("Alpha", kind="fact", tags="a,b").memory
     seen = {name: getattr(saved, name) for name in ("text", "reason", "kind", "tags")}
-    assert correct.edit(Caller(now=clock), saved.id, expires="9d", if_as=seen).outcome == "edited"
+    assert memory.edit(saved.id, expires="9d", if_as=seen).outcome == "edited"
     memory.edit(saved.id, **change)
 
     with pytest.raises(MematrixError) as refusal:
-        correct.edit(Caller(now=clock), saved.id, text="Mine", if_as=seen)
+        memory.edit(saved.id, text="Mine", if_as=seen)
 
     assert refusal.value.problem.code == "changed-meanwhile"
     assert "Mine" not in texts(memory)

@@ -25,7 +25,7 @@ def blog(tmp_path, git, clock):
         ({"to": "technical", "private": True}, "shop"),
         ({"to": "technical", "paths": "src/**"}, "shop"),
         ({"to": "technical"}, None),
-        ({"kind": "preference"}, None),
+        ({"kind": "preference"}, "shop"),
         ({"everywhere": True}, None),
     ],
 )
@@ -146,31 +146,6 @@ def test_an_expiry_in_m_says_that_it_was_read_as_months(memory):
 )
 def test_what_i_say_of_the_work_in_hand_stays_with_its_project(repo, memory, text, options):
     assert memory.remember(text, **options).memory.project == "shop"
-
-
-@pytest.mark.parametrize(
-    ("text", "kind", "project"),
-    [
-        ("Keep your answers short", "preference", None),
-        ("不要在回复末尾写总结", "preference", None),
-        ("No emojis please", "preference", None),
-        ("Never use emoji in commit messages", "rule", "shop"),
-        ("From now on don't merge until CI is green", "rule", "shop"),
-        ("From now on until Friday don't deploy", "note", "shop"),
-        ("Always fails on CI when TZ is unset", "note", "shop"),
-    ],
-)
-def test_an_instruction_lasts_and_reaches_as_far_as_its_words_say(repo, memory, text, kind, project):
-    saved = memory.remember(text).memory
-
-    assert (saved.kind, saved.project) == (kind, project)
-
-
-def test_a_habit_that_may_be_one_projects_says_how_to_tie_it(repo, memory):
-    habit = memory.remember("I always run make seed before the tests")
-
-    assert f"`mematrix edit {habit.memory.id} --private`" in habit.hint
-    assert memory.remember("I use pnpm").hint is None
 
 
 def test_a_rule_saved_in_no_project_says_that_it_holds_everywhere(memory):

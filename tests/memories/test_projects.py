@@ -57,33 +57,6 @@ def test_an_old_decision_is_briefed_with_no_index_too(repo, memory, home):
     assert "int64" in told(repo)
 
 
-@pytest.mark.parametrize(
-    ("text", "topic", "owner"),
-    [
-        ("From now on always run the linter", "preferences", "shop"),
-        ("We use Postgres, stop suggesting SQLite", "preferences", "shop"),
-        ("Remember: never edit the generated client", "preferences", "shop"),
-        ("提交信息一律用英文", "preferences", "shop"),
-        ("记住，以后改表结构先写迁移脚本", "preferences", "shop"),
-        ("Always respond with a JSON body on errors", "preferences", "shop"),
-        ("以后都用中文回复我", "preferences", None),
-        ("From now on keep your answers short", "preferences", None),
-        ("我在台北时区", "profile", None),
-        ("FYI I'm in UTC+8", "profile", None),
-        ("I'm new to Rust", "technical", None),
-        ("升级以后构建变慢了", "2026-03-02", "shop"),
-        ("Don't merge anything today", "2026-03-02", "shop"),
-        ("先别发版，明天再说", "2026-03-02", "shop"),
-        ("Fixed the cache, which must be cleared first", "2026-03-02", "shop"),
-        ("The bot replies in English", "2026-03-02", "shop"),
-    ],
-)
-def test_what_should_last_does_and_never_reaches_the_repository(project, memory, text, topic, owner):
-    saved = memory.remember(text)
-    assert (saved.memory.topic, saved.memory.project) == (topic, owner)
-    assert ("30 days" in (saved.hint or "")) == (saved.memory.scope == "timeline")
-
-
 def test_private_and_everywhere_choose_who_sees_it(project, memory, clock, new_repo, git):
     git(project, "add", "-A")
     git(project, "commit", "-m", "Memory")
@@ -252,8 +225,8 @@ def test_a_correction_of_a_private_memory_stays_private(project, memory):
         ("The API must respond in English", "rule", "shop"),
         ("客服机器人必须用中文回复", "rule", "shop"),
         ("I run the dev server on port 4100", "fact", "shop"),
-        ("Always answer me in English", "rule", None),
-        ("I keep bees", "fact", None),
+        ("Always answer me in English", "preference", None),
+        ("I live in Taipei", "fact", None),
     ],
 )
 def test_only_what_is_about_the_user_is_not_tied(repo, memory, text, kind, owner):

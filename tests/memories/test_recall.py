@@ -43,7 +43,7 @@ def test_a_line_shows_its_reason_id_signature_and_date(project, memory):
 def test_filters_narrow_the_briefing_and_a_search_alike(project, memory, query):
     memory.remember("deploy a", kind="rule", tags=["ops", "ci"], source="codex")
     memory.remember("deploy b", kind="bug", tags=["ops"])
-    memory.remember("deploy c", source="codex")
+    memory.remember("deploy c", kind="note", source="codex")
 
     def found(**filters):
         return sorted(text[-1] for text in texts(memory.recall(query, **filters)))

@@ -40,7 +40,7 @@ def test_the_json_has_the_promised_keys_and_points_at_the_line(mematrix):
         ("decision", "project/architecture", "timeline"),
         ("rejected", "project/architecture", "timeline"),
         ("bug", "project/troubleshooting", "timeline"),
-        ("fact", "project/notes", "global/technical"),
+        ("fact", "global/notes", "global/notes"),
         ("preference", "global/preferences", "global/preferences"),
         ("note", "timeline", "timeline"),
     ],
@@ -51,42 +51,9 @@ def test_the_kind_decides_the_place(repo, memory, kind, in_workspace, elsewhere)
     assert place(memory.remember("The API is slow", kind=kind)) == in_workspace
 
 
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("I prefer tabs", "global/preferences"),
-        ("My name is Lin", "global/profile"),
-        ("I'm a backend developer", "global/profile"),
-        ("我叫小林", "global/profile"),
-        ("我用 pnpm", "global/technical"),
-        ("包管理器: pnpm", "global/technical"),
-        ("我喜歡深色主題", "global/preferences"),
-        ("I used pnpm to fix the build", "timeline"),
-        ("I'm debugging the login", "timeline"),
-        ("我用了两个小时修 bug", "timeline"),
-        ("I never force push", "global/preferences"),
-        ("I mostly write Python", "global/technical"),
-        ("The user's name is Lin", "global/profile"),
-        ("User prefers concise answers", "global/preferences"),
-        ("用户喜欢深色主题", "global/preferences"),
-        ("请用中文回答", "global/preferences"),
-        ("User login fails on Safari", "timeline"),
-        ("I never finished the migration", "timeline"),
-        ("My editor is broken", "timeline"),
-        ("我用錯了分支", "timeline"),
-        ("我是不是忘了提交", "timeline"),
-        ("I use port 8081 for this project", "timeline"),
-        ("We use Postgres", "timeline"),
-        ("Never deploy on Fridays", "global/preferences"),
-    ],
-)
-def test_nothing_reaches_the_repository_by_guesswork(project, memory, text, expected):
-    assert place(memory.remember(text)) == expected
-
-
 def test_a_topic_implies_its_kind_and_workspace_add_always_writes_to_the_project(project, memory):
     assert memory.remember("Chose gRPC", to="architecture").memory.kind == "decision"
-    assert place(memory.remember("I keep bees", kind="fact")) == "global/profile"
+    assert place(memory.remember("I live in Taipei", kind="fact")) == "global/profile"
     assert place(memory.workspace_add("I prefer tabs")) == "project/notes"
     assert place(memory.workspace_add("Tabs here", kind="preference")) == "project/notes"
     assert place(memory.remember("Staging is at 10.0.0.2", to="project/运维")) == "project/运维"
@@ -172,9 +139,9 @@ def test_a_twin_counts_only_if_it_lasts_as_long_and_reaches_the_same_readers(pro
     def outcome(**options):
         return memory.remember("Use gRPC between services", **options).outcome
 
-    assert [outcome(), outcome()] == ["added", "duplicate"]
+    assert [outcome(kind="note"), outcome(kind="note")] == ["added", "duplicate"]
     clock.advance(days=1)
-    assert outcome() == "added"
+    assert outcome(kind="note") == "added"
     assert outcome(to="technical", expires="7d") == "added"
     assert outcome(to="technical") == "added"
     assert outcome(kind="decision") == "added"
@@ -281,7 +248,7 @@ def test_a_state_shows_its_key_in_the_file_and_the_same_key_elsewhere_as_related
     memory.remember("migration: half done", key="migration")
     memory.workspace_init()
 
-    result = memory.remember("done", key="migration")
+    result = memory.workspace_add("done", key="migration")
 
     assert "- migration: done <!--" in Path(result.memory.path).read_text()
     assert (result.memory.text, [one.text for one in result.related]) == ("done", ["migration: half done"])

@@ -157,14 +157,14 @@ def test_a_typed_value_does_not_hide_one_that_the_first_release_saved_later(doub
 
 
 @pytest.mark.parametrize(("gone", "left"), [(0, "v2"), (1, "v1")])
-def test_forgetting_one_of_two_doubtful_values_leaves_the_other(doubt, memory, gone, left):
+def test_forgetting_one_of_two_values_that_both_show_leaves_the_other(doubt, memory, gone, left):
     memory.forget(memory.review().findings[0].memories[gone].id)
 
     assert said(memory) == [("release", left)]
 
 
 @pytest.mark.parametrize("name", ["replace", "forget"])
-def test_a_choice_between_two_doubtful_values_can_be_undone(doubt, memory, clock, name):
+def test_a_choice_between_two_values_that_both_show_can_be_undone(doubt, memory, clock, name):
     with closing(Caller(now=clock)) as caller:
         decision = decide(caller, find(caller, caller.view()).found[0], name)
         assert said(memory) == [("release", "v2" if name == "replace" else "v1")]
@@ -174,10 +174,11 @@ def test_a_choice_between_two_doubtful_values_can_be_undone(doubt, memory, clock
     assert len(memory.review().findings) == 1
 
 
-def test_the_next_value_replaces_both_doubtful_ones(doubt, memory):
-    memory.workspace_add("v4", key="release")
+def test_the_next_value_replaces_the_signed_one_and_leaves_the_typed_one_to_review(doubt, memory):
+    memory.remember("v4", key="release")
 
-    assert said(memory) == [("release", "v4")]
+    assert shown(memory) == ["release: v1", "release: v4"]
+    assert [one.check for one in memory.review().findings] == ["contradiction"]
 
 
 def test_a_value_typed_under_another_heading_hides_nothing(state, memory):
@@ -192,13 +193,13 @@ def test_a_value_typed_under_another_heading_hides_nothing(state, memory):
     assert shown(memory) == ["ci: amber", "ci: red since March"]
 
 
-def test_a_value_typed_above_one_that_names_its_author_replaces_it(project, git, memory):
+def test_a_value_typed_above_a_signed_one_hides_nothing(project, git, memory):
     git(project, "config", "user.name", "Dana")
     memory.remember("v2", key="release")
     path = project / ".mematrix/state.md"
     path.write_bytes(path.read_bytes().replace(b"- release", b"- release: v3\n- release"))
 
-    assert said(memory) == [("release", "v3")]
+    assert shown(memory) == ["release: v2", "release: v3"]
 
 
 def test_the_last_of_a_typed_list_does_not_hide_a_later_value(project, git, memory):
@@ -214,7 +215,7 @@ def test_the_last_of_a_typed_list_does_not_hide_a_later_value(project, git, memo
 def test_review_asks_about_a_value_for_every_project_beside_one_for_this(repo, store, memory):
     memory.remember("x", key="seed")
     append(store / "global/state.md", "- editor: vim")
-    memory.remember("helix", key="editor")
+    memory.remember("helix", key="editor", private=True)
 
     [finding] = memory.review().findings
 

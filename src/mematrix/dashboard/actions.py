@@ -12,6 +12,7 @@ from mematrix.dashboard.pages import memory_page, render, status_of
 from mematrix.errors import MematrixError
 from mematrix.features.caller import Caller
 from mematrix.features.memories import correct, forget
+from mematrix.features.memories.restore import restore as bring_back
 from mematrix.features.overview.watcher import Watcher
 from mematrix.features.review.choices import decide
 from mematrix.model.memory import Memory
@@ -51,7 +52,7 @@ def add_actions(site: Flask, memory: Mematrix, watcher: Watcher, notices: Notice
     @site.post("/restore")
     def restore() -> ResponseReturnValue:
         with memory._call() as caller:
-            result = forget.restore(caller, request.form["id"])
+            result = bring_back(caller, request.form["id"])
             return done(caller, "restored", result.memory, result.replaced)
 
     @site.post("/refresh")
@@ -63,7 +64,7 @@ def add_actions(site: Flask, memory: Mematrix, watcher: Watcher, notices: Notice
     @site.post("/unpin", endpoint="unpin", defaults={"wanted": False})
     def pin(wanted: bool = True) -> ResponseReturnValue:
         with memory._call() as caller:
-            result = correct.edit(caller, request.form["id"], pin=wanted)
+            result = correct.edit(caller, request.form["id"], correct.Changes(pin=wanted))
             return done(caller, "pinned" if wanted else "unpinned", result.memory, result.replaced)
 
     @site.post("/edit")

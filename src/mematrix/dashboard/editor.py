@@ -72,7 +72,7 @@ class Form:
         fields: dict[str, Any] = {name: self.typed.get(name) for name in FIELDS}
         # The library compares these again under its lock.
         if_as = {"text": record.text, "reason": record.reason, "kind": record.kind, "tags": record.tags}
-        return correct.edit(caller, self.id, **fields, if_as=if_as, allow_secret=self._allow_secret)
+        return correct.edit(caller, self.id, correct.Changes(**fields, if_as=if_as, allow_secret=self._allow_secret))
 
     @property
     def can_be_new(self) -> bool:

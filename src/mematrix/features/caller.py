@@ -39,7 +39,9 @@ class Caller:
         except (OSError, ValueError):
             self.cwd = ""
         if not os.path.isdir(self.cwd):
-            raise UsageError(f"{cwd or 'The working folder'} is not a folder.", remedy="Use one that exists.")
+            raise UsageError(
+                f"{cwd or 'The working folder'} is not a folder.", remedy="Use one that exists.", code="no-folder"
+            )
         self.progress = progress
         self.problems: dict[str, Problem] = {}  # by their wording, so that each is told once
         self._clock = now or datetime.now
@@ -99,7 +101,7 @@ class Caller:
 
     def source(self, given: str | None = None) -> str:
         """Who is teaching."""
-        from mematrix.agents.registry import detect_source  # 2 ms that a recall need not pay
+        from mematrix.agents.registry import detect_source  # a recall starts sooner without it
 
         names = (given, os.environ.get("MEMATRIX_SOURCE"), self._source, detect_source(os.environ))
         return next((" ".join(name.split()) for name in names if name and name.strip()), "user")

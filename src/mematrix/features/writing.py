@@ -63,11 +63,13 @@ def _update_blocks(caller: Caller, view: View) -> None:
     try:
         has_blocks = any(context.marked_files(root, caller.need_workspace()) for root in context.roots(caller.here))
         if has_blocks and caller.settings.is_on("sync.auto"):
-            from mematrix.features.blocks.upkeep import update_blocks  # 8 ms that a project with no block need not pay
+            from mematrix.features.blocks.upkeep import update_blocks  # slow to import, and seldom needed
 
             update_blocks(caller, view)
     except Exception as error:
-        caller.warn(f"The memory blocks were not refreshed ({error}). Run `mematrix sync`.")
+        caller.notice(
+            "blocks-not-refreshed", f"The memory blocks were not refreshed ({error}).", "Run `mematrix sync`."
+        )
 
 
 def stores_involved(caller: Caller, view: View, records: list[Record]) -> set[Store]:

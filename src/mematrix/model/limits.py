@@ -25,6 +25,6 @@ def check_text(text: str, what: str, limit: int, remedy: str = "Shorten it.") ->
     try:
         size = len(text) if len(text) > limit else len(text.encode())
     except UnicodeEncodeError:
-        raise UsageError(f"{what} is not valid Unicode.", remedy="Pass it as UTF-8.") from None
+        raise UsageError(f"{what} is not valid Unicode.", remedy="Pass it as UTF-8.", code="not-unicode") from None
     if size > limit:
-        raise UsageError(f"{what} is over the limit of {spell_size(limit)}.", remedy=remedy)
+        raise UsageError(f"{what} is over the limit of {spell_size(limit)}.", remedy=remedy, code="too-long")

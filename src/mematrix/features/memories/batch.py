@@ -18,6 +18,7 @@ Line = str | Mapping[str, object]
 _DEFAULTS = {field.name: field.default for field in fields(Options) if field.name not in ("allow_secret", "shared")}
 _KEYS = ("text", *_DEFAULTS)
 PART_LINES = 50_000
+_EXAMPLE = 'Each line is a JSON object like {"text": "I use pnpm", "tags": ["tools"]}.'
 
 
 def _numbered(lines: str | Iterable[Line]) -> Iterator[tuple[int, Line]]:
@@ -37,7 +38,7 @@ def _draft(caller: Caller, number: int, line: Line, defaults: Options) -> Draft:
         return draft(caller, given.pop("text"), replace(defaults, **given) if given else defaults)
     except MematrixError as error:
         remedy = f"{error.remedy} No line of the batch was saved."
-        raise type(error)(f"Batch line {number}: {error.message}", remedy=remedy) from None
+        raise type(error)(f"Batch line {number}: {error.message}", remedy=remedy, code=error.problem.code) from None
 
 
 def save_batch(
@@ -61,26 +62,43 @@ def save_batch(
             yield from save(caller, [_draft(caller, *one, defaults) for one in rest[start : start + PART_LINES]])
         except MematrixError as error:
             remedy = f"{error.remedy} The lines before line {rest[start][0]} of the batch are saved."
-            raise type(error)(error.message, remedy=remedy) from None
+            raise type(error)(error.message, remedy=remedy, code=error.problem.code) from None
+
+
+def _bad_line(cause: str, remedy: str = _EXAMPLE) -> UsageError:
+    return UsageError(cause, remedy=remedy, code="bad-batch-line")
 
 
 def _options(line: Line) -> dict[str, Any]:
-    example = 'Each line is a JSON object like {"text": "I use pnpm", "tags": ["tools"]}.'
-    if isinstance(line, str) and len(line) > 8 * MEMORY_BYTES:
-        raise UsageError("It is far over the limit of 64 KiB for a memory.", remedy=example)
-    try:
-        given = json.loads(line.strip().removeprefix("\ufeff")) if isinstance(line, str) else line
-    except (ValueError, RecursionError) as error:
-        raise UsageError(f"It is not JSON ({getattr(error, 'msg', 'too deep or too long')}).", remedy=example) from None
+    given = _parsed(line) if isinstance(line, str) else line
     if not isinstance(given, Mapping) or given.get("text") is None:
-        raise UsageError('It is not an object with a "text".', remedy=example)
+        raise _bad_line('It is not an object with a "text".')
     options = {name: value for name, value in given.items() if value is not None}
     for name, value in options.items():
         if name not in _KEYS:
-            raise UsageError(f'"{str(name)[:40]}" is not a key.', remedy=f"The keys are: {', '.join(_KEYS)}.")
-        is_list, is_switch = _DEFAULTS.get(name) == (), _DEFAULTS.get(name) is False
-        items = value if is_list and isinstance(value, list | tuple) else [value]
-        if not all(isinstance(item, bool if is_switch else str) for item in items):
-            wanted = "true or false" if is_switch else "a list of strings" if is_list else "a string"
-            raise UsageError(f'"{name}" must be {wanted}.', remedy=example)
+            raise _bad_line(f'"{str(name)[:40]}" is not a key.', f"The keys are: {', '.join(_KEYS)}.")
+        _check_type(name, value)
     return options
+
+
+def _parsed(line: str) -> object:
+    if len(line) > 8 * MEMORY_BYTES:
+        raise _bad_line("It is far over the limit of 64 KiB for a memory.")
+    try:
+        return json.loads(line.strip().removeprefix("\ufeff"))
+    except (ValueError, RecursionError) as error:
+        raise _bad_line(f"It is not JSON ({getattr(error, 'msg', 'too deep or too long')}).") from None
+
+
+def _check_type(name: str, value: object) -> None:
+    """A key's value has the type of that option's default."""
+    default = _DEFAULTS.get(name)
+    if default is False:
+        if not isinstance(value, bool):
+            raise _bad_line(f'"{name}" must be true or false.')
+    elif default == ():
+        is_list = isinstance(value, list | tuple) and all(isinstance(item, str) for item in value)
+        if not (is_list or isinstance(value, str)):
+            raise _bad_line(f'"{name}" must be a list of strings.')
+    elif not isinstance(value, str):
+        raise _bad_line(f'"{name}" must be a string.')

@@ -1,10 +1,10 @@
-"""Keeping a memory true: `edit`, `merge` and `refresh`. None of them changes who taught it."""
+"""Keeping a memory true: `edit` and `refresh`. Neither changes who taught it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import cast
 
-from mematrix.errors import MematrixError, Problem, UsageError
+from mematrix.errors import MematrixError, UsageError
 from mematrix.features.caller import Caller
 from mematrix.features.memories.browse import present_any
 from mematrix.features.memories.drafting import leaves_briefing
@@ -25,11 +25,10 @@ from mematrix.features.memories.validate import (
 from mematrix.features.writing import changing, writing
 from mematrix.language.dates import When, how_it_was_read, parse_moment
 from mematrix.ledger.lookup import find
-from mematrix.ledger.merging import merged
 from mematrix.ledger.view import View
 from mematrix.ledger.writer import Writer
 from mematrix.model.filters import several
-from mematrix.model.kinds import HANDOFF, parse_kind
+from mematrix.model.kinds import HANDOFF, kind_named, parse_kind
 from mematrix.model.memory import Memory
 from mematrix.model.record import Record, new_id
 from mematrix.store.disk.encoding import decode
@@ -58,73 +57,101 @@ def changed(writer: Writer, outcome: str, record: Record, replaced: list[Record]
     )
 
 
-def edit(
-    caller: Caller,
-    id: str,
-    *,
-    text: str | None = None,
-    kind: str | None = None,
-    to: str | None = None,
-    key: str | None = None,
-    reason: str | None = None,
-    tags: Names = None,
-    expires: When | None = None,
-    files: Paths = None,
-    paths: Names = None,
-    private: bool = False,
-    everywhere: bool = False,
-    pin: bool | None = None,
-    if_text: str | None = None,
-    if_as: Mapping[str, object] | None = None,
-    allow_secret: bool = False,
-) -> Changed:
-    """None leaves a field as it is, and an empty value clears it."""
-    place = parse_place(to, has_workspace=caller.workspace is not None) if to else None
-    also = [caller.store_for(place), caller.store] if place else [caller.store] if private or everywhere else []
+@dataclass(eq=False, repr=False, kw_only=True)
+class Changes:
+    """What an edit asks for. None leaves a field as it is, and an empty value clears it."""
+
+    text: str | None = None
+    kind: str | None = None
+    to: str | None = None
+    key: str | None = None
+    reason: str | None = None
+    tags: Names = None
+    expires: When | None = None
+    files: Paths = None
+    paths: Names = None
+    private: bool = False
+    everywhere: bool = False
+    pin: bool | None = None
+    if_text: str | None = None
+    if_as: Mapping[str, object] | None = None
+    allow_secret: bool = False
+
+
+def edit(caller: Caller, id: str, given: Changes) -> Changed:
+    place = parse_place(given.to, has_workspace=caller.workspace is not None) if given.to else None
+    also = [caller.store] if place or given.private or given.everywhere else []
+    if place:
+        also.append(caller.store_for(place))
     with changing(caller, id, also=also) as (writer, (old,)):
-        _check_unchanged(old, {**(if_as or {}), **({} if if_text is None else {"text": if_text})})
-        ends = None if expires in (None, "", "never") else parse_moment(expires or "", caller.now(), ahead=True)
-        kind = parse_kind(kind) if kind else "state" if key and old.kind != HANDOFF else old.kind
-        new = replace(
-            old,
-            text=old.text if text is None else clean_text(text),
-            kind=kind,
-            key=clean_label(key, "The key") if key is not None else old.key if kind == old.kind else "",
-            reason=old.reason if reason is None else clean_text(reason, "The reason").strip(),
-            tags=old.tags if tags is None else clean_tags(tags),
-            expires=old.expires if expires is None else ends,
-            files=old.files if files is None else tie_files(caller, files),
-            paths=old.paths if paths is None else clean_paths(caller, paths),
-            pinned=old.pinned if pin is None else pin,
-        )
-        new = placed(caller, writer.view, old, new, place, private=private, everywhere=everywhere)
+        _check_unchanged(old, given.if_as or {})
+        if given.if_text is not None:
+            _check_unchanged(old, {"text": given.if_text})
+        new = _with_changes(caller, old, given)
+        new = placed(caller, writer.view, old, new, place, private=given.private, everywhere=given.everywhere)
         if (new.kind, new.key) != (old.kind, old.key):
             check_key(new)
         # Check for a secret only if the words change, or move into the project.
         is_reworded = new.all_words != old.all_words
         is_published = new.is_shared and not old.is_shared
-        check_record(new, allow_secret=allow_secret or not (is_reworded or is_published))
+        check_record(new, allow_secret=given.allow_secret or not (is_reworded or is_published))
         if old.tags and not new.tags:
             _check_tags_can_go(writer.view, new)
         if new == old:
             return changed(writer, "unchanged", old, [])
         if (new.text, new.reason) != (old.text, old.reason):
             new = _confirmed(writer, replace(new, author=author_for(caller, new.place)))
-        new = _rewritten(writer, writer.sign(old) if new.place != old.place else old, new)
-        replaced = writer.take_key(new)
-        if ends and (reading := how_it_was_read(expires, ends)):
-            caller.warn(reading)
-        if leaves_briefing(new) and new.kind != old.kind and new.kind in ("rule", "convention", "fact", "preference"):
-            cause = "It is still in the timeline, so it leaves the briefing after 30 days."
-            caller.warn(Problem("leaves-briefing", cause, "Move it with --to."))
-        return changed(writer, "edited" if new.place == old.place else "moved", new, replaced)
+        _warn_of_surprises(caller, old, new, given)
+        if new.place == old.place:
+            new = _rewritten(writer, old, new)
+            return changed(writer, "edited", new, writer.take_key(new))
+        new = _rewritten(writer, writer.sign(old), new)
+        return changed(writer, "moved", new, writer.take_key(new))
+
+
+def _with_changes(caller: Caller, record: Record, given: Changes) -> Record:
+    if given.text is not None:
+        record = replace(record, text=clean_text(given.text))
+    if given.kind and (kind := parse_kind(given.kind)) != record.kind:
+        record = replace(record, kind=kind, key="")
+    if given.key is not None:
+        record = replace(record, key=clean_label(given.key, "The key"))
+    if given.key and not given.kind and record.kind != HANDOFF:
+        record = replace(record, kind="state")
+    if given.reason is not None:
+        record = replace(record, reason=clean_text(given.reason, "The reason").strip())
+    if given.tags is not None:
+        record = replace(record, tags=clean_tags(given.tags))
+    if given.expires in ("", "never"):
+        record = replace(record, expires=None)
+    elif given.expires:
+        record = replace(record, expires=parse_moment(given.expires, caller.now(), ahead=True))
+    if given.files is not None:
+        record = replace(record, files=tie_files(caller, given.files))
+    if given.paths is not None:
+        record = replace(record, paths=clean_paths(caller, given.paths))
+    if given.pin is not None:
+        record = replace(record, pinned=given.pin)
+    return record
+
+
+def _warn_of_surprises(caller: Caller, old: Record, new: Record, given: Changes) -> None:
+    if new.expires and (reading := how_it_was_read(given.expires, new.expires)):
+        caller.notice("date-reading", reading)
+    if leaves_briefing(new) and new.kind != old.kind and not kind_named(new.kind).own_place.is_timeline:
+        cause = "It is still in the timeline, so it leaves the briefing after 30 days."
+        caller.notice("leaves-briefing", cause, "Move it with --to.")
 
 
 def _check_unchanged(record: Record, expected: Mapping[str, object]) -> None:
     """Refuse an edit that was begun from other values than the memory has now."""
     current = {"text": record.text, "reason": record.reason, "kind": record.kind, "tags": record.tags}
     if unknown := expected.keys() - current.keys():
-        raise UsageError(f"An edit can't depend on '{min(unknown)}'.", remedy=f"Choose from {', '.join(current)}.")
+        raise UsageError(
+            f"An edit can't depend on '{min(unknown)}'.",
+            remedy=f"Choose from {', '.join(current)}.",
+            code="unknown-field",
+        )
     for name, value in expected.items():
         if current[name] != (several(cast(Names, value)) if name == "tags" else value or ""):
             raise MematrixError(
@@ -174,58 +201,6 @@ def _rewritten(writer: Writer, old: Record, new: Record) -> Record:
         return writer.revise(old, new)
     new = writer.add(replace(new, id=new_id(), was=old.id, replaces=old.id))
     writer.retire(old, "moved", new)
-    return new
-
-
-def supersede(caller: Caller, old_id: str, newer_id: str) -> Changed:
-    """Archive a memory as replaced by one that is already there. Restoring it leaves both."""
-    with changing(caller, old_id, newer_id) as (writer, found):
-        old, newer = writer.sign_all(_two(found))
-        writer.take_key(old)
-        writer.retire(old, "replaced", newer, is_new=False)
-        return changed(writer, "replaced", newer, [old])
-
-
-def _two(found: list[Record]) -> list[Record]:
-    if len(found) < 2:
-        raise UsageError("Both ids name the same memory.", remedy="Give the one to keep, then the one to fold in.")
-    return found
-
-
-def merge(caller: Caller, keep: str, other: str, *, text: str | None = None, allow_secret: bool = False) -> Changed:
-    with changing(caller, keep, other) as (writer, found):
-        kept, folded = _two(found)
-        text = None if text is None else clean_text(text)
-        is_published = kept.is_shared and not folded.is_shared
-        new = _merged_in_reach(caller, writer.view, kept, folded, text)
-        check_record(new, allow_secret=allow_secret or not (is_published or text is not None))
-        if is_published and text is None:
-            caller.warn(f"{folded.id} was personal, and its words are now the project's. `restore` it to undo that.")
-        if (new.text, new.reason) != (kept.text, kept.reason):
-            new = replace(new, author=author_for(caller, new.place))
-        kept, folded = writer.sign_all(found)
-        writer.take_key(folded)
-        is_one_store = writer.view.index_for(kept) is writer.view.index_for(folded)
-        up = writer.stamp_for(kept, kept, folded, *(writer.view.queries.events_of(folded.id) if is_one_store else ()))
-        new = writer.revise(kept, replace(new, id=kept.id, was=kept.was, signed=True, up=up), merging=folded.id)
-        writer.retire(folded, "merged", new)
-        return changed(writer, "merged", new, [folded])
-
-
-def _merged_in_reach(caller: Caller, view: View, kept: Record, folded: Record, text: str | None) -> Record:
-    """The two as one, holding nowhere that one of them did not."""
-    names = [view.here.name if one.is_shared else one.project.name for one in (kept, folded)]
-    if all(names) and not view.share_a_project(kept, folded):
-        raise MematrixError(
-            f"{kept.id} belongs to {names[0]} and {folded.id} to {names[1]}, so they were not merged.",
-            remedy="If one holds everywhere, widen it with `mematrix edit ID --everywhere`, and forget the other.",
-            code="two-projects",
-        )
-    new = merged(kept, replace(folded, project=view.here.label()) if folded.is_shared else folded, text)
-    if new.project and new.scope == "global" and not all(names):
-        caller.warn(f"It now holds only in {new.project.name}. `mematrix edit {new.id} --everywhere` widens it.")
-    if new.paths and not (kept.paths and folded.paths):
-        caller.warn(f"It now applies only to {', '.join(new.paths)}. `mematrix edit {new.id} --path ''` widens it.")
     return new
 
 

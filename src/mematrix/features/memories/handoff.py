@@ -46,7 +46,11 @@ def handoff(
     parts = {"Done": several(done), "Tried": several(tried), "Next": several(next)}
     is_new = text is not None or any(parts.values())
     if is_new and close:
-        raise UsageError("--close retires the open handoff, and takes no text.", remedy="Leave out one or the other.")
+        raise UsageError(
+            "--close retires the open handoff, and takes no text.",
+            remedy="Leave out one or the other.",
+            code="conflicting-options",
+        )
     if is_new:
         record = _record(caller, clean_text(text or "", "The goal"), parts, source)
         check_record(record, allow_secret=allow_secret)
@@ -88,7 +92,9 @@ def _result(view: View, outcome: str, memory: Memory | None, replaced: tuple[Mem
 
 def _record(caller: Caller, goal: str, parts: dict[str, tuple[str, ...]], source: str | None) -> Record:
     if not goal:
-        raise UsageError("A handoff needs a goal.", remedy='Try: mematrix handoff "Fix the login test" --next "…"')
+        raise UsageError(
+            "A handoff needs a goal.", remedy='Try: mematrix handoff "Fix the login test" --next "…"', code="empty-text"
+        )
     lines = [goal]
     for title, items in parts.items():
         lines += (f"- {title}: {text}" for item in items if (text := clean_text(item).replace("\n", "\n  ")))

@@ -68,10 +68,14 @@ def make_filter(
     if first and last and first > last:
         raise UsageError(f"--since {first} is after --until {last}.", remedy="Swap them.", code="dates-reversed")
     if scope and scope not in SCOPES:
-        raise UsageError(f"'{scope}' is not a scope.", remedy=f"Choose one of: {', '.join(SCOPES)}.")
+        raise UsageError(
+            f"'{scope}' is not a scope.", remedy=f"Choose one of: {', '.join(SCOPES)}.", code="unknown-scope"
+        )
     kinds = tuple(name.strip().lower() for given in several(kind) for name in given.split(","))
     if unknown := [name for name in kinds if name not in (*KINDS, HANDOFF)]:
-        raise UsageError(f"'{unknown[0]}' is not a kind.", remedy=f"Choose one of: {', '.join(KINDS)}.")
+        raise UsageError(
+            f"'{unknown[0]}' is not a kind.", remedy=f"Choose one of: {', '.join(KINDS)}.", code="unknown-kind"
+        )
     names = tuple(name.strip().lstrip("#") for given in several(tags) for name in re.split("[,，]", given))
     for label in (*names, source or ""):
         check_text(label, "A tag or source", LABEL_BYTES)
@@ -81,7 +85,9 @@ def make_filter(
 def check_positive(**options: int | None) -> None:
     for name, value in options.items():
         if value is not None and not 0 < value < 1 << 40:
-            raise UsageError(f"--{name} must be 1 or more, not {value}.", remedy="Leave it out for the default.")
+            raise UsageError(
+                f"--{name} must be 1 or more, not {value}.", remedy="Leave it out for the default.", code="out-of-range"
+            )
 
 
 def count_as_hits(caller: Caller, memories: Sequence[Memory]) -> None:
@@ -92,7 +98,7 @@ def count_as_hits(caller: Caller, memories: Sequence[Memory]) -> None:
 
 
 def search(view: View, query: str, wanted: Filter, limit: int, **options: Any) -> "list[Result]":
-    from mematrix.search.find import find  # 10 ms that the briefing need not pay
+    from mematrix.search.find import find  # the briefing starts sooner without it
 
     check_text(query, "The query", QUERY_BYTES, "Ask with a few words.")
     return find(view, query, wanted, limit, **options)
@@ -147,7 +153,7 @@ def _offer() -> str:
 def _briefing(
     every: AllProjects, wanted: Filter, *, every_day: bool, limit: int | None, budget: int | None
 ) -> Recalled:
-    from mematrix.features.briefing.opening import (  # 3 ms that a query need not pay
+    from mematrix.features.briefing.opening import (  # a query starts sooner without it
         BRIEFING_DAYS,
         brief,
         contents,

@@ -54,6 +54,7 @@ def init(caller: Caller, *, move_in: bool) -> Workspace:
         raise MematrixError(
             f"{root} holds your personal memory, so it can't be a project.",
             remedy="Go to the project's folder, then run `mematrix workspace init`.",
+            code="home-is-no-project",
         )
     with locked(caller, store):
         created = store.lay_out(new_id())

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from mematrix.errors import MematrixError, UsageError
 from mematrix.features.caller import Caller
-from mematrix.features.memories import correct, forget
+from mematrix.features.memories import correct, forget, merge, restore
 from mematrix.features.review.concerns import Concern, fingerprint, store_of
 from mematrix.features.review.pairs import is_note, is_only_the_users
 from mematrix.features.writing import changing
@@ -111,7 +111,7 @@ def _carry_out(caller: Caller, concern: Concern, name: str) -> Iterator[Undo]:
         # The one that stays is the one that lasts longer and reaches further.
         kept, folded = sorted(concern.records, key=lambda one: (is_note(one), bool(one.project), one.kind != "rule"))
         text = max(last.text, first.text, key=len) if concern.check == "duplicate" else None
-        yield _restoring(correct.merge(caller, kept.id, folded.id, text=text).replaced[0].id)
+        yield _restoring(merge.merge(caller, kept.id, folded.id, text=text).replaced[0].id)
     elif name == "replace" and concern.check != "duplicate":
         yield from _replace(caller, first, last)
     else:
@@ -130,7 +130,7 @@ def _check_unchanged(now: Record | None, then: Record) -> None:
 
 
 def _restoring(memory_id: str) -> Undo:
-    return lambda caller: forget.restore(caller, memory_id)
+    return lambda caller: restore.restore(caller, memory_id)
 
 
 def _forget(caller: Caller, record: Record) -> Undo:
@@ -174,9 +174,9 @@ def _move(caller: Caller, record: Record, like: Record) -> str:
 def _replace(caller: Caller, earlier: Record, later: Record) -> Iterator[Undo]:
     successor = later.id
     if _takes_its_place(earlier, later) and earlier.is_shared:
-        successor = correct.edit(caller, later.id, kind=earlier.kind, to=earlier.place).memory.id
+        successor = correct.edit(caller, later.id, correct.Changes(kind=earlier.kind, to=earlier.place)).memory.id
         yield _restoring(later.id)
     elif _takes_its_place(earlier, later):
         successor = _move(caller, later, earlier)
         yield _restoring(successor)
-    yield _restoring(correct.supersede(caller, earlier.id, successor).replaced[0].id)
+    yield _restoring(merge.supersede(caller, earlier.id, successor).replaced[0].id)

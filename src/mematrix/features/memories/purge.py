@@ -1,0 +1,133 @@
+"""`forget --purge`: erasing a memory from every file and cache that we keep."""
+
+import os
+import re
+from dataclasses import replace
+
+from mematrix.features.blocks.upkeep import update_blocks
+from mematrix.features.caller import Caller
+from mematrix.features.memories.correct import Affected
+from mematrix.features.writing import stores_involved, writing
+from mematrix.ledger.history import lineage, successor
+from mematrix.ledger.lookup import find_all, find_any
+from mematrix.ledger.view import View
+from mematrix.ledger.writer import Writer
+from mematrix.model.record import ArchiveEvent, Record, later_than
+from mematrix.search.meaning import erase_vectors
+from mematrix.store.disk import git
+from mematrix.store.disk.folders import cache_folder
+from mematrix.store.disk.layout import is_conflict_copy
+from mematrix.store.index import database
+from mematrix.store.index.queries import as_filed, has_alias
+
+# A shorter text may turn up inside other memories by chance.
+_DISTINCTIVE = 12
+_MARKS_A_RUN = 50  # Windows limits the length of a command line
+
+
+def purge(caller: Caller, ids: tuple[str, ...]) -> Affected:
+    """Erase memories, archived ones too, from every file and index that we keep."""
+    view = caller.view()
+    stores = stores_involved(caller, view, find_all(view, ids, find_any))
+    with writing(caller, *stores) as writer:
+        view = writer.view
+        records = find_all(view, ids, find_any)
+        erased = [line for record in records for line in _erase(writer, record)]
+        writer.commit()
+        _erase_vectors(caller, view, erased)
+        memories = tuple(view.presenter.memory(replace(record, text="", reason="")) for record in records)
+        for record in records:
+            _warn_of_quotes(caller, view, record)
+        # Synced blocks hold copies, so they are rewritten whatever `sync.auto` says.
+        for path in update_blocks(caller, view, project=caller.workspace in stores, personal=True):
+            cause = "its memory block may still hold the text."
+            caller.notice("purge-incomplete", cause, "Mend that file and sync, or edit the text out.", path)
+        _warn_of_git(caller, view, erased)
+    caller.close()
+    try:
+        database.delete_all()
+    except OSError as error:
+        _warn_of_cache(caller, error)
+    return Affected("purged", memories)
+
+
+def _erase(writer: Writer, record: Record) -> list[Record]:
+    """Remove every line that holds this memory or an earlier form of it, and return those lines."""
+    view = writer.view
+    if not isinstance(record, ArchiveEvent):
+        writer.take_key(record)
+    events = lineage(view, record.id)
+    copies = [copy for one in {record.id, *(event.id for event in events)} for copy in view.queries.lines_with_id(one)]
+    # The same words typed again by hand are a new memory, though they have its former id. A conflict copy's are not.
+    former = (copy for copy in view.queries.lines_with_id(record.was) if copy.signed or is_conflict_copy(copy.path))
+    # Only in its own store, which a tombstone without words does not tell.
+    copies += (copy for copy in former if record.text and (copy.is_shared) == (record.is_shared))
+    lines = [*events, *copies]
+    on = later_than(writer.now, *lines)
+    for index, memory_id in {(view.index_for(line), line.id) for line in lines if line.signed and not has_alias(line)}:
+        writer.changes.log(index, ArchiveEvent(memory_id, event="purged", on=on, who=writer.who))
+    for line in lines:
+        if not (isinstance(line, ArchiveEvent) and line.event == "purged"):
+            writer.remove(line)
+    return [as_filed(line) for line in lines if line.text]
+
+
+def _erase_vectors(caller: Caller, view: View, erased: list[Record]) -> None:
+    try:
+        erase_vectors(view, erased)
+    except OSError as error:
+        _warn_of_cache(caller, error)
+
+
+def _warn_of_cache(caller: Caller, error: OSError) -> None:
+    cause = f"The cache still holds the text: {error.strerror}."
+    caller.notice("purge-incomplete", cause, f"Delete {cache_folder()} by hand.")
+
+
+def _warn_of_quotes(caller: Caller, view: View, purged: Record) -> None:
+    """Another memory may hold the same words, after a merge or a move."""
+    holders = view.queries.quoting(purged.text, 3) if len(purged.text) >= _DISTINCTIVE else []
+    if isinstance(purged, ArchiveEvent) and purged.event in ("merged", "moved"):
+        holders += filter(None, [successor(view, purged)])
+    for holder in {holder.id: holder for holder in holders}.values():
+        cause = f"the words of {purged.id} live on in {holder.id}."
+        caller.notice("purge-quoted", cause, "Purge that too if they must go.", holder.path, holder.line)
+
+
+def _warn_of_git(caller: Caller, view: View, lines: list[Record]) -> None:
+    stores = {view.index_for(line).store for line in lines}
+    # A project's forgotten words wait in the user's archive, but were committed with the project.
+    stores |= {caller.workspace for line in lines if caller.workspace and line.is_shared}
+    # Look for a signed line by its id and checksum, since a tombstone has the id alone; for any other by its words.
+    marks = {f"id={_literal(line.id)} .*sum=" for line in lines if line.signed}
+    marks |= {_literal(line.text.split("\n")[0][:200]) for line in lines if line.was or not line.signed}
+    for store in stores:
+        repository = git.enclosing(os.path.realpath(store.folder))
+        if repository and (has_it := _git_has(store.folder, sorted(marks))) is not False:
+            cause = f"The git repository at {repository.root} still has this text."
+            if has_it is None:
+                cause = (
+                    f"The git repository at {repository.root} may still have this text, but git could not search it."
+                )
+            remedy = (
+                "Commit the change; to take it out of past commits, rewrite them (git filter-repo). "
+                "If it was a secret, replace the secret."
+            )
+            caller.notice("purge-in-git", cause, remedy)
+
+
+def _literal(text: str) -> str:
+    return re.sub(r"[.[\\()*+?{|^$]", r"\\\g<0>", text.replace("\0", ""))
+
+
+def _git_has(folder: str, marks: list[str]) -> bool | None:
+    """None if git is missing or fails, as it does in a repository that another user owns."""
+    for start in range(0, len(marks), _MARKS_A_RUN):
+        pattern = "|".join(marks[start : start + _MARKS_A_RUN])
+        committed = git.run(folder, "log", "--all", "-n1", "--format=%h", "--no-textconv", f"-G{pattern}", "--", ".")
+        staged = committed or git.run(folder, "grep", "--cached", "-lE", "-e", pattern, "--", ".")
+        if staged:
+            return True
+        if None in (committed, staged):
+            return None
+    return False
