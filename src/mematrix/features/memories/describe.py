@@ -13,19 +13,24 @@ if TYPE_CHECKING:
     from mematrix.features.memories.remember import Remembered
     from mematrix.features.memories.workspace import Workspace
 
-_NO_PROJECT = "This folder is in no project."
 _REMEMBERED = {
-    "added": ("Saved to {}", "Would save to {}"),
-    "duplicate": ("Already known, in {}", "Already known, in {}"),
-    "merged": ("Added to a memory in {}", "Would add to a memory in {}"),
-    "replaced": ("Saved to {}", "Would save to {}"),
+    "added": "Saved to {place}:",
+    "replaced": "Saved to {place}:",
+    "merged": "Added to a memory in {place}:",
+    "duplicate": "Already known, in {place}:",
+}
+_WOULD_REMEMBER = {
+    "added": "Would save to {place}:",
+    "replaced": "Would save to {place}:",
+    "merged": "Would add to a memory in {place}:",
+    "duplicate": "Already known, in {place}:",
 }
 _CHANGED = {
-    "edited": "Edited in {}",
-    "moved": "Moved to {}",
-    "unchanged": "Nothing to change in {}",
-    "merged": "Merged in {}",
-    "restored": "Restored to {}",
+    "edited": "Edited in {place}:",
+    "moved": "Moved to {place}:",
+    "unchanged": "Nothing to change in {place}:",
+    "merged": "Merged in {place}:",
+    "restored": "Restored to {place}:",
 }
 
 
@@ -40,20 +45,21 @@ def _lines(*lines: str | None) -> str:
 def _archived(memories: tuple[Memory, ...], *, dry_run: bool = False) -> list[str]:
     if not memories:
         return []
-    title = "It would replace:" if dry_run else f"Now in the archive (undo with `mematrix restore {memories[-1].id}`):"
-    return [title, *map(line, memories)]
+    if dry_run:
+        return ["It would replace:", *map(line, memories)]
+    return [f"Now in the archive (undo with `mematrix restore {memories[-1].id}`):", *map(line, memories)]
 
 
 def remembered(result: Remembered, *, dry_run: bool = False) -> str:
-    related = [line(memory, where=place(memory)) for memory in result.related]
-    return _lines(
-        f"{_REMEMBERED[result.outcome][dry_run].format(place(result.memory))}:",
-        line(result.memory),
-        *_archived(result.replaced, dry_run=dry_run),
-        "Related (if one says the same or the opposite, `merge` or `forget` it):" if related else None,
-        *related,
-        result.hint and f"Hint: {result.hint}",
-    )
+    titles = _WOULD_REMEMBER if dry_run else _REMEMBERED
+    lines = [titles[result.outcome].format(place=place(result.memory)), line(result.memory)]
+    lines += _archived(result.replaced, dry_run=dry_run)
+    if result.related:
+        lines.append("Related (if one says the same or the opposite, `merge` or `forget` it):")
+        lines += (line(memory, where=place(memory)) for memory in result.related)
+    if result.hint:
+        lines.append(f"Hint: {result.hint}")
+    return _lines(*lines)
 
 
 def batch_line(result: Remembered) -> str:
@@ -62,8 +68,8 @@ def batch_line(result: Remembered) -> str:
 
 
 def changed(result: Changed) -> str:
-    title = _CHANGED[result.outcome].format(place(result.memory))
-    return _lines(f"{title}:", line(result.memory), *_archived(result.replaced))
+    title = _CHANGED[result.outcome].format(place=place(result.memory))
+    return _lines(title, line(result.memory), *_archived(result.replaced))
 
 
 def affected(result: Affected) -> str:
@@ -82,16 +88,27 @@ def moment(iso: str | None) -> str:
 
 def fate(event: Event) -> str:
     """How a memory came to the archive."""
-    into = f" {'by' if event.event == 'replaced' else 'into'} {event.into}" if event.into else ""
-    left = f", {count(event.days_left, 'day')} left to restore" if event.days_left else ""
-    return f"{event.event}{into} on {moment(event.on)[:10]}{left}"
+    day = moment(event.on)[:10]
+    what = f"{event.event} on {day}"
+    if event.into and event.event == "replaced":
+        what = f"replaced by {event.into} on {day}"
+    elif event.into:
+        what = f"{event.event} into {event.into} on {day}"
+    if event.days_left:
+        return f"{what}, {count(event.days_left, 'day')} left to restore"
+    return what
 
 
 def _event(event: Event, memory: Memory) -> str:
     what = event.event if event.id == memory.id else f"{event.id} {event.event}"
-    words = event.text and f": {event.text}" + (f" — Why: {event.reason}" if event.reason else "")
-    was = ", was" if words and event.event == "edited" else ""
-    return f"  {moment(event.on)}  {what} ({event.by}){was}{words or ''}".replace("\n", "\n    ")
+    text = f"  {moment(event.on)}  {what} ({event.by})"
+    if event.text and event.event == "edited":
+        text += f", was: {event.text}"
+    elif event.text:
+        text += f": {event.text}"
+    if event.text and event.reason:
+        text += f" — Why: {event.reason}"
+    return text.replace("\n", "\n    ")
 
 
 def shown(result: Shown) -> str:
@@ -124,21 +141,21 @@ def shown(result: Shown) -> str:
 
 
 def workspace(result: Workspace) -> str:
+    advice = "Run `mematrix workspace init` in a project to give it a memory of its own."
+    if not result.project:
+        return _lines("This folder is in no project.", advice)
     if not result.path:
-        where = f"{result.project} ({result.root}) has no workspace yet." if result.project else _NO_PROJECT
-        return escape_invisible(
-            _lines(where, "Run `mematrix workspace init` in a project to give it a memory of its own.")
-        )
+        return escape_invisible(_lines(f"{result.project} ({result.root}) has no workspace yet.", advice))
+    lines = [f"Workspace of {result.project}: {result.path}"]
+    if "README.md" in result.created:
+        lines = [f"Made the workspace of {result.project}: {result.path}"]
     width = max(map(len, result.topics), default=0)
-    title = "Made the workspace" if "README.md" in result.created else "Workspace"
-    return escape_invisible(
-        _lines(
-            f"{title} of {result.project}: {result.path}",
-            *(f"  {topic:<{width}}  {count(number, 'memory', 'memories')}" for topic, number in result.topics.items()),
-            None if any(result.topics.values()) else 'Add to it with: mematrix workspace add "…" --kind decision',
-            "Commit the folder to share it with your team." if result.created else None,
-        )
-    )
+    lines += (f"  {topic:<{width}}  {count(number, 'memory', 'memories')}" for topic, number in result.topics.items())
+    if not any(result.topics.values()):
+        lines.append('Add to it with: mematrix workspace add "…" --kind decision')
+    if result.created:
+        lines.append("Commit the folder to share it with your team.")
+    return escape_invisible(_lines(*lines))
 
 
 def movable(result: Workspace, *, can_ask: bool) -> str:
@@ -146,10 +163,8 @@ def movable(result: Workspace, *, can_ask: bool) -> str:
         return f"Moved {count(len(result.moved), 'memory', 'memories')} into the workspace.\n"
     if not result.movable:
         return ""
-    return _lines(
-        f"\nOnly you can see these, which are about {one_line(result.project or '')}:",
-        *(item(memory, memory.kind) for memory in result.movable),
-        None
-        if can_ask
-        else "To share them all, run `mematrix workspace init --move-in`; for one, `mematrix edit ID --to`.",
-    )
+    lines = [f"\nOnly you can see these, which are about {one_line(result.project or '')}:"]
+    lines += (item(memory, memory.kind) for memory in result.movable)
+    if not can_ask:
+        lines.append("To share them all, run `mematrix workspace init --move-in`; for one, `mematrix edit ID --to`.")
+    return _lines(*lines)
