@@ -10,8 +10,8 @@ if TYPE_CHECKING:
 class Problem:
     """Something that is wrong. Code decides by `code`, `path` and `line`; the sentences are only for people.
 
-    With a path, `cause` is worded to follow it, and "it" means the file: "this comment is never closed.", or
-    "it is read-only.".
+    A problem with a path is shown as `path:line: cause`, so its cause does not repeat the path, and "it" means the
+    file: "notes.md: it is read-only."
     """
 
     # Not a dataclass, because the MCP server starts without importing that module.
@@ -20,12 +20,12 @@ class Problem:
 
     @property
     def message(self) -> str:
-        """The place and the cause, as one sentence."""
-        if self.path in self.cause:
+        """The place and the cause."""
+        if not self.path:
             return self.cause
         if self.line:
             return f"{self.path}:{self.line}: {self.cause}"
-        return f"{self.path}{self.cause[2:]}" if self.cause.startswith("it ") else f"{self.path}: {self.cause}"
+        return f"{self.path}: {self.cause}"
 
     def __str__(self) -> str:
         return f"{self.message} {self.remedy}".rstrip()

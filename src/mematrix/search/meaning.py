@@ -178,7 +178,7 @@ class Meaning:
                 return result if self.is_on else None
             except (sqlite3.Error, OSError, ValueError, TypeError, IndexError) as error:
                 if is_last_try or database.is_out_of_reach(error):
-                    cause = f"{path} can't be used ({error}), so search goes by keywords alone."
+                    cause = f"it can't be used ({error}), so search goes by keywords alone."
                     self._give_up(Problem("vectors", cause, "Check that folder's permissions and the disk.", path))
                     break
         return None

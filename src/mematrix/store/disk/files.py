@@ -21,9 +21,10 @@ _BINARY = getattr(os, "O_BINARY", 0)
 
 class ChangedError(StorageError):
     def __init__(self, path: Where) -> None:
-        cause = f"Another program changed {path} just now, so it was left as is."
-        super().__init__(cause, remedy="Run the command again.")
-        self.problem = Problem("changed", cause, self.remedy, os.fspath(path))
+        cause = "another program changed it just now, so it was left as is."
+        problem = Problem("changed", cause, "Run the command again.", os.fspath(path))
+        super().__init__(problem.message, remedy=problem.remedy, code=problem.code)
+        self.problem = problem
 
 
 def unreadable(path: Where, cause: str, remedy: str, line: int = 0) -> Problem:
@@ -64,7 +65,7 @@ def write_error(path: Where, error: OSError) -> StorageError:
         )
     is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
     remedy = "Free some space and try again." if is_full else "Check the path and the disk, then try again."
-    return refusal(path, f"Could not write {path}: {error.strerror or error}.", remedy)
+    return refusal(path, f"it could not be written ({error.strerror or error}).", remedy)
 
 
 def read(path: Where, limit: int = FILE_BYTES) -> tuple[bytes, os.stat_result]:
@@ -87,7 +88,7 @@ def read(path: Where, limit: int = FILE_BYTES) -> tuple[bytes, os.stat_result]:
         raise
     except OSError as error:
         remedy = "Check that it is a file that you may read."
-        raise refusal(path, f"Could not read {path}: {error.strerror}.", remedy) from None
+        raise refusal(path, f"it could not be read ({error.strerror}).", remedy) from None
 
 
 def _without_torn_append(path: str, data: bytes) -> bytes:
