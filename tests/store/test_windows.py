@@ -47,7 +47,7 @@ def test_a_file_that_another_program_holds_open_is_named_and_left_whole(memory, 
     path = store / "global/profile.md"
     before = path.read_bytes()
 
-    with path.open("rb"), pytest.raises(MematrixError, match=r"profile\.md is open in another program"):
+    with path.open("rb"), pytest.raises(MematrixError, match=r"profile\.md: it is open in another program"):
         memory.remember("Two", to="profile")
 
     assert (path.read_bytes(), list(path.parent.glob(".*"))) == (before, [])
@@ -59,5 +59,5 @@ def test_a_store_on_a_missing_drive_is_a_plain_error(monkeypatch):
     drive = next(f"{letter}:\\" for letter in "QRSTUVW" if not os.path.exists(f"{letter}:\\"))
     monkeypatch.setenv("MEMATRIX_HOME", f"{drive}notes\\memory")
 
-    with pytest.raises(MematrixError, match="Could not write"):
+    with pytest.raises(MematrixError, match="could not be written"):
         Mematrix().remember("One")

@@ -104,7 +104,7 @@ def test_a_read_only_file_is_a_clear_error_and_nothing_else_changes(memory, note
         lambda: memory.edit(saved.id, to="profile"),
         lambda: memory.forget(saved.id),
     ):
-        with pytest.raises(MematrixError, match=r"notes\.md is read-only"):
+        with pytest.raises(MematrixError, match=r"notes\.md: it is read-only"):
             change()
 
     assert {path: path.read_bytes() for path in store.rglob("*.md")} == before

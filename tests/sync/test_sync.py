@@ -308,7 +308,7 @@ def test_a_file_outside_the_project_is_neither_read_nor_written(mematrix, shop, 
     write(".mematrix/config.toml", f"[sync]\ntargets = {names}\n")
     for options in ([], ["--dry-run"], ["--remove"]):
         done = mematrix("sync", *options, code=1)
-        assert "CLAUDE.md leads outside" in done.stderr and "private.md leads outside" in done.stderr
+        assert "CLAUDE.md: it leads outside" in done.stderr and "private.md: it leads outside" in done.stderr
         assert "diary" not in done.stdout
         shop.workspace_add(f"We ran sync with {options}")
     assert read(outside) == f"diary\n{START}{END}"

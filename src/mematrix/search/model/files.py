@@ -40,7 +40,7 @@ def is_on() -> bool:
 def unusable(path: str, cause: str) -> Problem:
     return Problem(
         "model",
-        f"The model for search by meaning can't be used, so search goes by keywords alone: {path} {cause}.",
+        f"it {cause}, so the model for search by meaning can't be used and search goes by keywords alone.",
         "Run `mematrix semantic on` to mend it, or `mematrix semantic off`.",
         path,
     )

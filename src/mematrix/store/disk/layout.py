@@ -173,7 +173,7 @@ class Store:
             if entry.is_symlink():
                 path = self.path(name)
                 listing.problems.append(
-                    files.unreadable(path, f"Could not read {path}: {error.strerror}.", "Mend the link.")
+                    files.unreadable(path, f"it could not be read ({error.strerror}).", "Mend the link.")
                 )
 
     def _folders(self, top: str, listing: Listing) -> Iterator[tuple[str, list[os.DirEntry[str]]]]:
@@ -211,7 +211,7 @@ class Store:
             # Windows says "not found" also when the store is a file.
             if isinstance(error, FileNotFoundError) and not os.path.isfile(self.folder):
                 return []
-            cause = f"Could not read {folder}: {error.strerror}."
+            cause = f"it could not be read ({error.strerror})."
             listing.problems.append(files.unreadable(folder, cause, "Check that you may read it."))
             return []
 

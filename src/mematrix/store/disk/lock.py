@@ -62,7 +62,7 @@ def _take(path: str) -> int:
         descriptor = os.open(path, os.O_RDWR | os.O_CREAT | getattr(os, "O_NOFOLLOW", 0), 0o666)
         try:
             if not _acquire(descriptor):
-                cause = f"Another writer has held {path} for over {PATIENCE:.0f} seconds, so nothing was saved."
+                cause = f"another writer has held this lock for over {PATIENCE:.0f} seconds, so nothing was saved."
                 raise refusal(path, cause, "Let the other mematrix command finish, or end it, then try again.")
             # `git clean` may have removed the file while we waited, and then others lock a new one.
             if os.path.exists(path) and os.path.samestat(os.fstat(descriptor), os.stat(path)):
