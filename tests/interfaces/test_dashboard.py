@@ -13,11 +13,10 @@ from werkzeug.test import Client
 
 from mematrix import Mematrix
 from mematrix.agents.registry import AGENTS
+from mematrix.backend import Backend
 from mematrix.dashboard import display, server
 from mematrix.dashboard.site import create_site
 from mematrix.features.caller import Caller
-from mematrix.features.overview import summary
-from mematrix.features.overview.watcher import Watcher
 from mematrix.model.confidence import fades_from
 
 ORIGIN = "http://127.0.0.1:7000"
@@ -31,9 +30,8 @@ class Tab:
     """Calls the guarded site in this process; no socket is opened."""
 
     def __init__(self, clock):
-        self.watcher = Watcher(Caller(now=clock))
-        self.memory = Mematrix(now=clock)
-        self.client = Client(server.guarded(create_site(self.memory, self.watcher), "token", 7000))
+        self.memory = Backend(now=clock)
+        self.client = Client(server.guarded(create_site(self.memory), "token", 7000))
 
     def get(self, path, status=200):
         response = self.client.get(f"/token{path}", base_url=ORIGIN)
@@ -60,7 +58,7 @@ class Tab:
 @pytest.fixture
 def tab(clock):
     tab = Tab(clock)
-    with tab.memory, closing(tab.watcher):
+    with tab.memory:
         yield tab
 
 
@@ -191,7 +189,7 @@ def test_counting_in_sql_agrees_with_reading_every_memory(project, memory, clock
 
 def test_what_needs_a_look_leaves_the_list_once_it_is_seen_to(project, memory, clock, tab):
     fading = memory.remember("The VPN is needed", to="technical").memory
-    memory.remember("An old day's note")
+    memory.remember("An old day's note", kind="note")
     clock.advance(days=100)
     (project / "app.py").write_text("one")
     stale = memory.remember("Routes are in app.py", kind="convention", files=["app.py"]).memory
@@ -227,8 +225,8 @@ def test_the_curve_shows_fading_a_refresh_and_what_is_ahead(memory, clock, tab):
     refreshed = clock.time
     clock.advance(days=10)
 
-    with tab.watcher.look() as look:
-        curve = dict(summary.detail(look.view, saved.id).curve)
+    with tab.memory.snapshot() as snapshot:
+        curve = dict(snapshot.detail(saved.id).curve)
 
     moments = (min(curve), refreshed - timedelta(seconds=1), refreshed, clock.time, max(curve))
     assert [curve[moment] for moment in moments] == [0.8, 0.4, 0.8, 0.8, 0.1]
@@ -236,7 +234,7 @@ def test_the_curve_shows_fading_a_refresh_and_what_is_ahead(memory, clock, tab):
 
 def test_the_calendar_offers_older_years(memory, tab):
     memory.remember("Long ago", date="2023-12-31")
-    memory.remember("Lately")
+    memory.remember("Lately", kind="note")
 
     assert "1 entry on 1 day in the last year" in tab.get("/?year=99999")
     assert "?year=2023" in tab.get("/")

@@ -1,20 +1,17 @@
-"""The buttons. Each runs the same use case as a command, and then returns to the page that it was on."""
+"""The buttons. Each makes the same call as a command, and then returns to the page that it was on."""
 
+from collections.abc import Callable
+from functools import wraps
 from urllib.parse import quote, urlencode
 
 from flask import Flask, redirect, request
 from flask.typing import ResponseReturnValue
 
-from mematrix.api import Mematrix
-from mematrix.dashboard.editor import Form
+from mematrix.backend import Backend
+from mematrix.dashboard.editor import Form, Refused
 from mematrix.dashboard.notices import Notice, Notices
 from mematrix.dashboard.pages import memory_page, render, status_of
 from mematrix.errors import MematrixError
-from mematrix.features.caller import Caller
-from mematrix.features.memories import correct, forget
-from mematrix.features.memories.restore import restore as bring_back
-from mematrix.features.overview.watcher import Watcher
-from mematrix.features.review.choices import decide
 from mematrix.model.memory import Memory
 
 _LISTS = ("/", "/memories", "/review", "/archive")
@@ -25,89 +22,95 @@ def _back(otherwise: str, **said: str) -> ResponseReturnValue:
     back = request.form.get("back", "")
     if back.partition("?")[0] not in _LISTS or not back.isprintable():
         back = otherwise
-    return redirect(f"{request.script_root}{back}{'&' if '?' in back else '?'}{urlencode(said)}", 303)
+    joint = "&" if "?" in back else "?"
+    return redirect(f"{request.script_root}{back}{joint}{urlencode(said)}", 303)
 
 
-def _unsaved(watcher: Watcher, form: Form, error: MematrixError | None) -> ResponseReturnValue:
+def _unsaved(backend: Backend, form: Form, error: MematrixError | None = None) -> str:
     """The page for an edit that was not saved, which holds all that was typed."""
-    with watcher.look() as look:
-        record = form.subject(look.view)
-        refused = form.refusal(error, record)
-        html = (
-            memory_page(look, record.id, refused) if record else render("gone.html", look, form=form, refused=refused)
-        )
-        return html, status_of(error) if error else 200
+    with backend.snapshot() as snapshot:
+        detail = form.subject(snapshot)
+        if not detail:
+            return render("gone.html", snapshot, form=form, refused=Refused(error, form.typed, []))
+        return memory_page(snapshot, detail, detail.memory.id, Refused(error, form.typed, form.clashes(detail.memory)))
 
 
-def add_actions(site: Flask, memory: Mematrix, watcher: Watcher, notices: Notices) -> None:
-    def done(caller: Caller, did: str, subject: Memory, archived: tuple[Memory, ...] = ()) -> ResponseReturnValue:
-        token = notices.add(Notice(tuple(caller.problems.values()), archived))
+def add_actions(site: Flask, backend: Backend, notices: Notices) -> None:
+    def button(action: Callable[[], ResponseReturnValue]) -> Callable[[], ResponseReturnValue]:
+        """Serve an action under its own name. No other request runs until it has read the problems."""
+
+        @wraps(action)
+        def alone() -> ResponseReturnValue:
+            with backend.exclusively():
+                return action()
+
+        return site.post(f"/{action.__name__}")(alone)
+
+    def done(did: str, subject: Memory, archived: tuple[Memory, ...] = ()) -> ResponseReturnValue:
+        token = notices.add(Notice(backend.problems, archived))
         return _back(f"/memory/{quote(subject.id, safe='')}", did=did, id=subject.id, notice=token)
 
-    @site.post("/forget", endpoint="forget")
-    def forget_one() -> ResponseReturnValue:
-        with memory._call() as caller:
-            return done(caller, "forgotten", forget.forget(caller, (request.form["id"],)).memories[0])
+    @button
+    def forget() -> ResponseReturnValue:
+        return done("forgotten", backend.forget(request.form["id"]).memories[0])
 
-    @site.post("/restore")
+    @button
     def restore() -> ResponseReturnValue:
-        with memory._call() as caller:
-            result = bring_back(caller, request.form["id"])
-            return done(caller, "restored", result.memory, result.replaced)
+        result = backend.restore(request.form["id"])
+        return done("restored", result.memory, result.replaced)
 
-    @site.post("/refresh")
+    @button
     def refresh() -> ResponseReturnValue:
-        with memory._call() as caller:
-            return done(caller, "refreshed", correct.refresh(caller, (request.form["id"],)).memories[0])
+        return done("refreshed", backend.refresh(request.form["id"]).memories[0])
 
-    @site.post("/pin")
-    @site.post("/unpin", endpoint="unpin", defaults={"wanted": False})
-    def pin(wanted: bool = True) -> ResponseReturnValue:
-        with memory._call() as caller:
-            result = correct.edit(caller, request.form["id"], correct.Changes(pin=wanted))
-            return done(caller, "pinned" if wanted else "unpinned", result.memory, result.replaced)
+    @button
+    def pin() -> ResponseReturnValue:
+        result = backend.edit(request.form["id"], pin=True)
+        return done("pinned", result.memory, result.replaced)
 
-    @site.post("/edit")
+    @button
+    def unpin() -> ResponseReturnValue:
+        result = backend.edit(request.form["id"], pin=False)
+        return done("unpinned", result.memory, result.replaced)
+
+    @button
     def edit() -> ResponseReturnValue:
         form = Form()
         try:
-            with memory._call() as caller:
-                result = form.save(caller)
-                return done(caller, result.outcome, result.memory, result.replaced)
+            result = form.save(backend)
         except MematrixError as error:
-            return _unsaved(watcher, form, error)
+            return _unsaved(backend, form, error), status_of(error)
+        return done(result.outcome, result.memory, result.replaced)
 
-    @site.post("/draft")
+    @button
     def draft() -> ResponseReturnValue:
         """Shows a draft whose memory is no longer at its address. It saves nothing."""
-        return _unsaved(watcher, Form(), None)
+        return _unsaved(backend, Form())
 
-    @site.post("/remember")
+    @button
     def remember() -> ResponseReturnValue:
         form = Form()
         try:
-            with memory._call() as caller:
-                result = form.save_as_new(caller)
-                did = "duplicate" if result.outcome == "duplicate" else "edited"
-                return done(caller, did, result.memory, result.replaced)
+            result = form.save_as_new(backend)
         except MematrixError as error:
-            return _unsaved(watcher, form, error)
+            return _unsaved(backend, form, error), status_of(error)
+        did = "duplicate" if result.outcome == "duplicate" else "edited"
+        return done(did, result.memory, result.replaced)
 
-    @site.post("/decide", endpoint="decide")
-    def decide_one() -> ResponseReturnValue:
-        with watcher.look() as look:
-            concern = next((one for one in look.overview.concerns.found if one.key == request.form["key"]), None)
-        if not concern:
+    @button
+    def decide() -> ResponseReturnValue:
+        with backend.snapshot() as snapshot:
+            item = next((one for one in snapshot.overview.agenda.items if one.key == request.form["key"]), None)
+        if not item:
             return _back("/review", did="settled")
-        with memory._call() as caller:
-            decision = decide(caller, concern, request.form["choice"])
-            notice = Notice(tuple(caller.problems.values()), decision=decision, about=concern.records[0].text)
-            return _back("/review", did="decided", notice=notices.add(notice))
+        decision = backend.decide(item, request.form["choice"])
+        notice = Notice(backend.problems, decision=decision, about=item.finding.memories[0].text)
+        return _back("/review", did="decided", notice=notices.add(notice))
 
-    @site.post("/undo")
+    @button
     def undo() -> ResponseReturnValue:
-        if not (decision := notices.take_decision(request.form["notice"])):
+        decision = notices.take_decision(request.form["notice"])
+        if not decision:
             return _back("/review", did="spent")
-        with memory._call() as caller:
-            decision.undo(caller)
-            return _back("/review", did="undone", notice=notices.add(Notice(tuple(caller.problems.values()))))
+        backend.undo(decision)
+        return _back("/review", did="undone", notice=notices.add(Notice(backend.problems)))

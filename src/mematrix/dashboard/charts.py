@@ -25,7 +25,7 @@ class Week:
 class Calendar:
     weeks: list[Week]
     year: int | None  # None for the twelve months up to today
-    years: list[int]  # on offer, if some entries are out of those months
+    years: list[int]  # the years to choose from; none if every entry is already shown
     total: int
     active_days: int
     latest: date | None
@@ -45,9 +45,10 @@ class Curve:
 
 def calendar(days: dict[date, int], today: date, year: int | None) -> Calendar:
     years = sorted({day.year for day in days}, reverse=True)
-    recent = today - timedelta(today.weekday() + 7 * (_WEEKS - 1))
-    year = year if year in years else None
-    first, last = (date(year, 1, 1), date(year, 12, 31)) if year else (recent, today)
+    if year and year in years:
+        first, last = date(year, 1, 1), date(year, 12, 31)
+    else:
+        year, first, last = None, today - timedelta(today.weekday() + 7 * (_WEEKS - 1)), today
     shown = {day: number for day, number in days.items() if first <= day <= last}
     # Shades go by rank, so that one huge import does not wash out every other day.
     levels = sorted(set(shown.values()))
@@ -56,7 +57,9 @@ def calendar(days: dict[date, int], today: date, year: int | None) -> Calendar:
         if not first.toordinal() <= ordinal <= last.toordinal():
             return None
         number = shown.get(day := date.fromordinal(ordinal), 0)
-        return Cell(day, number, number and 1 + bisect_left(levels, number) * _SHADES // len(levels))
+        if not number:
+            return Cell(day, 0, 0)
+        return Cell(day, number, 1 + bisect_left(levels, number) * _SHADES // len(levels))
 
     weeks = []
     for monday in range(first.toordinal() - first.weekday(), last.toordinal() + 1, 7):

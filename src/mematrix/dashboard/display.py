@@ -45,7 +45,8 @@ def handoff_parts(text: str) -> tuple[str, dict[str, list[str]]]:
 
 
 def day(when: date | str) -> str:
-    when = datetime.fromisoformat(when) if isinstance(when, str) else when
+    if isinstance(when, str):
+        when = datetime.fromisoformat(when)
     return f"{when.day} {when:%b} {when.year}"
 
 
@@ -64,8 +65,8 @@ FILTERS: dict[str, Callable[..., object]] = {
     "counted": count,
     "day": day,
     "doer": doer,
+    "escape_invisible": escape_invisible,
     "handoff_parts": handoff_parts,
-    "harmless": escape_invisible,
     "headings": headings,
     "moment": moment,
     "number": "{:,}".format,

@@ -6,16 +6,15 @@ from typing import Any
 
 from flask import abort, request
 
-from mematrix.errors import MematrixError, NotFoundError, SecretError
-from mematrix.features.caller import Caller
-from mematrix.features.memories import correct
-from mematrix.features.memories.drafting import Options, draft
-from mematrix.features.memories.remember import Remembered, save
-from mematrix.features.overview.retyped import lookalikes, retyped
-from mematrix.ledger.lookup import find, find_to_show
-from mematrix.ledger.view import View
+from mematrix.api import Mematrix
+from mematrix.errors import MematrixError, SecretError
+from mematrix.features.memories.correct import Changed
+from mematrix.features.memories.remember import Remembered
+from mematrix.features.overview.detail import Detail
+from mematrix.features.overview.snapshot import Snapshot
 from mematrix.model.kinds import KINDS
-from mematrix.model.record import Record
+from mematrix.model.memory import Memory
+from mematrix.model.place import Place
 from mematrix.render.lines import conditioned, titles
 
 FIELDS = {"text": "Text", "reason": "Why", "kind": "Kind", "tags": "Tags", "paths": "Applies to"}
@@ -23,20 +22,25 @@ FIELDS = {"text": "Text", "reason": "Why", "kind": "Kind", "tags": "Tags", "path
 Clash = tuple[str, str, str | None]
 
 
-def _fields_of(record: Record) -> dict[str, str]:
-    values = record.text, record.reason, record.kind, ", ".join(record.tags), ", ".join(record.paths)
+def _fields_of(memory: Memory) -> dict[str, str]:
+    values = memory.text, memory.reason or "", memory.kind, ", ".join(memory.tags), ", ".join(memory.paths)
     return dict(zip(FIELDS, values, strict=True))
 
 
-def as_shown(view: View, record: Record) -> dict[str, str]:
+def as_shown(detail: Detail) -> dict[str, str]:
     """The form's fields, and what it takes to save them should the memory be gone by then."""
-    alike = [] if record.signed else lookalikes(view, record.place, record.text)
-    return _fields_of(record) | {
-        "place": record.place,
-        "key": record.key,
-        "conditions": "\n".join(titles("timeline", "", record.section)[0]),
-        "owner": "other" if view.is_elsewhere(record) else "here" if record.project else "",
-        "alike": " ".join(one.id for one in alike),
+    memory = detail.memory
+    owner = ""
+    if detail.is_elsewhere:
+        owner = "other"
+    elif memory.project:
+        owner = "here"
+    return _fields_of(memory) | {
+        "place": f"{memory.scope}/{memory.topic}",
+        "key": memory.key or "",
+        "conditions": "\n".join(titles("timeline", "", memory.section or "")[0]),
+        "owner": owner,
+        "similar_ids": " ".join(detail.similar_ids),
     }
 
 
@@ -64,60 +68,56 @@ class Form:
         self.typed = {name: value for name, value in sent.items() if name in self.shown and value != self.shown[name]}
         self._allow_secret = "allow_secret" in request.form
 
-    def save(self, caller: Caller) -> correct.Changed:
+    def save(self, library: Mematrix) -> Changed:
         """Save the fields that were touched, unless the memory is no longer as it was shown."""
-        record = find(caller.view(), self.id)
-        if self._clashes(record):
-            raise MematrixError(f"{record.id} was changed by someone else meanwhile.", code="changed-meanwhile")
-        fields: dict[str, Any] = {name: self.typed.get(name) for name in FIELDS}
+        current = library.show(self.id, track=False).memory
+        if self.clashes(current):
+            raise MematrixError(f"{current.id} was changed by someone else meanwhile.", code="changed-meanwhile")
+        typed: dict[str, Any] = self.typed
         # The library compares these again under its lock.
-        if_as = {"text": record.text, "reason": record.reason, "kind": record.kind, "tags": record.tags}
-        return correct.edit(caller, self.id, correct.Changes(**fields, if_as=if_as, allow_secret=self._allow_secret))
+        if_as = {"text": current.text, "reason": current.reason, "kind": current.kind, "tags": current.tags}
+        return library.edit(self.id, **typed, if_as=if_as, allow_secret=self._allow_secret)
 
     @property
     def can_be_new(self) -> bool:
         """A new memory can't be made for another project, and a handoff is more than its text."""
         return self.shown.get("owner") != "other" and self.values["kind"] in KINDS
 
-    def save_as_new(self, caller: Caller) -> Remembered:
+    def save_as_new(self, library: Mematrix) -> Remembered:
         if not self.can_be_new:
             abort(400)
-        values, place = self.values, self.shown.get("place", "")
-        day = place.removeprefix("timeline/") if place.startswith("timeline/") else None
-        options = Options(
+        values, place = self.values, Place(self.shown.get("place", ""))
+        to, day = str(place), None
+        if place.is_timeline:
+            to, day = place.scope, place.topic
+        # The new memory is under no heading, so it has to say the "Never" that the old one stood under.
+        text = conditioned(values["text"], "", values.get("conditions", "").splitlines(), ())
+        return library.remember(
+            text,
             kind=values["kind"],
-            to="timeline" if day else place,
+            to=to,
             date=day,
             key=values.get("key") if values["kind"] == "state" else None,
             reason=values["reason"],
             tags=values["tags"],
             paths=values["paths"],
-            private=values.get("owner") == "here" and place.startswith("global/"),
+            private=values.get("owner") == "here" and place.scope == "global",
             allow_secret=self._allow_secret,
         )
-        # The new memory is under no heading, so it has to say the "Never" that the old one stood under.
-        text = conditioned(values["text"], "", values.get("conditions", "").splitlines(), ())
-        return save(caller, [draft(caller, text, options)])[0]
 
-    def subject(self, view: View) -> Record | None:
-        """The memory that is being edited, even if it has been archived, moved, or reworded in its file."""
-        try:
-            return find_to_show(view, self.id)
-        except NotFoundError:
-            alike = self.shown.get("alike")
-            return retyped(view, self.shown.get("place", ""), self.shown["text"], alike.split()) if alike else None
+    def subject(self, snapshot: Snapshot) -> Detail | None:
+        """The memory that is being edited, as it is now."""
+        similar_ids = self.shown.get("similar_ids", "").split()
+        return snapshot.follow(self.id, self.shown.get("place", ""), self.shown["text"], similar_ids)
 
-    def refusal(self, error: MematrixError | None, record: Record | None) -> Refused:
-        return Refused(error, self.typed, self._clashes(record) if record else [])
-
-    def _clashes(self, record: Record) -> list[Clash]:
-        now = _fields_of(record)
+    def clashes(self, memory: Memory) -> list[Clash]:
+        now = _fields_of(memory)
         differing = (name for name in FIELDS if self.shown.get(name, now[name]) != now[name])
         return [(FIELDS[name], now[name], self.typed.get(name)) for name in differing]
 
 
 def _posted_as_shown() -> dict[str, str]:
-    """It travels as JSON, since a form changes line ends."""
+    """What `as_shown` gave. It is posted as JSON, because a browser changes the line ends in a form's fields."""
     try:
         shown = json.loads(request.form["shown"])
     except ValueError:

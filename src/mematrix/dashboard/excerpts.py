@@ -11,8 +11,11 @@ Run = tuple[str, bool]  # some text, and whether it matches the query
 _CODE = re.compile(r"(?s)```[^\n`]*\n(.*?)\n? *```|`([^`\n]+)`")
 _SORTS = ("plain", "block", "code")
 # A row shows five lines, which on a phone hold little more than this. A Chinese character counts as two.
-_IN_SIGHT, _LINE = 150, 40
-_OPENING, _LEAD_IN, _CLUSTER = 40, 20, 80
+_IN_SIGHT = 150
+_LINE = 40  # what a line break counts as
+_OPENING = 40  # characters kept from the start of a text that is cut to show a match
+_LEAD_IN = 20  # characters kept before that match
+_CLUSTER = 80  # matches within this many characters count as one cluster
 
 
 def spans(text: str, most: int | None = None, matcher: Matcher | None = None) -> list[tuple[str, list[Run]]]:
@@ -56,7 +59,9 @@ def _densest(text: str, marks: list[Stretch]) -> int:
         cluster = marks[number : bisect_left(marks, (marks[number][0] + _CLUSTER, 0))]
         return len({text[start:end].lower() for start, end in cluster})
 
-    return marks[max(range(len(marks)), key=variety)][0] if marks else 0
+    if not marks:
+        return 0
+    return marks[max(range(len(marks)), key=variety)][0]
 
 
 def _runs(text: str, first: int, last: int, marks: list[Stretch]) -> list[Run]:

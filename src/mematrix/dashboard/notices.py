@@ -14,7 +14,7 @@ _KEPT = 500
 @dataclass(frozen=True, slots=True)
 class Notice:
     problems: tuple[Problem, ...] = ()
-    archived: tuple[Memory, ...] = ()  # what made way
+    archived: tuple[Memory, ...] = ()  # what the change put in the archive
     decision: Decision | None = None  # until it is undone
     about: str = ""  # the words of the memory that was decided on
 

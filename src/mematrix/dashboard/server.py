@@ -8,17 +8,15 @@ import sys
 import threading
 import webbrowser
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager, suppress
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from werkzeug.serving import BaseWSGIServer, WSGIRequestHandler, make_server
 from werkzeug.wrappers import Response
 
-from mematrix.api import Mematrix
+from mematrix.backend import Backend
 from mematrix.dashboard.site import create_site
 from mematrix.errors import MematrixError
-from mematrix.features.caller import Caller
-from mematrix.features.overview.watcher import Watcher
 
 HOST = "127.0.0.1"
 USUAL_PORT = 7463
@@ -47,19 +45,21 @@ def guarded(site: WSGIApplication, token: str, port: int) -> WSGIApplication:
 
 class _Quiet(WSGIRequestHandler):
     def log(self, type: str, message: str, *args: object) -> None:
-        """A request's line holds the token and what was searched for."""
+        """Log nothing, since a request's line holds the token and what was searched for."""
 
 
 def _bind(port: int | None) -> socket.socket:
+    if port is None:
+        with suppress(OSError):
+            return socket.create_server((HOST, USUAL_PORT))
     try:
-        return socket.create_server((HOST, USUAL_PORT if port is None else port))
+        return socket.create_server((HOST, port or 0))
     except OSError as error:
-        if port is None:
-            return _bind(0)
         cause = "it is already in use" if error.errno == errno.EADDRINUSE else os.strerror(error.errno or 0).lower()
         raise MematrixError(
-            f"Could not listen on port {port}: {cause}.",
+            f"Could not listen on port {port or 0}: {cause}.",
             remedy="Give another with --port, or leave --port out to get a free one.",
+            code="cannot-listen",
         ) from None
 
 
@@ -68,9 +68,9 @@ def listening(port: int | None) -> Iterator[tuple[BaseWSGIServer, str]]:
     """A server that is ready to `serve_forever`, and the address that opens it."""
     token = secrets.token_urlsafe(24)
     # Whoever clicks is a person, even if an agent's shell started the server.
-    with _bind(port) as listener, Mematrix(source="user") as memory, closing(Watcher(Caller())) as watcher:
+    with _bind(port) as listener, Backend(source="user") as memory:
         port = int(listener.getsockname()[1])
-        site = guarded(create_site(memory, watcher), token, port)
+        site = guarded(create_site(memory), token, port)
         with make_server(HOST, port, site, threaded=True, request_handler=_Quiet, fd=listener.fileno()) as server:
             yield server, f"http://{HOST}:{port}/{token}/"
 

@@ -6,11 +6,10 @@ from flask import Flask, Response, render_template
 from jinja2 import StrictUndefined
 from werkzeug.exceptions import HTTPException
 
-from mematrix.api import Mematrix
+from mematrix.backend import Backend
 from mematrix.dashboard import actions, display, pages
 from mematrix.dashboard.notices import Notices
 from mematrix.errors import MematrixError
-from mematrix.features.overview.watcher import Watcher
 from mematrix.model.limits import MIB
 
 _HEADERS = {
@@ -23,18 +22,17 @@ _HEADERS = {
 }
 
 
-def create_site(memory: Mematrix, watcher: Watcher) -> Flask:
+def create_site(memory: Backend) -> Flask:
     # Flask would ask the import system for the folder, which a frozen executable answers differently.
     folder = os.path.dirname(os.path.abspath(__file__))
     site = Flask(__name__, root_path=folder, instance_path=folder)
     site.config.update(MAX_CONTENT_LENGTH=4 * MIB, MAX_FORM_MEMORY_SIZE=4 * MIB)
     site.jinja_options = {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
     site.jinja_env.filters.update(display.FILTERS)
-    site.jinja_env.globals.update(link=pages.link, here=pages.here)
     notices = Notices()
-    site.jinja_env.globals.update(notices=notices)
-    pages.add_pages(site, watcher)
-    actions.add_actions(site, memory, watcher, notices)
+    site.jinja_env.globals.update(link=pages.link, here=pages.here, notices=notices)
+    pages.add_pages(site, memory)
+    actions.add_actions(site, memory, notices)
 
     @site.after_request
     def add_headers(response: Response) -> Response:
@@ -47,7 +45,7 @@ def create_site(memory: Mematrix, watcher: Watcher) -> Flask:
 
     @site.errorhandler(HTTPException)
     def explain(error: HTTPException) -> tuple[str, int]:
-        problem = MematrixError(f"{error.name}.", remedy=error.description or "")
+        problem = MematrixError(f"{error.name}.", remedy=error.description or "", code="bad-request")
         return render_template("problem.html", error=problem), error.code or 500
 
     @site.errorhandler(Exception)
@@ -55,7 +53,7 @@ def create_site(memory: Mematrix, watcher: Watcher) -> Flask:
         if os.environ.get("MEMATRIX_DEBUG"):
             site.logger.exception("A page failed")
         remedy = "This is a bug in Mematrix. Start it again with MEMATRIX_DEBUG=1 for the details to report."
-        problem = MematrixError(f"{type(error).__name__}: {error}", remedy=remedy)
+        problem = MematrixError(f"{type(error).__name__}: {error}", remedy=remedy, code="bug")
         return render_template("problem.html", error=problem), 500
 
     return site

@@ -17,7 +17,7 @@ class Matcher:
         self._phrases = {phrase for one in concepts for _, phrases in one.wordings for phrase in phrases}
 
     def find(self, text: str) -> list[Stretch]:
-        """In order, and joined where they touch."""
+        """The stretches that match, in order. Those that touch are joined."""
         terms = list(_terms(text))
         present = {term for term, _ in terms}
         wanted = {term for phrase in self._phrases if present.issuperset(phrase) for term in phrase}
@@ -33,7 +33,8 @@ def _terms(text: str) -> Iterator[tuple[str, Stretch]]:
     """Each search term of a text, and where it stands."""
     at = 0
     for number, piece in enumerate(split_scripts(text)):
-        if number % 2:
+        is_cjk = number % 2
+        if is_cjk:
             for length in (1, 2):
                 for start in range(at, at + len(piece) - length + 1):
                     yield fold(text[start : start + length]), (start, start + length)

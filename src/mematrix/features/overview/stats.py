@@ -23,8 +23,15 @@ class Stats:
 
 def stats(view: View) -> Stats:
     sources, kinds, scopes = census(view)
-    others = len(counting.fading(view)), len(review.stale(view)), len(archived(view, EVERYTHING))
-    return Stats(sum(scopes.values()), sources, kinds, scopes, *others)
+    return Stats(
+        total=sum(scopes.values()),
+        sources=sources,
+        kinds=kinds,
+        scopes=scopes,
+        fading=len(counting.fading(view)),
+        stale=len(review.stale(view)),
+        archived=len(archived(view, EVERYTHING)),
+    )
 
 
 def census(view: View) -> list[dict[str, int]]:
@@ -34,10 +41,10 @@ def census(view: View) -> list[dict[str, int]]:
         for *names, number in counts.census():
             for tally, name in zip((sources, kinds, scopes), names, strict=True):
                 tally[str(name)] += number
-    return [dict(tally.most_common()) for tally in (_whatever_the_case(sources), kinds, scopes)]
+    return [dict(tally.most_common()) for tally in (_merged_by_case(sources), kinds, scopes)]
 
 
-def _whatever_the_case(sources: Counter[str]) -> Counter[str]:
+def _merged_by_case(sources: Counter[str]) -> Counter[str]:
     """`codex` and `Codex` are one source, under the commoner spelling. Like the filter, it folds only ASCII letters."""
     spellings: dict[bytes, str] = {}
     merged = Counter[str]()

@@ -1,69 +1,44 @@
-"""Looking at the stores again and again from one long-lived process, and knowing cheaply when they have changed."""
+"""Knowing cheaply when the stores have changed, for a process that reads them again and again."""
 
 import os
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import suppress
 from glob import escape, glob
 
 from mematrix.features.briefing.opening import handoff_key
 from mematrix.features.caller import Caller
+from mematrix.features.overview.snapshot import Snapshot
 from mematrix.features.overview.summary import Overview
-from mematrix.ledger.view import View
 from mematrix.store.disk import dismissed, files
 
 
-@dataclass(frozen=True, slots=True)
-class Look:
-    caller: Caller
-    view: View
-    overview: Overview
-    version: str
-
-
 class Watcher:
-    """It may be shared between threads."""
+    """Keeps the last overview for as long as nothing changes."""
 
-    def __init__(self, caller: Caller) -> None:
-        self._caller = caller
-        self._turn = threading.RLock()
-        self._kept: tuple[str, Overview] | None = None
+    def __init__(self) -> None:
+        self._overview: Overview | None = None
+        self._overview_version = ""
 
-    def close(self) -> None:
-        with self._turn:
-            self._caller.close()
-
-    def version(self) -> str:
+    def version(self, caller: Caller) -> str:
         """A value that changes whenever what is shown may have. It takes one stat for each file, and reads none."""
-        with self._turn:
-            caller = self._caller
-            caller.begin()
-            stores = filter(None, (caller.store, caller.workspace))
-            marks = [(frozenset(store.scan().stamps.items()), dismissed.keys(store)) for store in stores]
-            watched = [os.path.join(caller.here.root, name) for name in (self._kept[1].tied if self._kept else ())]
-            watched += glob(os.path.join(escape(caller.store.path(".usage")), "*"))
-            # Time alone makes memories fade and expire.
-            minute = int(caller.now().timestamp() // 60)
-            return format(
-                hash((*marks, frozenset((path, _stamp(path)) for path in watched), handoff_key(caller.here), minute)),
-                "x",
-            )
+        stores = filter(None, (caller.store, caller.workspace))
+        contents = [(frozenset(store.scan().stamps.items()), dismissed.keys(store)) for store in stores]
+        watched = glob(os.path.join(escape(caller.store.path(".usage")), "*"))
+        if self._overview:
+            watched += (os.path.join(caller.here.root, name) for name in self._overview.tied_files)
+        stamps = frozenset((path, _stamp(path)) for path in watched)
+        # Time alone makes memories fade and expire.
+        minute = int(caller.now().timestamp() // 60)
+        return format(hash((*contents, stamps, handoff_key(caller.here), minute)), "x")
 
-    @contextmanager
-    def look(self) -> Iterator[Look]:
-        with self._turn:
-            # Taken before reading, so that a write in between is noticed next time.
-            version = self.version()
-            try:
-                view = self._caller.view()
-                if not self._kept or self._kept[0] != version:
-                    self._kept = version, Overview(self._caller, view)
-                for problem in self._kept[1].problems:
-                    self._caller.warn(problem)
-                yield Look(self._caller, view, self._kept[1], version)
-            finally:
-                self._caller.release()
+    def snapshot(self, caller: Caller) -> Snapshot:
+        # The version is taken before reading, so that a write in between is noticed next time.
+        version = self.version(caller)
+        view = caller.view()
+        if not self._overview or self._overview_version != version:
+            self._overview, self._overview_version = Overview(caller, view), version
+        for problem in self._overview.problems:
+            caller.warn(problem)
+        return Snapshot(caller, view, self._overview, version)
 
 
 def _stamp(path: str) -> int | None:

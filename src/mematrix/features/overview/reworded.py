@@ -14,7 +14,7 @@ from mematrix.model.record import Record
 _ALIKE = 60  # out of 100
 
 
-def lookalikes(view: View, place: str, text: str) -> list[Record]:
+def similar_lines(view: View, place: str, text: str) -> list[Record]:
     """The memories of a place that read much like this text, the nearest first."""
     scope, _, topic = place.partition("/")
     wanted = Filter(scope=scope)
@@ -26,7 +26,9 @@ def lookalikes(view: View, place: str, text: str) -> list[Record]:
     return [records[position] for _, _, position in near]
 
 
-def retyped(view: View, place: str, text: str, others: Collection[str]) -> Record | None:
-    """What seems to have become of a line. `others` are the ids of the `lookalikes` that it had while it was there."""
-    new = (record for record in lookalikes(view, place, text) if record.id not in others and record.was not in others)
-    return next(new, None)
+def reworded(view: View, place: str, text: str, similar_ids: Collection[str]) -> Record | None:
+    """What seems to have become of a line: one that reads like it, and was not among its `similar_lines` before."""
+    for record in similar_lines(view, place, text):
+        if record.id not in similar_ids and record.was not in similar_ids:
+            return record
+    return None

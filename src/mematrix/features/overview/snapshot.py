@@ -1,0 +1,89 @@
+"""Both stores at one moment, as the dashboard's pages read them. Nothing here changes a memory or counts as a hit."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+
+from mematrix.errors import NotFoundError, Problem
+from mematrix.features.caller import Caller
+from mematrix.features.memories.recall import make_filter, search
+from mematrix.features.overview.detail import Detail, detail
+from mematrix.features.overview.matches import Matcher
+from mematrix.features.overview.reworded import reworded
+from mematrix.features.overview.summary import Overview, presented
+from mematrix.features.review.agenda import Item
+from mematrix.ledger.counting import Page, newest, page_of
+from mematrix.ledger.view import View
+from mematrix.model.filters import Filter
+from mematrix.model.memory import Memory
+
+_MOST_MATCHES = 200
+_FINDINGS_A_PAGE = 10
+
+
+@dataclass(frozen=True, slots=True)
+class Browsed:
+    page: Page[Memory]
+    weak: frozenset[str] = frozenset()  # the ids of the weak matches, on every page
+    matcher: Matcher | None = None
+    is_cut: bool = False  # there may be more matches than are listed
+
+
+NOTHING = Browsed(page_of([], 1))
+
+
+class Snapshot:
+    def __init__(self, caller: Caller, view: View, overview: Overview, version: str) -> None:
+        self._caller, self._view = caller, view
+        self.overview, self.version = overview, version
+        self.now, self.project, self.store_folder = view.now, caller.project, caller.store.folder
+
+    @property
+    def problems(self) -> list[Problem]:
+        return list(self._caller.problems.values())
+
+    def browse(self, query: str, filters: Mapping[str, str], number: int) -> Browsed:
+        """A page of the best matches, or with no query, of the latest memories. An empty filter lets all through."""
+        view, wanted = self._view, self._filter(filters)
+        if not query:
+            return Browsed(presented(view, newest(view, wanted, number)))
+        found = search(view, query, wanted, _MOST_MATCHES, all_projects=bool(wanted.project), warn=self._caller.warn)
+        if not found:
+            return NOTHING
+        return Browsed(
+            presented(view, page_of([one.record for one in found], number)),
+            weak=frozenset(one.record.id for one in found if one.match == "weak"),
+            matcher=Matcher(query, view.now.date()),
+            is_cut=len(found) >= _MOST_MATCHES,
+        )
+
+    def _filter(self, given: Mapping[str, str]) -> Filter:
+        options = {name: given[name] or None for name in ("since", "until", "scope", "kind", "source")}
+        return replace(
+            make_filter(self._caller, tags=given["tag"] or None, **options),
+            pinned=bool(given["pinned"]),
+            with_paths=bool(given["paths"]),
+            author=given["author"] or None,
+            project=given["project"] or None,
+        )
+
+    def archive(self, number: int) -> Page[Memory]:
+        return presented(self._view, page_of(self.overview.archive, number))
+
+    def findings(self, check: str, about: str | None, number: int) -> Page[Item]:
+        """A page of one check's findings, or of those among them that are `about` the memory with this id."""
+        items = [item for item in self.overview.agenda.items if item.finding.check == check]
+        if about:
+            items = [item for item in items if item.is_about(about)]
+        return page_of(items, number, _FINDINGS_A_PAGE)
+
+    def detail(self, memory_id: str) -> Detail:
+        return detail(self._view, memory_id)
+
+    def follow(self, memory_id: str, place: str, text: str, similar_ids: Collection[str]) -> Detail | None:
+        """What became of a memory that was shown earlier, even if it was archived, moved, or reworded in its file."""
+        try:
+            return self.detail(memory_id)
+        except NotFoundError:
+            if similar_ids and (record := reworded(self._view, place, text, similar_ids)):
+                return self.detail(record.id)
+            return None
