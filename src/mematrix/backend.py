@@ -2,19 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from mematrix.api import Mematrix
+from mematrix.store.disk.encoding import decode
+from mematrix.store.disk.programs import locate
 
 if TYPE_CHECKING:
     from mematrix.errors import Problem
+    from mematrix.features.memories.batch import Line
+    from mematrix.features.memories.remember import Remembered
     from mematrix.features.overview.snapshot import Snapshot
     from mematrix.features.overview.watcher import Watcher
     from mematrix.features.review.agenda import Agenda, Item
     from mematrix.features.review.choices import Decision
+
+# The command line decodes its input, and finds the user's editor, as the library does its files and git.
+__all__ = ["Backend", "decode", "locate"]
 
 
 class Backend(Mematrix):
@@ -26,6 +33,21 @@ class Backend(Mematrix):
     def exclusively(self) -> AbstractContextManager[object]:
         """Keep other threads out, so that `problems` are still those of this thread's call when it reads them."""
         return self._turn
+
+    @property
+    def is_in_project(self) -> bool:
+        """Whether the last call found a project at the working folder."""
+        return self._caller.project is not None
+
+    def needs_project(self, text: str, **options: Any) -> bool:
+        """Whether `remember`, with these options, would save this for one project and not for all of them."""
+        from mematrix.features.memories.drafting import Options, needs_project
+
+        return self._run(needs_project, text, Options(**options))
+
+    def remember_each(self, lines: str | Iterable[Line], **options: Any) -> Iterator[Remembered]:
+        """`remember_batch`, giving each result as it comes, since a million of them would fill the memory."""
+        return self._remember_each(lines, **options)
 
     def agenda(self) -> Agenda:
         """What `review` finds, with the choices that settle each finding."""

@@ -1,13 +1,17 @@
+import inspect
 import os
 import re
 import subprocess
 import sys
+from dataclasses import fields
 from pathlib import Path
 
 import pytest
 
-from mematrix import __version__
+from mematrix import Mematrix, __version__
 from mematrix.cli.main import COMMANDS, build
+from mematrix.features.memories.drafting import Options
+from mematrix.mcp.catalog import TOOLS
 
 
 def test_the_version_and_the_grouped_help(mematrix):
@@ -19,6 +23,14 @@ def test_the_version_and_the_grouped_help(mematrix):
 @pytest.mark.parametrize("name", COMMANDS)
 def test_every_command_has_an_example(name):
     assert "Example: `" in build().commands[name].help
+
+
+def test_an_option_of_remember_is_in_every_interface():
+    options = {field.name for field in fields(Options)} - {"shared"}
+
+    assert options <= set(inspect.signature(Mematrix.remember).parameters)
+    assert options <= {parameter.name for parameter in build("remember").commands["remember"].params}
+    assert options - {"allow_secret"} <= set(TOOLS["remember"]["inputSchema"]["properties"])
 
 
 def test_the_shell_completes_commands():

@@ -168,6 +168,36 @@ def test_cursors_open_folder_is_the_project(connect, project, home):
     connect("cursor-vscode", home)("remember", text="Never force-push", kind="rule", fails=True)
 
 
+@pytest.mark.parametrize("client", ["claude-ai", "cursor-vscode"])
+def test_with_no_project_to_tell_nothing_of_a_projects_is_saved_for_all(connect, repo, home, client):
+    server = connect(client, home)
+
+    for arguments in (
+        {},
+        {"kind": "fact"},
+        {"kind": "note"},
+        {"key": "port"},
+        {"to": "timeline"},
+        {"to": "global/state", "key": "port"},
+        {"to": "technical", "private": True},
+    ):
+        assert "which project" in server("remember", text="The API is on 8080", fails=True, **arguments)
+    assert "which project" in server("remember", text="I prefer tabs here", fails=True)
+    old = server.save("The API is on 8080", project=str(repo))
+    server.save("The API is on 8081", replaces=old)
+    server.save("I prefer tabs")
+    server.save("Answer briefly", everywhere=True)
+
+    projects = {one.text: one.project for one in Mematrix().list().memories}
+    assert projects == {"The API is on 8081": repo.name, "I prefer tabs": None, "Answer briefly": None}
+
+
+def test_one_memory_can_replace_several(connect, repo, mematrix):
+    server = connect()
+    server.save("Ports come from .env", replaces=[server.save("The API is on 8080"), server.save("Redis uses 6379")])
+    assert mematrix.texts("list") == ["Ports come from .env"]
+
+
 def test_bad_arguments_are_errors_for_the_model_to_read(connect, mematrix):
     server = connect()
     kept = server.save("I prefer tabs", reason=None, kind="")

@@ -162,14 +162,13 @@ def test_the_one_version_with_batches_gets_them():
     assert [reply["id"] for reply in batch] == [2, None]
 
 
-def test_an_oversized_message_is_refused_under_its_id():
-    params = {"name": "remember", "arguments": {"text": "x" * 9 * MIB, "id": "inner"}}
-    id_last = {"method": "tools/call", "params": params, "jsonrpc": "2.0", "id": "b"}
+def test_an_oversized_message_is_refused_and_the_next_is_answered():
+    params = {"name": "remember", "arguments": {"text": "x" * 9 * MIB}}
     ping = json.dumps(request("ping")).encode()
 
-    *refused, fits = exchange(request("tools/call", params, 5), id_last, b"x" * (4 * MIB + 1), ping.ljust(4 * MIB))
+    *refused, fits = exchange(request("tools/call", params), b"x" * (4 * MIB + 1), ping.ljust(4 * MIB))
 
-    assert [reply.get("id") for reply in refused] == [5, "b", None]
+    assert [reply["error"]["code"] for reply in refused] == [-32600, -32600]
     assert all("4 MiB" in reply["error"]["message"] for reply in refused)
     assert fits["result"] == {}
 

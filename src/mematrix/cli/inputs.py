@@ -2,38 +2,48 @@
 
 import sys
 
+from mematrix.backend import decode
 from mematrix.cli.output import warn
 from mematrix.errors import UsageError
 from mematrix.model.limits import MEMORY_BYTES, spell_size
-from mematrix.store.disk.encoding import decode
+
+
+def _read(name: str, most: int) -> bytes:
+    if name != "-":
+        with open(name, "rb") as file:
+            return file.read(most)
+    if not sys.stdin:
+        return b""
+    return sys.stdin.buffer.read(most)
 
 
 def read_input(name: str, limit: int) -> str:
     """A file, or stdin for `-`, in whatever encoding it was saved."""
     label = "The input" if name == "-" else name
     try:
-        if name == "-":
-            data = sys.stdin.buffer.read(limit + 1) if sys.stdin else b""
-        else:
-            with open(name, "rb") as file:
-                data = file.read(limit + 1)
+        data = _read(name, limit + 1)
     except OSError as error:
-        raise UsageError(f"Could not read {label}: {error.strerror}.", remedy="Check the path.") from None
+        raise UsageError(
+            f"Could not read {label}: {error.strerror}.", remedy="Check the path.", code="unreadable"
+        ) from None
     if len(data) > limit:
-        raise UsageError(f"{label} is over the limit of {spell_size(limit)}.", remedy="Split it up.")
+        raise UsageError(f"{label} is over the limit of {spell_size(limit)}.", remedy="Split it up.", code="too-large")
     decoded = decode(data)
     if decoded.damaged_line:
         raise UsageError(
             f"{label}, line {decoded.damaged_line}: a byte is not valid {decoded.encoding.upper()}.",
             remedy="Nothing was saved. Save it as UTF-8 and try again.",
+            code="bad-encoding",
         )
     for notice in decoded.notices(label):
         warn(str(notice))
     return decoded.text
 
 
-def text_of(words: list[str] | None) -> str | None:
-    """The arguments as one text; stdin if they are `-`."""
-    if words == ["-"]:
+def text_of(given: str | list[str] | None) -> str | None:
+    """An option's value, or the arguments as one text. `-` stands for stdin."""
+    if given in ("-", ["-"]):
         return read_input("-", MEMORY_BYTES + len("\r\n"))
-    return " ".join(words) if words else None
+    if isinstance(given, list):
+        return " ".join(given)
+    return given

@@ -40,7 +40,9 @@ def uninstall(agents: Agents = None, as_json: options.Json = False) -> None:
     """
     with opened() as memory:
         result = memory.uninstall(agents or ())
-    text = _described(result, "nothing to take out") if result.agents else "No agent was found on this machine.\n"
+    text = "No agent was found on this machine.\n"
+    if result.agents:
+        text = _described(result, "nothing to take out")
     _finish(result, text, as_json)
 
 
@@ -55,10 +57,15 @@ def _described(result: Installed, unchanged: str, *, dry_run: bool = False) -> s
             lines.append(f"  {action} {_PARTS[change.part]:<12}  {short_path(change.path, None)}")
         lines += (f"  {note}" for note in agent.notes)
         todo += (f"  {step}" for step in agent.todo)
-    return escape_invisible("".join(f"{line}\n" for line in (*lines, *(("", "Left for you:", *todo) if todo else ()))))
+    if todo:
+        lines += ("", "Left for you:", *todo)
+    return escape_invisible("".join(f"{line}\n" for line in lines))
 
 
 def _finish(result: Installed, text: str, as_json: bool) -> None:
     report(result, text, as_json)
-    errors = [MematrixError(f"{AGENTS[agent.agent].title}: {agent.error}") for agent in result.agents if agent.error]
-    raise typer.Exit(max(map(fail, errors), default=0))
+    status = 0
+    for agent in result.agents:
+        if agent.error:
+            status = fail(MematrixError(f"{AGENTS[agent.agent].title}: {agent.error}", code="agent-not-changed"))
+    raise typer.Exit(status)

@@ -11,46 +11,42 @@ from mematrix import __version__
 from mematrix.cli.output import fail
 from mematrix.errors import MematrixError, UsageError
 
-# For each panel of the help, its commands as name:module.function. Only the one that is run gets imported.
+# The help's panels. Each command has its function's path below `mematrix.cli`, so only the one that runs is loaded.
 PANELS = {
-    "Remember and recall": (
-        "setup:setup.setup",
-        "remember:remember.remember",
-        "recall:recall.recall",
-        "workspace:workspace.group",
-        "handoff:handoff.handoff",
-        "sessions:sessions.sessions",
-        "semantic:semantic.semantic",
-    ),
-    "Look": (
-        "list:browse.list_",
-        "projects:projects.projects",
-        "show:browse.show",
-        "stats:browse.stats",
-        "dashboard:dashboard.dashboard",
-    ),
-    "Keep it true": (
-        "review:review.review",
-        "edit:correct.edit",
-        "merge:correct.merge",
-        "refresh:correct.refresh",
-        "forget:correct.forget",
-        "restore:correct.restore",
-        "doctor:doctor.doctor",
-    ),
-    "Share and move": ("sync:sync.sync", "import:transfer.import_", "export:transfer.export"),
-    "Connect agents": (
-        "install:install.install",
-        "uninstall:install.uninstall",
-        "mcp:serve.mcp",
-        "hook:serve.hook",
-    ),
+    "Remember and recall": {
+        "setup": "setup.setup",
+        "remember": "memories.remember.remember",
+        "recall": "memories.recall.recall",
+        "workspace": "memories.workspace.group",
+        "handoff": "memories.handoff.handoff",
+        "sessions": "sessions.sessions",
+        "semantic": "semantic.semantic",
+    },
+    "Look": {
+        "list": "memories.browse.list_",
+        "projects": "projects.projects",
+        "show": "memories.browse.show",
+        "stats": "memories.browse.stats",
+        "dashboard": "dashboard.dashboard",
+    },
+    "Keep it true": {
+        "review": "review.review",
+        "edit": "memories.correct.edit",
+        "merge": "memories.correct.merge",
+        "refresh": "memories.correct.refresh",
+        "forget": "memories.correct.forget",
+        "restore": "memories.correct.restore",
+        "doctor": "doctor.doctor",
+    },
+    "Share and move": {"sync": "sync.sync", "import": "transfer.import_", "export": "transfer.export"},
+    "Connect agents": {
+        "install": "install.install",
+        "uninstall": "install.uninstall",
+        "mcp": "serve.mcp",
+        "hook": "serve.hook",
+    },
 }
-COMMANDS = {
-    name: (panel, target)
-    for panel, entries in PANELS.items()
-    for name, target in (entry.split(":") for entry in entries)
-}
+COMMANDS = {name: (panel, target) for panel, commands in PANELS.items() for name, target in commands.items()}
 
 
 def _version(wanted: bool) -> None:
@@ -75,13 +71,15 @@ def _change_folder(_context: object, _option: object, folder: str | None) -> Non
         if folder:
             os.chdir(os.path.expanduser(folder))
     except OSError as error:
-        raise UsageError(f"-C {folder}: {error.strerror}.", remedy="Give a folder that exists.") from None
+        raise UsageError(
+            f"-C {folder}: {error.strerror}.", remedy="Give a folder that exists.", code="not-a-folder"
+        ) from None
 
 
 def _add_folder_option(command: Any) -> None:
     about: dict[str, Any] = {"metavar": "DIR", "help": "Work as if started in this folder.", "is_eager": True}
     command.params.append(TyperOption(param_decls=["-C", "dir_"], callback=_change_folder, expose_value=False, **about))
-    for inner in command.commands.values() if isinstance(command, TyperGroup) else ():
+    for inner in getattr(command, "commands", {}).values():
         _add_folder_option(inner)
 
 
@@ -97,7 +95,7 @@ def build(only: str | None = None) -> Any:
     app.callback()(_root)
     for name in [only] if only else COMMANDS:
         panel, target = COMMANDS[name]
-        module, _, function = target.partition(".")
+        module, _, function = target.rpartition(".")
         handler = getattr(import_module(f"mematrix.cli.{module}"), function)
         if isinstance(handler, typer.Typer):
             app.add_typer(handler, name=name, rich_help_panel=panel)
@@ -111,27 +109,35 @@ def build(only: str | None = None) -> Any:
 
 
 def _as_text(argument: str) -> str:
-    """No option's name has a space, so "- a pasted line" is text. The blank line that says so is stripped later."""
-    is_text = argument.startswith("-") and len(argument.partition("=")[0].split()) > 1
-    return f"\n{argument}" if is_text else argument
+    """Keep a text such as "- a pasted line" from being read as an option, whose name never has a space.
+
+    A line break in front does that, and the library strips it again.
+    """
+    if argument.startswith("-") and len(argument.partition("=")[0].split()) > 1:
+        return f"\n{argument}"
+    return argument
 
 
 def run_command(args: list[str]) -> int:
-    name = next(iter(args[2:] if args[:1] == ["-C"] else args), None)
+    after_folder = args[2:] if args[:1] == ["-C"] else args
+    only = next((name for name in after_folder[:1] if name in COMMANDS), None)
     try:
-        build(name if name in COMMANDS else None).main(list(map(_as_text, args)), prog_name="mematrix")
+        build(only).main(list(map(_as_text, args)), prog_name="mematrix")
     except MematrixError as error:
         return fail(error)
     except BrokenPipeError:
         raise
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
-        return fail(MematrixError(f"{where}{error.strerror or error}.", remedy="Check the path and the disk."))
+        return fail(
+            MematrixError(f"{where}{error.strerror or error}.", remedy="Check the path and the disk.", code="os-error")
+        )
     except MemoryError:
-        return fail(MematrixError("There is not enough memory for this.", remedy="Ask for less, or split large files."))
+        remedy = "Ask for less, or split large files."
+        return fail(MematrixError("There is not enough memory for this.", remedy=remedy, code="out-of-memory"))
     except Exception as error:
         if os.environ.get("MEMATRIX_DEBUG"):
             raise
         remedy = "This is a bug in Mematrix. Run it again with MEMATRIX_DEBUG=1 for the details to report."
-        return fail(MematrixError(f"{type(error).__name__}: {error}", remedy=remedy))
+        return fail(MematrixError(f"{type(error).__name__}: {error}", remedy=remedy, code="bug"))
     return 0

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, TextIO
 
-from mematrix.api import Mematrix
+from mematrix.backend import Backend
 from mematrix.errors import MematrixError
 from mematrix.language.text import escape_invisible, json_line, short_path
 from mematrix.model.memory import as_json
@@ -28,6 +28,7 @@ _STYLES = (
     (r"(?m)^(error|fault):", "bold red"),
     (r"(?m)^fixed:", "green"),
 )
+_MOST_STYLED = 1 << 20  # characters; rich is too slow for more
 _MOST_WARNINGS = 10
 
 
@@ -39,9 +40,9 @@ def console(stream: TextIO | None = None) -> Console:
 
 
 def say(text: str, stream: TextIO | None = None) -> None:
-    """Print text that is already harmless and ends its last line."""
+    """Print text that ends with a line break. The caller has escaped any control characters in it."""
     stream = stream or sys.stdout
-    if not stream.isatty() or len(text) > 1 << 20:
+    if not stream.isatty() or len(text) > _MOST_STYLED:
         stream.write(text)
         stream.flush()
         return
@@ -59,8 +60,8 @@ def _wrapped(line: Text, terminal: Console) -> list[Text]:
     """A memory breaks between words and hangs under its bullet. A path or a command stays whole, to be copied."""
     if not line.plain.startswith("- ") or line.cell_len <= terminal.width:
         return [line]
-    parts = line[2:].wrap(terminal, max(terminal.width - 2, 10))
-    return [line[:2].blank_copy("  " if number else "- ") + part for number, part in enumerate(parts)]
+    first, *rest = line[2:].wrap(terminal, max(terminal.width - 2, 10))
+    return [line.blank_copy("- ") + first, *(line.blank_copy("  ") + part for part in rest)]
 
 
 def short(path: str) -> str:
@@ -73,7 +74,15 @@ def say_json(result: object) -> None:
 
 
 def report(result: object, text: str, as_json: bool) -> None:
-    say_json(result) if as_json else say(text)
+    if as_json:
+        say_json(result)
+    else:
+        say(text)
+
+
+def is_terminal() -> bool:
+    """Whether a person is there to answer a question."""
+    return bool(sys.stdin and sys.stdin.isatty() and sys.stdout.isatty())
 
 
 def warn(sentence: str) -> None:
@@ -81,9 +90,7 @@ def warn(sentence: str) -> None:
 
 
 def fail(error: MematrixError) -> int:
-    say(
-        escape_invisible("".join(f"{line}\n" for line in (f"error: {error.message}", error.remedy) if line)), sys.stderr
-    )
+    say(escape_invisible(f"error: {error.message}\n{error.remedy}".rstrip("\n") + "\n"), sys.stderr)
     return error.exit_code
 
 
@@ -112,10 +119,10 @@ class _Bar:
 
 
 @contextmanager
-def opened() -> Iterator[Mematrix]:
+def opened() -> Iterator[Backend]:
     """The library for one command. Its warnings are printed when the block ends, however it ends."""
     bar = _Bar()
-    with Mematrix(progress=bar if sys.stderr.isatty() else None) as memory:
+    with Backend(progress=bar if sys.stderr.isatty() else None) as memory:
         try:
             yield memory
         finally:

@@ -1,8 +1,8 @@
 """`projects`."""
 
 from mematrix.cli import options
-from mematrix.cli.browse import print_table
 from mematrix.cli.output import opened, say, say_json
+from mematrix.cli.tables import print_table
 from mematrix.features.projects.listing import KnownProject
 from mematrix.language.text import one_line, short_path
 
@@ -25,5 +25,8 @@ def projects(as_json: options.Json = False) -> None:
 def _row(project: KnownProject) -> list[str]:
     folder = short_path(project.root, None) if project.root else "(not seen on this machine)"
     shared = f"{project.shared:,}" if project.workspace else "-"
-    note = " (here)" * project.current + " (gone)" * project.gone
-    return [one_line(project.name), shared, f"{project.personal:,}", one_line(folder) + note]
+    if project.current:
+        folder += " (here)"
+    if project.gone:
+        folder += " (gone)"
+    return [one_line(project.name), shared, f"{project.personal:,}", one_line(folder)]

@@ -29,7 +29,8 @@ def semantic(
         with opened() as memory:
             result = memory.semantic(action, model=model)
     except KeyboardInterrupt:
-        raise MematrixError("Interrupted.", remedy=f"Run `mematrix semantic {action}` again to go on.") from None
+        remedy = f"Run `mematrix semantic {action}` again to go on."
+        raise MematrixError("Interrupted.", remedy=remedy, code="interrupted") from None
     report(result, escape_invisible(described(result)), as_json)
 
 

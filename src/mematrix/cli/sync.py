@@ -8,7 +8,6 @@ from mematrix.cli import options
 from mematrix.cli.output import opened, report, short
 from mematrix.features.sync.run import Synced
 from mematrix.language.text import count, escape_invisible
-from mematrix.model.filters import arguments
 
 
 def sync(
@@ -31,10 +30,11 @@ def sync(
 
     Example: `mematrix sync --dry-run`
     """
-    given = arguments(locals(), "as_json")
     with opened() as memory:
-        result = memory.sync(**given)
-        command = "mematrix sync" + " --global" * global_
+        result = memory.sync(
+            check=check, dry_run=dry_run, adopt=adopt, force=force, remove=remove, global_=global_, targets=targets
+        )
+        command = "mematrix sync --global" if global_ else "mematrix sync"
         ending = _ending(result, command, check=check, dry_run=dry_run, remove=remove)
         report(result, escape_invisible(_table(result, is_trial=check or dry_run) + ending), as_json)
     if not result.ok:
@@ -42,25 +42,30 @@ def sync(
 
 
 def _table(result: Synced, *, is_trial: bool) -> str:
-    rows = [
-        (
-            f"would be {file.status}" if is_trial and file.status in ("created", "updated", "removed") else file.status,
-            short(file.path) + (f" (by {short(file.covered_by)})" if file.covered_by else ""),
-        )
-        for file in result.files
-    ]
+    rows = []
+    for file in result.files:
+        status, name = file.status, short(file.path)
+        if is_trial and status in ("created", "updated", "removed"):
+            status = f"would be {status}"
+        if file.covered_by:
+            name += f" (by {short(file.covered_by)})"
+        rows.append((status, name))
     width = max((len(status) for status, _ in rows), default=0)
     diffs = "".join(f"{file.diff}\n" for file in result.files if file.diff)
     return diffs + "".join(f"{status:{width}}  {name}\n" for status, name in rows)
 
 
 def _ending(result: Synced, command: str, *, check: bool, dry_run: bool, remove: bool) -> str:
-    lines = [f"{'Would adopt' if dry_run else 'Adopted'}: {' '.join(text.split())}" for text in result.adopted]
-    if not result.files:
-        lines.append("No file has a memory block." if remove else "No agent with a user-level context file was found.")
+    verb = "Would adopt" if dry_run else "Adopted"
+    lines = [f"{verb}: {' '.join(text.split())}" for text in result.adopted]
+    if remove and not result.files:
+        lines.append("No file has a memory block.")
+    elif not result.files:
+        lines.append("No agent with a user-level context file was found.")
     elif check and any(file.status in ("created", "updated") for file in result.files):
         lines.append(f"Out of date. Run `{command}`.")
     elif not remove and any(file.status != "skipped" for file in result.files):
-        more = f" {result.omitted:,} more left out; `sync.budget` sets the room." if result.omitted else ""
-        lines.append(f"The block holds {count(result.memories, 'memory', 'memories')}.{more}")
+        lines.append(f"The block holds {count(result.memories, 'memory', 'memories')}.")
+        if result.omitted:
+            lines[-1] += f" {result.omitted:,} more left out; `sync.budget` sets the room."
     return "".join(f"{line}\n" for line in lines)

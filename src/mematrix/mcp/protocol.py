@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
 import sys
 
 from mematrix import __version__
@@ -44,26 +43,20 @@ class Server:
     """One connection. Requests are answered in order, one at a time."""
 
     def __init__(self) -> None:
-        self._client = ""  # from the handshake, as is the version
+        self._client = ""  # this and the version come from the handshake
         self._version = HANDSHAKE_VERSIONS[-1]
         self._tools: Tools | None = None
         self._tools_client = ""
 
     def run(self, incoming: BinaryIO, outgoing: BinaryIO) -> None:
         while line := incoming.readline(MESSAGE_LIMIT + 2):
-            too_long = len(line) > MESSAGE_LIMIT and len(line.removesuffix(b"\n").removesuffix(b"\r")) > MESSAGE_LIMIT
-            if too_long:
+            if len(line.removesuffix(b"\n").removesuffix(b"\r")) > MESSAGE_LIMIT:
+                while line and not line.endswith(b"\n"):
+                    line = incoming.readline(MESSAGE_LIMIT)
                 problem = "The message is over the limit of 4 MiB, so it was not read."
-                reply: object = self._error(_skip_oversized(line, incoming), INVALID_REQUEST, problem)
-            else:
-                reply = self._answer_line(line)
-            if reply:
-                # An echoed id may hold half a surrogate pair, which this writes as JSON's own escape.
-                text = json.dumps(reply, ensure_ascii=False, separators=(",", ":"))
-                for separator in "\x85\u2028\u2029":  # Some clients split lines at these too.
-                    text = text.replace(separator, f"\\u{ord(separator):04x}")
-                outgoing.write(text.encode("utf-8", "backslashreplace") + b"\n")
-                outgoing.flush()
+                _send(self._error(None, INVALID_REQUEST, problem), outgoing)
+            elif reply := self._answer_line(line):
+                _send(reply, outgoing)
 
     def close(self) -> None:
         if self._tools:
@@ -106,7 +99,8 @@ class Server:
 
     def _reply(self, request: object, method: str, params: dict[str, Any]) -> dict[str, Any]:
         meta = params.get("_meta")
-        meta = meta if isinstance(meta, dict) else {}
+        if not isinstance(meta, dict):
+            meta = {}
         if method == "initialize":
             result = self._initialize(params)
         elif method == "server/discover" or _META + "protocolVersion" in meta:
@@ -117,7 +111,8 @@ class Server:
                 return {"jsonrpc": "2.0", "method": "notifications/subscriptions/acknowledged", "params": agreed}
             result = self._result(method, params, _name(meta.get(_META + "clientInfo")))
             result |= {"resultType": "complete", "_meta": {_META + "serverInfo": _SERVER}}
-            result |= _CACHEABLE if method in ("server/discover", "tools/list") else {}
+            if method in ("server/discover", "tools/list"):
+                result |= _CACHEABLE
         else:
             result = self._result(method, params, self._client)
         return {"jsonrpc": "2.0", "id": request, "result": result}
@@ -157,10 +152,22 @@ class Server:
         return {"content": [{"type": "text", "text": text}], "isError": failed}
 
     def _error(self, request: object, code: int, message: str, data: object = None) -> dict[str, Any]:
-        error = {"code": code, "message": message} | ({"data": data} if data else {})
+        reply: dict[str, Any] = {"jsonrpc": "2.0", "id": request, "error": {"code": code, "message": message}}
+        if data:
+            reply["error"]["data"] = data
         # An id that could not be read is null in plain JSON-RPC. From 2025-11-25 on, MCP leaves it out instead.
-        has_id = request is not None or self._version < "2025-11-25"
-        return {"jsonrpc": "2.0", **({"id": request} if has_id else {}), "error": error}
+        if request is None and self._version >= "2025-11-25":
+            del reply["id"]
+        return reply
+
+
+def _send(reply: object, outgoing: BinaryIO) -> None:
+    text = json.dumps(reply, ensure_ascii=False, separators=(",", ":"))
+    for separator in "\x85\u2028\u2029":  # Some clients split lines at these too.
+        text = text.replace(separator, f"\\u{ord(separator):04x}")
+    # An echoed id may hold half a surrogate pair, which this writes as JSON's own escape.
+    outgoing.write(text.encode("utf-8", "backslashreplace") + b"\n")
+    outgoing.flush()
 
 
 def _check_stateless(meta: dict[str, Any]) -> None:
@@ -175,21 +182,11 @@ def _check_stateless(meta: dict[str, Any]) -> None:
 
 
 def _name(client: object) -> str:
-    name = client.get("name") if isinstance(client, dict) else None
-    return name if isinstance(name, str) else ""
+    match client:
+        case {"name": str(name)}:
+            return name
+    return ""
 
 
 def _refuse_constant(name: str) -> None:
     raise ValueError(f"{name} is not JSON")
-
-
-def _skip_oversized(start: bytes, incoming: BinaryIO) -> object:
-    """Read the rest of the line without keeping it, and return the request's id if it can be found."""
-    end = start
-    while not end.endswith(b"\n") and (more := incoming.readline(MESSAGE_LIMIT)):
-        end = end[-256:] + more
-    # With its id, the client can fail the call at once and not wait for a timeout. Clients put it first or last.
-    the_id = rb'"id"\s*:\s*(-?(?:0|[1-9]\d{0,17})|"[\w.:-]*")\s*'
-    first = re.match(rb'\s*\{\s*(?:"\w+"\s*:\s*"[^"\\]*"\s*,\s*)*' + the_id + rb",", start[:256])
-    found = first or re.search(rb",\s*" + the_id + rb'(?:,\s*"jsonrpc"\s*:\s*"2.0"\s*)?\}\s*\Z', end[-256:])
-    return json.loads(found[1]) if found else None

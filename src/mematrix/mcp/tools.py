@@ -4,18 +4,15 @@ import os
 from typing import Any
 
 from mematrix.agents.registry import AGENTS, agent_of_client
-from mematrix.api import Mematrix
+from mematrix.backend import Backend
 from mematrix.errors import MematrixError, UsageError
-from mematrix.features.caller import Caller
 from mematrix.features.memories import describe
-from mematrix.features.memories.routing import by_kind
 from mematrix.language.text import escape_invisible, size
 from mematrix.mcp.arguments import checked
 from mematrix.mcp.catalog import REPLY_BYTES
-from mematrix.model.place import Audience
 
 _OPEN_PROJECTS = 8
-_PROJECT_KINDS = ("rule", "convention", "decision", "rejected", "bug")
+_ROOT = os.path.abspath(os.sep)
 _NAME_IT = "pass the project's absolute path as `project`"
 
 
@@ -25,7 +22,7 @@ class Tools:
     def __init__(self, client: str) -> None:
         self._source = agent_of_client(client) or "".join(filter(str.isprintable, client[:40])).strip() or "mcp"
         self._launched_in = _launch_folder(self._source)
-        self._open: dict[str, Mematrix] = {}
+        self._open: dict[str, Backend] = {}
 
     def close(self) -> None:
         while self._open:
@@ -33,43 +30,51 @@ class Tools:
 
     def call(self, tool: str, given: dict[str, Any]) -> tuple[str, bool]:
         """The reply, and whether it tells of a failure."""
-        budget, named = REPLY_BYTES, bool(given.get("project"))
+        budget = REPLY_BYTES
         try:
             arguments = checked(tool, given)
-            folder = self._folder(arguments.pop("project", None))
             budget = arguments.pop("budget", budget)
-            if folder is None and _needs_project(tool, arguments):
-                raise UsageError(
-                    "The server can't tell which project you are in, so nothing was done.",
-                    remedy=f"Call it again and {_NAME_IT}. For a personal memory, pass `to` or `everywhere` instead.",
-                )
-            memory = self._memory(folder or os.path.abspath(os.sep))
-            if tool == "recall":
-                advice = () if folder else (f"For a project's memory, {_NAME_IT}.",)
-                return _recall(memory, arguments, budget, advice), False
-            text = _run(memory, tool, arguments)
-            notes = memory.warnings
-            if tool == "remember" and folder and not named and _missed_project(folder, arguments):
-                notes += (f"{folder} is in no project. If this is about one, forget it and {_NAME_IT}.",)
-            ending = _warnings(notes, budget)
-            return _clipped(text, budget - size(ending)) + ending, False
+            return self._reply(tool, arguments, budget), False
         except MematrixError as error:
-            is_misplaced = error.problem.code == "no-workspace" and not named
-            elsewhere = f" If the project is elsewhere, {_NAME_IT}." if is_misplaced else ""
-            return _clipped(escape_invisible(f"{error}{elsewhere}"), budget), True
+            text = str(error)
+            if error.problem.code == "no-workspace" and not given.get("project"):
+                text += f" If the project is elsewhere, {_NAME_IT}."
+            return _clipped(escape_invisible(text), budget), True
         except OSError as error:
             return _clipped(escape_invisible(f"{error}. Check the path and the disk."), budget), True
 
-    def _folder(self, project: str | None) -> str | None:
-        if project is None:
-            return self._launched_in
-        folder = os.path.join(self._launched_in or "", project if "\0" in project else os.path.expanduser(project))
+    def _reply(self, tool: str, arguments: dict[str, Any], budget: int) -> str:
+        named = arguments.pop("project", None)
+        folder = self._folder(named) if named else self._launched_in
+        memory = self._memory(folder or _ROOT)
+        if tool == "recall":
+            return _recall(memory, arguments, budget, knows_folder=bool(folder))
+        notes = []
+        if not named and _needs_project(memory, tool, arguments):
+            if not folder:
+                raise UsageError(
+                    "The server can't tell which project you are in, so nothing was done.",
+                    remedy=f"Call it again and {_NAME_IT}. If it holds in every project, pass `everywhere`.",
+                    code="unknown-project",
+                )
+            if tool == "remember" and not memory.is_in_project:
+                notes.append(f"{folder} is in no project. If this is about one, forget it and {_NAME_IT}.")
+        text = _run(memory, tool, arguments)
+        ending = _warnings((*memory.warnings, *notes), budget)
+        return _clipped(text, budget - size(ending)) + ending
+
+    def _folder(self, project: str) -> str:
+        folder = project
+        if "\0" not in project:  # `expanduser` would raise
+            folder = os.path.join(self._launched_in or "", os.path.expanduser(project))
         if not (os.path.isabs(folder) and os.path.isdir(folder)):
-            raise UsageError(f"{project:.300} is not a folder.", remedy=f"Call it again and {_NAME_IT}.")
+            raise UsageError(
+                f"{project:.300} is not a folder.", remedy=f"Call it again and {_NAME_IT}.", code="not-a-folder"
+            )
         return os.path.realpath(folder)
 
-    def _memory(self, folder: str) -> Mematrix:
-        memory = self._open.pop(folder, None) or Mematrix(cwd=folder, source=self._source)
+    def _memory(self, folder: str) -> Backend:
+        memory = self._open.pop(folder, None) or Backend(cwd=folder, source=self._source)
         self._open[folder] = memory
         if len(self._open) > _OPEN_PROJECTS:
             self._open.pop(next(iter(self._open))).close()
@@ -87,38 +92,40 @@ def _launch_folder(agent: str) -> str | None:
         opened = os.environ.get(known.workspace_variable, "")
         if os.path.isdir(opened):
             return os.path.realpath(opened)
-        if opened or folder == os.path.realpath(os.path.expanduser("~")):
+        if opened:
             return None
-    # A plugin's server may start in the plugin's folder, which can be a repository with a workspace of its own.
-    plugin = known and os.environ.get(known.plugin_variable)
-    return None if plugin and os.path.realpath(plugin) == os.path.realpath(folder) else folder
+    # Desktop clients start a server in the home folder or at the root. A plugin's server may start in the plugin's
+    # folder, which can be a repository with a workspace of its own.
+    meaningless = [os.path.expanduser("~"), _ROOT]
+    if known and (plugin := os.environ.get(known.plugin_variable)):
+        meaningless.append(plugin)
+    if os.path.realpath(folder) in map(os.path.realpath, meaningless):
+        return None
+    return folder
 
 
-def _needs_project(tool: str, arguments: dict[str, Any]) -> bool:
-    """Whether the project decides where this goes, so that without one it would reach every project."""
+def _needs_project(memory: Backend, tool: str, arguments: dict[str, Any]) -> bool:
+    """Whether this saves something for one project, which without a project would reach all of them."""
     if tool != "remember":
         return tool == "handoff"
-    if arguments.get("private") or arguments.get("everywhere"):
-        return bool(arguments.get("private"))
-    if "to" in arguments or "replaces" in arguments:
-        return False
-    kind = arguments.get("kind", "state" if "key" in arguments else None)
-    return by_kind(arguments["text"], kind, project_name="", may_share=False).audience is not Audience.EVERYWHERE
+    if "replaces" in arguments and not arguments.get("private"):
+        return False  # a correction is for the same audience as what it replaces
+    options = {name: value for name, value in arguments.items() if name not in ("replaces", "dry_run")}
+    return memory.needs_project(**options)
 
 
-def _missed_project(folder: str, arguments: dict[str, Any]) -> bool:
-    return arguments.get("kind") in _PROJECT_KINDS and "to" not in arguments and not Caller(cwd=folder).project
-
-
-def _recall(memory: Mematrix, arguments: dict[str, Any], budget: int, notes: tuple[str, ...]) -> str:
+def _recall(memory: Backend, arguments: dict[str, Any], budget: int, *, knows_folder: bool) -> str:
     text = memory.recall(**arguments, budget=budget).text
+    notes = []
+    if not knows_folder:
+        notes.append(f"For a project's memory, {_NAME_IT}.")
     ending = _warnings((*memory.warnings, *notes), budget)
     if size(text + ending) > budget:
         text = memory.recall(**arguments, budget=budget - size(ending), track=False).text
     return text + ending
 
 
-def _run(memory: Mematrix, tool: str, arguments: dict[str, Any]) -> str:
+def _run(memory: Backend, tool: str, arguments: dict[str, Any]) -> str:
     match tool:
         case "remember":
             return describe.remembered(memory.remember(**arguments), dry_run=arguments.get("dry_run", False))

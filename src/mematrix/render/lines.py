@@ -66,10 +66,18 @@ def in_full(memory: Memory) -> str:
     return conditioned(statement(memory), memory.kind, governing, memory.paths)
 
 
-def teammate(memory: Memory) -> str:
+def teammate_name(memory: Memory) -> str:
+    """Who else saved it to the repository. A name that could pass for the user is not repeated."""
     if not memory.author or memory.by_me:
         return ""
-    return "by a contributor" if re.search(r"(?i)\b(?:user|me|you)\b|用户", memory.author) else f"by {memory.author}"
+    if re.search(r"(?i)\b(?:user|me|you)\b|用户", memory.author):
+        return "a contributor"
+    return memory.author
+
+
+def teammate(memory: Memory) -> str:
+    name = teammate_name(memory)
+    return f"by {name}" if name else ""
 
 
 def teacher(memory: Memory) -> str:

@@ -92,6 +92,12 @@ def draft(caller: Caller, text: str, given: Options) -> Draft:
     return Draft(record, given)
 
 
+def needs_project(caller: Caller, text: str, given: Options) -> bool:
+    """Whether this memory would be one project's, and not for every project."""
+    route = _route(caller, text, given, has_key=bool(given.key), has_files=bool(given.files or given.paths))
+    return route.audience is not Audience.EVERYWHERE
+
+
 def _route(caller: Caller, text: str, given: Options, *, has_key: bool, has_files: bool) -> Route:
     kind = "state" if has_key else None
     if given.kind:

@@ -7,7 +7,6 @@ import typer
 from mematrix.cli import options
 from mematrix.cli.inputs import text_of
 from mematrix.cli.output import opened, report
-from mematrix.model.filters import arguments
 
 
 def handoff(
@@ -27,7 +26,8 @@ def handoff(
 
     Example: `mematrix handoff "Fix the login test" --tried "a longer timeout" --next "mock the clock"`
     """
-    given = arguments(locals(), "words", "as_json")
     with opened() as memory:
-        result = memory.handoff(text_of(words), **given)
+        result = memory.handoff(
+            text_of(words), done=done, tried=tried, next=next, close=close, source=source, allow_secret=allow_secret
+        )
     report(result, result.text, as_json)

@@ -52,20 +52,20 @@ def remember(
     is_shared = context.info_name == "add"
     if batch is not None:
         if words or replaces:
-            raise UsageError(
-                "--batch takes neither a text nor --replaces.", remedy="Put each memory on a line of the file."
-            )
+            remedy = "Put each memory on a line of the file."
+            raise UsageError("--batch takes neither a text nor --replaces.", remedy=remedy, code="conflicting-options")
         _save_batch(batch, given | {"shared": is_shared}, as_json)
         return
     text = text_of(words) or ""
     with opened() as memory:
-        result = (memory.workspace_add if is_shared else memory.remember)(text, replaces=replaces, **given)
+        save = memory.workspace_add if is_shared else memory.remember
+        result = save(text, replaces=replaces, **given)
     report(result, describe.remembered(result, dry_run=dry_run), as_json)
 
 
 def _save_batch(name: str, given: dict[str, Any], as_json: bool) -> None:
     text = read_input(name, IMPORT_BYTES)
     with opened() as memory:
-        for result in memory._remember_each(text, **given):
+        for result in memory.remember_each(text, **given):
             with suppress(BrokenPipeError):  # the rest is still saved if nobody reads on, as with `| head`
                 report(result, describe.batch_line(result), as_json)

@@ -1,13 +1,12 @@
 """The `review` command: a report, or at a terminal a walk through the findings."""
 
-import sys
 from itertools import groupby
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from mematrix.cli import options
-from mematrix.cli.output import opened, report
+from mematrix.cli.output import is_terminal, opened, report
 from mematrix.errors import UsageError
 from mematrix.features.review.titles import CHECKS, memories_of, nothing_found
 from mematrix.language.text import count, escape_invisible
@@ -30,9 +29,10 @@ def review(
     Example: `mematrix review`, or `mematrix review --dismiss k3x9 7hq2` if both are true
     """
     if dismiss != bool(ids):
-        raise UsageError("--dismiss and ids go together.", remedy="Try: mematrix review --dismiss ID [ID]")
-    if not (dismiss or as_json) and sys.stdin and sys.stdin.isatty() and sys.stdout.isatty():
-        from mematrix.cli.walk import walk
+        remedy = "Try: mematrix review --dismiss ID [ID]"
+        raise UsageError("--dismiss and ids go together.", remedy=remedy, code="conflicting-options")
+    if not (dismiss or as_json) and is_terminal():
+        from mematrix.cli.review.walk import walk
 
         walk()
         return

@@ -1,13 +1,12 @@
 """`workspace` and its subcommands."""
 
-import sys
 from typing import Annotated
 
 import typer
 
 from mematrix.cli import options
-from mematrix.cli.output import opened, report, say
-from mematrix.cli.remember import remember
+from mematrix.cli.memories.remember import remember
+from mematrix.cli.output import is_terminal, opened, report, say
 from mematrix.features.memories import describe
 
 group = typer.Typer()
@@ -36,7 +35,7 @@ def init(
     """
     with opened() as memory:
         result = memory.workspace_init(move_in=move_in)
-        can_ask = bool(result.movable and sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()) and not as_json
+        can_ask = bool(result.movable) and is_terminal() and not as_json
         report(result, describe.workspace(result) + describe.movable(result, can_ask=can_ask), as_json)
         if can_ask and typer.confirm("Move them in, for everyone who has the repository?"):
             say(describe.movable(memory.workspace_init(move_in=True), can_ask=True))
@@ -49,7 +48,8 @@ def status(as_json: options.Json = False) -> None:
     Example: `mematrix workspace status`
     """
     with opened() as memory:
-        report(result := memory.workspace(), describe.workspace(result), as_json)
+        result = memory.workspace()
+        report(result, describe.workspace(result), as_json)
 
 
 group.command(

@@ -1,6 +1,6 @@
 """`edit`, `merge`, `refresh`, `forget` and `restore`."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -8,6 +8,7 @@ from mematrix.cli import options
 from mematrix.cli.inputs import text_of
 from mematrix.cli.output import opened, report
 from mematrix.features.memories import describe
+from mematrix.model.filters import arguments
 
 
 def edit(
@@ -33,16 +34,19 @@ def edit(
 
     Example: `mematrix edit k3x9 --kind rule --to conventions`
     """
-    given: dict[str, Any] = {"kind": kind, "to": to, "key": key, "reason": reason, "tags": tags, "expires": expires}
-    given |= {"paths": paths, "pin": pin}
+    given = arguments(locals(), "memory_id", "allow_secret", "as_json")
+    # `--unpin` gives False, which for any other switch means that it was left out.
+    names_a_change = pin is not None or any(value not in (None, False) for value in given.values())
     with opened() as memory:
-        if all(value is None for value in (text, files, *given.values())) and not (private or everywhere):
-            from mematrix.cli.editor import edit_in_editor
+        if names_a_change:
+            given["text"] = text_of(text)
+            if files:
+                given["files"] = [name for name in files if name]
+            result = memory.edit(memory_id, **given, allow_secret=allow_secret)
+        else:
+            from mematrix.cli.memories.editor import edit_in_editor
 
             result = edit_in_editor(memory, memory_id, allow_secret=allow_secret)
-        else:
-            given |= {"text": None if text is None else text_of([text]), "files": files and list(filter(None, files))}
-            result = memory.edit(memory_id, **given, private=private, everywhere=everywhere, allow_secret=allow_secret)
     report(result, describe.changed(result), as_json)
 
 
@@ -58,7 +62,7 @@ def merge(
     Example: `mematrix merge k3x9 7hq2 --text "I use VS Code with a dark theme"`
     """
     with opened() as memory:
-        result = memory.merge(keep, other, text=None if text is None else text_of([text]), allow_secret=allow_secret)
+        result = memory.merge(keep, other, text=text_of(text), allow_secret=allow_secret)
     report(result, describe.changed(result), as_json)
 
 

@@ -1,0 +1,1 @@
+"""The commands that save, read and correct memories."""
