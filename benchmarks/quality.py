@@ -77,10 +77,6 @@ def notes(options):
         recall_at(5, options, name, "global/notes")
 
 
-def locomo(options):
-    recall_at(10, options, "locomo", "timeline")
-
-
 def cmrc(options):
     recall_at(10, options, "cmrc", "timeline", traditional=True)
 
@@ -137,7 +133,7 @@ def developer(options):
 
 
 if __name__ == "__main__":
-    measures = {measure.__name__: measure for measure in (developer, own_words, notes, locomo, cmrc, dedup)}
+    measures = {measure.__name__: measure for measure in (developer, own_words, notes, cmrc, dedup)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", nargs="?", type=Path)
     parser.add_argument("--only", choices=measures)

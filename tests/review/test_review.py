@@ -81,6 +81,13 @@ def test_two_reports_of_a_change_to_one_thing_are_paired(memory, clock):
     assert [one[1:] for one in found(memory)] == [texts]
 
 
+@pytest.mark.parametrize("text", ["Signed URLs expire after {} minutes", "缓存满了之后保留 {} 分钟"])
+def test_a_fact_that_only_looks_like_an_event_is_still_compared(memory, clock, text):
+    teach(memory, clock, text.format(10), text.format(20))
+
+    assert found(memory) == [("contradiction", text.format(10), text.format(20))]
+
+
 def test_with_no_store_it_makes_none(memory, store):
     assert found(memory) == []
     assert not store.exists()
@@ -103,6 +110,9 @@ def test_one_projects_memories_are_compared_and_two_projects_are_not(repo, memor
         (("Deployed version 1.2 to staging", "Deployed version 1.3 to staging"), {}),
         (("Upgraded the cart dependencies (#527)", "Upgraded the invoice dependencies (#559)"), {}),
         (("Moved the cart service to the new cluster", "Moved the invoice service to the new cluster"), {}),
+        (("Reviewed 3 pull requests", "Reviewed 5 pull requests"), {}),
+        (("Refactored cart service tests", "Refactored invoice service tests"), {}),
+        (("Alice owns the billing module", "Refactored the billing module"), {}),
         (("把购物车服务迁到了新集群", "把发票服务迁到了新集群"), {}),
         (("The library supports Python 3.11", "The library supports Python 3.12"), {"kind": "fact"}),
         (("The API port is 8080", "The admin port is 8081"), {"kind": "fact"}),
@@ -228,7 +238,7 @@ def test_an_unknown_id_dismisses_nothing_and_one_with_no_finding_says_so(memory,
 
 
 def test_two_clones_dismissals_merge_without_conflict(project, memory, clock, git, tmp_path):
-    ids = teach(memory, clock, *PORTS, *OWNERS, kind="fact")
+    ids = teach(memory, clock, *PORTS, *OWNERS, to="project/notes")
     git(project, "add", ".")
     git(project, "commit", "-m", "Remember")
     git(tmp_path, "clone", project, clone := tmp_path / "clone")
@@ -245,7 +255,7 @@ def test_two_clones_dismissals_merge_without_conflict(project, memory, clock, gi
 
 
 def test_a_dismissal_that_involves_a_personal_memory_is_personal(project, memory, clock, store):
-    ids = teach(memory, clock, PORTS[0], kind="fact") + teach(memory, clock, PORTS[1], kind="fact", private=True)
+    ids = teach(memory, clock, PORTS[0], to="project/notes") + teach(memory, clock, PORTS[1], kind="fact", private=True)
     before = snapshot(project / ".mematrix")
 
     assert memory.review(dismiss=ids).findings == ()
@@ -256,7 +266,7 @@ def test_a_dismissal_that_involves_a_personal_memory_is_personal(project, memory
 
 
 def test_a_project_cannot_redirect_its_dismissals(project, memory, clock):
-    ids = teach(memory, clock, *PORTS, kind="fact")
+    ids = teach(memory, clock, *PORTS, to="project/notes")
     (project / "src").mkdir()
     (project / ".mematrix" / ".dismissed").symlink_to(project / "src", target_is_directory=True)
 
@@ -270,10 +280,10 @@ def test_the_cache_holds_no_words_follows_changes_and_may_be_damaged(memory, clo
     assert found(memory) == []
     ids = teach(memory, clock, PORTS[1], OWNERS[1], to="technical")
     expected = found(memory)
-    (cache,) = Path(database.cache_folder()).glob("*review*")
-    assert len(expected) == 2 and "billing" not in cache.read_text()
+    (cache,) = Path(database.cache_folder()).glob("*review*.sqlite")
+    assert len(expected) == 2 and b"billing" not in cache.read_bytes()
 
-    cache.write_bytes(cache.read_bytes().replace(b"superseded", b"duplicate"))
+    cache.write_bytes(cache.read_bytes()[:5000])
     assert found(memory) == expected
     memory.forget(ids[0])
     assert found(memory) == expected[1:]

@@ -40,7 +40,8 @@ def teach(memory, clock, texts, *options):
         memory.remember(text, force=True, **given)
 
 
-SHARED, PRIVATE, NOTE = {"kind": "fact", "reason": "so it is"}, {"kind": "fact", "private": True}, {"to": "timeline"}
+SHARED = {"kind": "fact", "to": "project/notes", "reason": "so it is"}
+PRIVATE, NOTE = {"kind": "fact", "private": True}, {"to": "timeline"}
 
 
 def test_every_choice_settles_its_finding_and_can_be_undone(project, memory, caller, clock):
@@ -52,7 +53,7 @@ def test_every_choice_settles_its_finding_and_can_be_undone(project, memory, cal
     (project / "app.py").write_text("one")
     memory.remember("The entry point is main()", kind="convention", files="app.py")
     (project / "app.py").write_text("two")
-    teach(memory, clock, (*PORTS, *OWNERS, *TWINS), SHARED, NOTE, PRIVATE, PRIVATE, SHARED, SHARED)
+    teach(memory, clock, (*PORTS, *OWNERS, *TWINS), SHARED, NOTE, SHARED, {}, SHARED, SHARED)
     memory.remember("Never log card numbers", **NOTE)
     memory.remember("In shop, amounts are int64", kind="rule", to="preferences")
     with open(project / ".mematrix" / "conventions.md", "a") as file:
@@ -78,9 +79,10 @@ def test_every_choice_settles_its_finding_and_can_be_undone(project, memory, cal
         (PORTS, (SHARED, SHARED), "replace", (PORTS[1], "fact", "project/notes")),
         (PORTS, (SHARED, SHARED), "forget", (PORTS[0], "fact", "project/notes")),
         (PORTS, (SHARED, NOTE), "replace", (PORTS[1], "fact", "project/notes")),
-        (PORTS, (PRIVATE, NOTE), "replace", (PORTS[1], "fact", "global/technical")),
+        (PORTS, (SHARED, {}), "replace", (PORTS[1], "fact", "project/notes")),
+        (PORTS, (PRIVATE, NOTE), "replace", (PORTS[1], "fact", "global/notes")),
         (OWNERS, (SHARED, SHARED), "merge", ("; ".join(OWNERS), "fact", "project/notes")),
-        (TWINS, (NOTE, PRIVATE), "merge", (TWINS[1], "fact", "global/technical")),
+        (TWINS, (NOTE, PRIVATE), "merge", (TWINS[1], "fact", "global/notes")),
     ],
 )
 def test_what_is_left_of_a_pair(project, memory, caller, clock, texts, options, name, left):
@@ -92,7 +94,7 @@ def test_what_is_left_of_a_pair(project, memory, caller, clock, texts, options, 
 
 
 def test_a_replaced_memory_and_its_reason_stay_in_the_history(project, memory, caller, clock):
-    teach(memory, clock, PORTS, SHARED, {"kind": "fact"})
+    teach(memory, clock, PORTS, SHARED, {"to": "project/notes"})
 
     decide(caller, concerns(caller)[0], "replace")
 

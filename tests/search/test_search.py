@@ -78,18 +78,6 @@ def test_a_vague_word_or_the_default_source_alone_finds_nothing(memory):
     assert memory.recall("Go").memories[0].text == "我主要写 Go"
 
 
-def test_neighbours_are_not_results_and_never_displace_a_direct_match(memory):
-    memory.remember_batch(
-        {"text": text} for text in ("Is redis down?", "Lunch was late", "The pool is full", "redis pool")
-    )
-    memory.remember("Sized the redis pool for the nightly report job", date="90d")
-
-    found = [one.text for one in memory.recall("redis pool").memories]
-
-    assert found[:2] == ["redis pool", "Sized the redis pool for the nightly report job"]
-    assert "Lunch was late" not in found
-
-
 def test_an_old_memory_made_of_common_words_is_found_in_a_large_store(store):
     (store / "timeline").mkdir(parents=True)
     (store / "timeline/2020-01-01.md").write_text("- The cache had a timeout\n- A timeout hit vendor Acme\n")

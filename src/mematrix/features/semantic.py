@@ -30,14 +30,14 @@ def is_on() -> bool:
 
 def semantic(caller: Caller, action: str = "status", model: Folder | None = None) -> Semantic:
     if action not in ACTIONS:
-        raise UsageError(
-            f"'{action}' is not something that `semantic` does.", remedy=f"Choose one of: {', '.join(ACTIONS)}."
-        )
+        remedy = f"Choose one of: {', '.join(ACTIONS)}."
+        raise UsageError(f"'{action}' is not something that `semantic` does.", remedy=remedy, code="unknown-action")
     if model is not None and action != "on":
-        raise UsageError("--model goes only with `on`.", remedy="Run `mematrix semantic on --model FOLDER`.")
+        remedy = "Run `mematrix semantic on --model FOLDER`."
+        raise UsageError("--model goes only with `on`.", remedy=remedy, code="conflicting-options")
     try:
         if action == "on":
-            _turn_on(caller, None if model is None else os.path.join(caller.cwd, os.path.expanduser(model)))
+            _turn_on(caller, model)
         elif action == "off":
             with suppress(FileNotFoundError):
                 os.unlink(files.switch_path())
@@ -45,13 +45,17 @@ def semantic(caller: Caller, action: str = "status", model: Folder | None = None
         raise StorageError(
             f"Could not write {error.filename or data_folder()}: {error.strerror or error}.",
             remedy="Check its permissions, and that the disk has 300 MB free. Then run this again.",
+            code="unwritable",
         ) from error
     return _status(caller)
 
 
-def _turn_on(caller: Caller, source: str | None) -> None:
+def _turn_on(caller: Caller, model: Folder | None) -> None:
     from mematrix.search.model.install import install
 
+    source = None
+    if model is not None:
+        source = os.path.join(caller.cwd, os.path.expanduser(model))
     install(files.model_folder(), source, show_progress=caller.progress is not None)
     # On before the long part, so that after an interruption searches use what was embedded, and add to it.
     with open(files.switch_path(), "w", encoding="utf-8") as switch:
@@ -64,7 +68,8 @@ def _turn_on(caller: Caller, source: str | None) -> None:
 
 def _status(caller: Caller) -> Semantic:
     problems: list[Problem] = []
-    counts = Meaning(caller.view(), problems.append).progress() if is_on() else None
-    embedded, total = counts or (0, 0)
+    embedded = total = 0
+    if is_on():
+        embedded, total = Meaning(caller.view(), problems.append).progress() or (0, 0)
     folder = files.model_folder() if os.path.exists(os.path.join(files.model_folder(), files.WEIGHTS)) else None
     return Semantic(is_on(), files.NAME, folder, embedded, total - embedded, str(problems[0]) if problems else None)

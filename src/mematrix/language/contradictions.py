@@ -14,6 +14,8 @@ from itertools import combinations
 
 from mematrix.language.tokens import fold, stem
 from mematrix.language.vocabulary import Group, vocabulary
+from mematrix.language.words import FILLERS, NEGATIONS
+from mematrix.model.place import USUAL_TOPICS
 from mematrix.model.record import Record
 
 _LONGEST = 300  # characters; a longer memory is not compared
@@ -46,12 +48,13 @@ _REWORDINGS = [
     for word, pattern in _REWORDED.items()
 ]
 _TOKENS = re.compile(r"<not>|<over>|\d+(?:[.:]\d+)*|[a-z][a-z0-9_]*(?:[./][a-z0-9_]+)*[+#]*|[^\W\d_]|#")
-_NEGATIONS = _stems("no not never avoid 不 别 没 勿") | {_NOT}
+# "Without" denies only its own phrase: "Sessions without activity end after 30 minutes" still gives a number.
+_NEGATIONS = frozenset(map(stem, NEGATIONS - {"without"})) | {_NOT}
 _CONTRASTS = _stems("over before than") | _NEGATIONS | {_OVER}
 _OURS = _stems("we our")
-# Words that are ignored.
-_LIGHT = _stems(
-    """a an the i my am is are be do does it to of on at in for with as please always must should can may will now
+# Two statements that differ only in these words make the same claim.
+_IGNORED = frozenset(map(stem, FILLERS)) | _stems(
+    """i my am is are be do does it to of on at in for with as always must should can may will now
     use using prefer like choose chose run set listen allow 我 的 是 为 用 要 请 了 在 都 选 能"""
 )
 # Statements with one of these words can both hold: "supports Python 3.11", "supports Python 3.12".
@@ -66,16 +69,6 @@ _ONE_AT_A_TIME = frozenset(("package manager", "indentation", "quote style", "li
 _OPPOSITES = frozenset(("dark theme", "light theme"))
 # People often use several tools of these categories for one purpose.
 _SEVERAL = frozenset(("language", "operating system", "browser", "coding agent", "data format", "data tool"))
-_USUAL_TOPICS = {
-    "profile",
-    "technical",
-    "preferences",
-    "architecture",
-    "conventions",
-    "troubleshooting",
-    "notes",
-    "state",
-}
 
 _Token = str | Group
 
@@ -112,7 +105,7 @@ def _tokens(text: str) -> list[_Token]:
         if named := [group for group in groups if group.role != "word"]:
             tokens += (*_words(text[done:start]), named[0])
             done = end
-    return [token for token in (*tokens, *_words(text[done:])) if token not in _LIGHT]
+    return [token for token in (*tokens, *_words(text[done:])) if token not in _IGNORED]
 
 
 def _names(tokens: Iterable[_Token]) -> list[str]:
@@ -180,12 +173,14 @@ def is_compared(record: Record) -> bool:
 
 def subjects_of(record: Record) -> list[int]:
     """A number for each subject that it speaks of, which is the same in every process."""
-    return [claim.number for claim in _claims(record.text, record.kind)] if is_compared(record) else []
+    if not is_compared(record):
+        return []
+    return [claim.number for claim in _claims(record.text, record.kind)]
 
 
 def same_setting(one: Record, other: Record) -> bool:
     """A port under the heading Frontend and a port under Backend are different things."""
-    topics = {record.topic for record in (one, other) if not record.is_timeline} - _USUAL_TOPICS
+    topics = {record.topic for record in (one, other) if not record.is_timeline}.difference(USUAL_TOPICS)
     return len(topics) < 2 and len({one.section, other.section} - {""}) < 2
 
 

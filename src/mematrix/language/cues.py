@@ -1,23 +1,26 @@
-"""Words that hint at what sort of statement a memory is. They only ever raise a question for `review`."""
+"""Words that hint at what sort of statement a memory is. They only rank a memory, or raise a question for `review`.
+
+The patterns are compiled on first use, because the prompt hook loads this file and seldom needs them.
+"""
 
 import re
 
 from mematrix.language.tokens import fold
+from mematrix.language.words import NEGATIONS
+from mematrix.model.record import Record
 
-_CHANGE = re.compile(
+_CHANGE = (
     r"(?<![.\w])(?:now|no longer|any ?more|instead|moved|switched|changed|replaced|migrated|upgraded|raised|lowered)\b"
     r"|改[为成用到]|换[成用到]|不再|现在|迁[到移]|升级?到|调[到成]"
 )
-_EVENT = re.compile(
-    r"^(?:i |we |just )*(?:[a-z]+[a-df-z]ed|ran|made|wrote|built|found|got|had|did|sent|spent|met|took|went|saw)\b"
+_PAST_VERB = r"(?:[a-z]+[a-df-z]ed|ran|made|wrote|built|found|got|had|did|sent|spent|met|took|went|saw)\b"
+_EVENT = (
+    rf"^(?:i |we |just )*{_PAST_VERB}"
     r"|\b(?:today|yesterday|tonight|this (?:morning|afternoon)|last night)\b|[今昨][天晚]|刚|(?<![为除])了"
 )
-_NEGATION = re.compile(r"\b(?:no|not|never|avoid|cannot|without)\b|n['’]t\b|[不别没勿禁]")
-_THIS_PROJECT = re.compile(
-    r"\bthis (?:project|repo|repository|codebase|monorepo|service|app)\b|(?:这个|本|该)(?:项目|仓库|工程|代码库|服务)"
-)
-_PATH = re.compile(r"(?<![\w/~.:-])(?:\./)?((?:[\w-][\w.-]*/)+[\w.-]*)", re.ASCII)
-_NUMBER = re.compile(r"\d+")
+# A past verb and its object: "Updated the README", "更新了文档", but not "Signed URLs expire" or "缓存满了会丢数据".
+_CLEAR_EVENT = rf"{_PAST_VERB} (?:the |an? |\d)|..?(?<![为除])了"
+_PATH = r"(?a)(?<![\w/~.:-])(?:\./)?((?:[\w-][\w.-]*/)+[\w.-]*)"
 _READ = 400  # characters
 
 
@@ -26,16 +29,21 @@ def _plain(text: str) -> str:
 
 
 def announces_change(text: str) -> bool:
-    return bool(_CHANGE.search(_plain(text)))
+    return bool(re.search(_CHANGE, _plain(text)))
 
 
 def reports_event(text: str) -> bool:
     """Whether it tells what happened, which no later memory makes untrue."""
-    return bool(_EVENT.search(_plain(text)))
+    return bool(re.search(_EVENT, _plain(text)))
 
 
-def says_this_project(text: str) -> bool:
-    return bool(_THIS_PROJECT.search(_plain(text)))
+def is_report(record: Record) -> bool:
+    """Whether a memory tells what happened. One saved with no kind is usually a fact, which takes clearer signs."""
+    if record.kind == "note":
+        return reports_event(record.text)
+    if record.kind != "fact" or record.pinned or announces_change(record.text):
+        return False
+    return bool(re.match(_CLEAR_EVENT, _plain(record.text)))
 
 
 def names_project(text: str, name: str) -> bool:
@@ -50,18 +58,19 @@ def names_project(text: str, name: str) -> bool:
 
 
 def negations(text: str) -> int:
-    return len(_NEGATION.findall(_plain(text)))
+    words = re.findall(r"[a-z]+|\w", re.sub("n['’]t", " not", _plain(text)))
+    return sum(word in NEGATIONS for word in words)
 
 
 def numbers(text: str) -> set[str]:
-    return set(_NUMBER.findall(fold(text)))
+    return set(re.findall(r"\d+", fold(text)))
 
 
 def without_numbers(text: str) -> str:
-    return _NUMBER.sub("", _plain(text))
+    return re.sub(r"\d+", "", _plain(text))
 
 
 def named_paths(text: str) -> list[str]:
     """The relative paths in a text that have at least two parts, such as `src/api`."""
-    paths = (path.rstrip("./") for path in _PATH.findall(text[:_READ]))
+    paths = (path.rstrip("./") for path in re.findall(_PATH, text[:_READ]))
     return [path for path in paths if "/" in path and ".." not in path]

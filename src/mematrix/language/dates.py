@@ -55,17 +55,13 @@ def calendar_day(text: str) -> date:
 def parse_moment(when: When, now: datetime, *, ahead: bool = False) -> datetime:
     """`7d` is in the past, and a bare day has now's time. With `ahead`, `7d` is in the future, and a day is its end."""
     try:
-        moment = _parse(when.strip().lower(), now, ahead) if isinstance(when, str) else when
-        if isinstance(moment, timedelta):
-            moment = now + moment if ahead else now - moment
-        if not isinstance(moment, datetime):
-            moment = datetime.combine(moment, time(23, 59, 59, 999000) if ahead else now.time(), now.tzinfo)
+        moment = _as_moment(when, now, ahead)
         if not 1970 < moment.year < 9000:
             raise OverflowError
     except OverflowError:
-        raise UsageError(f"'{when}' is too far away.", remedy=_SPELLINGS) from None
+        raise UsageError(f"'{when}' is too far away.", remedy=_SPELLINGS, code="date-out-of-range") from None
     except ValueError as cause:
-        raise UsageError(f"'{str(when)[:60]}' {cause}.", remedy=_SPELLINGS) from None
+        raise UsageError(f"'{str(when)[:60]}' {cause}.", remedy=_SPELLINGS, code="bad-date") from None
     return moment.replace(microsecond=moment.microsecond // 1000 * 1000, tzinfo=moment.tzinfo or now.tzinfo)
 
 
@@ -78,14 +74,30 @@ def how_it_was_read(when: When | None, moment: datetime) -> str | None:
     return None
 
 
+def _as_moment(when: When, now: datetime, ahead: bool) -> datetime:
+    if isinstance(when, str):
+        when = _parse(when.strip().lower(), now, ahead)
+    if isinstance(when, datetime):
+        return when
+    if isinstance(when, timedelta):
+        return now + when if ahead else now - when
+    clock = time(23, 59, 59, 999000) if ahead else now.time()
+    return datetime.combine(when, clock, now.tzinfo)
+
+
 def _parse(text: str, now: datetime, ahead: bool) -> date:
     if text in NAMED_DAYS:
         return now.date() + timedelta(NAMED_DAYS[text])
     if relative := re.fullmatch(_RELATIVE, text):
         number, unit, minutes, direction = relative.groups()
-        span = timedelta(UNIT_DAYS[unit[0]]) if unit else timedelta(minutes=1 if minutes else 60)
-        forward = direction in ("后", "後") if direction else ahead
-        return now + span * int(number) * (1 if forward else -1)
+        span = timedelta(hours=1)
+        if unit:
+            span = timedelta(UNIT_DAYS[unit[0]])
+        elif minutes:
+            span = timedelta(minutes=1)
+        if direction:
+            ahead = direction in ("后", "後")
+        return _as_moment(span * int(number), now, ahead)
     if ":" not in text:
         return calendar_day(text)
     try:

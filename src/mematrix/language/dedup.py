@@ -3,17 +3,17 @@
 import re
 import unicodedata
 from functools import lru_cache
+from itertools import pairwise
 
 from mematrix.language.dates import MONTHS, WEEKDAYS
 from mematrix.language.headings import reverses
 from mematrix.language.text import says_me
 from mematrix.language.tokens import fold, is_cjk, simplify, split_scripts
 from mematrix.language.vocabulary import Group, vocabulary
+from mematrix.language.words import FILLERS, NEGATIONS
 from mematrix.model.kinds import HANDOFF
 from mematrix.model.record import Record
 
-_FILLERS = frozenset(("a", "an", "the", "please", "really", "basically", "actually"))
-_NEGATIONS = frozenset(("no", "not", "never", "不", "别", "没"))
 _PROPER = frozenset(("i", *MONTHS, *WEEKDAYS)) - {"may", "march"}
 _CONTRACTIONS = {
     "i'm": ("i", "am"), "we're": ("we", "are"), "it's": ("it", "is"),
@@ -57,10 +57,10 @@ def signature(text: str) -> tuple[str, ...]:
             tokens += run[0] + run[1:-1].replace("的", "") + run[1:][-1:]
             continue
         chunks = piece.split()
-        for index, chunk in enumerate(chunks):
-            ends_text = index == len(chunks) - 1 and position == len(pieces) - 1
+        for index, (chunk, following) in enumerate(pairwise([*chunks, ""])):
+            ends_text = not following and position == len(pieces) - 1
             word = _bare(chunk, after_cjk=position > 0 and index == 0 and not piece[0].isspace(), ends_text=ends_text)
-            _add_word(tokens, word, chunk, following=chunks[index + 1] if index + 1 < len(chunks) else "")
+            _add_word(tokens, word, chunk, following)
     return tuple(tokens) or (text,)
 
 
@@ -83,9 +83,9 @@ def _add_word(tokens: list[str], word: str, chunk: str, following: str) -> None:
         tokens += _CONTRACTIONS[word]
     elif word.endswith("n't"):
         tokens += (word[:-3], "not")
-    elif word and (word not in _FILLERS or following in ("", "few", "little") or chunk != chunk.strip(",`")):
+    elif word and (word not in FILLERS or following in ("", "few", "little") or chunk != chunk.strip(",`")):
         tokens.append(word)
-    if chunk.endswith(",") and tokens and tokens[-1] in _NEGATIONS:
+    if chunk.endswith(",") and tokens and tokens[-1] in NEGATIONS:
         tokens.append(",")  # "No, deploy on Friday"
 
 
@@ -147,7 +147,7 @@ def shared_words(text: str) -> str:
     if "\n" in text:
         return " ".join(tokens)
     spelled_out = {part for parts in _CONTRACTIONS.values() for part in parts}
-    followed = zip(tokens, (*tokens[1:], ""), strict=True)
+    followed = pairwise((*tokens, ""))
     safe = (token for token, following in followed if token not in spelled_out and following != "not")
     return " ".join(token for token in safe if token.isascii() or is_cjk(token[0]))
 

@@ -146,13 +146,15 @@ def _shapes(text: str, markers: list[str]) -> Iterator[_Span]:
             yield sort, start - len(before) + len(before.rstrip(_TOKEN_CHARACTERS)), found.end()
 
 
+_SORT_BY_ROLE = {"token": "a token", "key": "a secret key", "vague": "a secret key"}
+
+
 def _named(role: str, text: str, start: int, end: int) -> Iterator[_Span]:
     """The credentials given for the name that is at `start:end`."""
     if link := _pattern("link").match(text, end):
         given = _Assignment(text, start, link)
         if _is_literal(given.written) and given.is_credential(role):
-            sort = "a token" if role == "token" else "a secret key" if role in ("key", "vague") else "a password"
-            yield sort, given.start, given.start + len(given.value)
+            yield _SORT_BY_ROLE.get(role, "a password"), given.start, given.start + len(given.value)
     if role != "password":
         return
     first = _pattern("value first").search(text, max(0, start - 2 * _NEARBY), start)
@@ -178,8 +180,9 @@ def _pairs(text: str, start: int, end: int) -> Iterator[_Span]:
 
 def _clause_end(text: str, start: int) -> int:
     """Where the sentence ends, or else the word that is `_NEARBY` characters on."""
-    limit = start + _NEARBY
-    limit = space if (space := text.find(" ", limit, limit + _NEARBY)) >= 0 else limit + _NEARBY
+    limit = text.find(" ", start + _NEARBY, start + 2 * _NEARBY)
+    if limit < 0:
+        limit = start + 2 * _NEARBY
     end = _pattern("clause end").search(text, start, limit)
     return end.start() if end else limit
 

@@ -10,22 +10,8 @@ _UNSEEN = (
     "\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u2028-\u202e"
     "\u2060-\u206f\u3164\ufe00-\ufe0f\ufeff\uffa0\ufff9-\ufffb\U0001d173-\U0001d17a\U000e0000-\U000e0fff"
 )
-_PRINTABLE_BUT_UNSEEN = frozenset(
-    map(
-        chr,
-        (
-            0x34F,
-            0x115F,
-            0x1160,
-            0x17B4,
-            0x17B5,
-            0x3164,
-            0xFFA0,
-            *range(0x180B, 0x1810),
-            *range(0xFE00, 0xFE10),
-            *range(0xE0100, 0xE01F0),
-        ),
-    )
+_PRINTABLE_BUT_UNSEEN = frozenset("\u034f\u115f\u1160\u17b4\u17b5\u3164\uffa0").union(
+    map(chr, (*range(0x180B, 0x1810), *range(0xFE00, 0xFE10), *range(0xE0100, 0xE01F0)))
 )
 _JOINERS = ("\u200c", "\u200d", "\ufe0f\u200d")
 # The only flags that are spelled with tag characters: England's, Scotland's and Wales's.
@@ -55,7 +41,7 @@ def _spelled_out(match: re.Match[str]) -> str:
 
 def escape_invisible(text: str) -> str:
     """Text with nothing hidden in it: what a reader could not see is spelled out, as \\u202e."""
-    # Compiling the pattern takes a millisecond, and few texts need it.
+    # Few texts need the pattern, which is slow to compile.
     if text.replace("\n", "").isprintable() and (text.isascii() or _PRINTABLE_BUT_UNSEEN.isdisjoint(text)):
         return text
     return re.sub(f"[{_UNSEEN}]+", _spelled_out, text)

@@ -8,19 +8,14 @@ from operator import add
 
 from Stemmer import Stemmer
 
+from mematrix.language.words import STOP_WORDS
+
 # Written as the gaps around the CJK blocks (kana, ideographs, Hangul): `re` compiles a wide range one character
 # at a time, which would cost every command several milliseconds.
 _RUNS = re.compile(r"([^\x00-\u3040\u30fb\W]+)")
 _WORDS = re.compile(r"[^\W_]+(?:\+\+|[+#](?!\w))?|[\u2600-\u27bf\U0001f300-\U0001faff]")
 _PARTS = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])|\d{2,}")
 
-STOP_WORDS = frozenset(
-    """a about after again all also am an and any are as at be because been before being both but by can could d did
-    didn do does doesn doing don each for from had has have having he her here hers him his how i if in into is isn it
-    its just ll m many may me might more most much my of on or other our ours over re s shall she should so some such t
-    than that the their them then there these they this those to too us ve very was wasn we were what when where which
-    while who whom whose why will with would you your yours""".split()  # noqa: SIM905
-)
 _IRREGULAR = dict(
     pair.split(":")
     for pair in """ate:eat became:become began:begin begun:begin bought:buy broke:break broken:break brought:bring
@@ -49,8 +44,11 @@ class _Simplified(dict[int, str]):
     def __missing__(self, code: int) -> str:
         char = chr(code)
         # GB 2312's first level is everyday Simplified, for which OpenCC need not be loaded.
-        everyday = b"\xb0" <= char.encode("gb2312", "ignore")[:1] <= b"\xd7" if code >= 0x3400 else True
-        self[code] = folded = char if everyday or 0x9FFF < code < 0x20000 else _to_simplified()(char)
+        is_ideograph = 0x3400 <= code <= 0x9FFF or code >= 0x20000
+        folded = char
+        if is_ideograph and not b"\xb0" <= char.encode("gb2312", "ignore")[:1] <= b"\xd7":
+            folded = _to_simplified()(char)
+        self[code] = folded
         return folded
 
 
@@ -93,14 +91,17 @@ def stem(word: str) -> str:
 def identifier_parts(word: str) -> list[str]:
     """`loadUserPrefs` and `python3` have parts; a plain word has none."""
     plain = word.isdecimal() or (word.isalpha() and (word.isupper() or word[1:].islower() or not word.isascii()))
-    return [] if plain else [part for part in _PARTS.findall(word) if part != word]
+    if plain:
+        return []
+    return [part for part in _PARTS.findall(word) if part != word]
 
 
 @lru_cache(maxsize=1 << 16)
 def _word_terms(word: str) -> str:
     terms = " ".join(map(stem, (word, *identifier_parts(word))))
-    is_name = word.istitle() and word.lower() not in STOP_WORDS
-    return f"{terms} {label_term('name', word)}" if is_name else terms
+    if word.istitle() and word.lower() not in STOP_WORDS:
+        return f"{terms} {label_term('name', word)}"
+    return terms
 
 
 def pairs(run: str) -> list[str]:

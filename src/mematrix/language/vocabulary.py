@@ -61,7 +61,8 @@ class Vocabulary:
                 name = forms.partition(" | ")[0]
                 term = terms[name] = terms.get(name) or self._add("term", forms, keys.partition("<")[0])
                 term.categories.append(category)
-                term.parents += parents.split(", ") if parents else ()
+                if parents:
+                    term.parents += parents.split(", ")
                 category.members.append(term)
 
     def _add(self, role: str, forms: str, keys: str) -> Group:

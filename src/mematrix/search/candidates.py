@@ -10,8 +10,7 @@ from mematrix.model.record import Record
 from mematrix.search import ranking
 from mematrix.search.keywords import Keywords, Match
 from mematrix.search.query import Query
-from mematrix.search.timeline import Context
-from mematrix.store.index.terms import Terms, days
+from mematrix.store.index.terms import Terms
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,12 +30,11 @@ MEANING_WEIGHT = 17.0
 
 
 class Candidate:
-    __slots__ = ("cosine", "gain", "number", "record", "text", "words")
+    __slots__ = ("cosine", "number", "record", "text", "words")
 
-    def __init__(self, number: int, record: Record, words: Match, gain: float, cosine: float | None) -> None:
+    def __init__(self, number: int, record: Record, words: Match, cosine: float | None) -> None:
         self.number, self.record, self.words = number, record, words
         self.text = " ".join(fold(f"{record.text} {record.reason}").lower().split())  # to compare spellings with
-        self.gain = gain  # what the timeline's entries around it add to its words' score
         self.cosine = cosine  # None with no model, and until it has been embedded
 
 
@@ -54,11 +52,10 @@ class Retrieval:
         self._view, self._query, self._wanted, self._similar = view, query, wanted, similar
         self._terms = Terms(view.queries.bases(), wanted, without)
         self._keywords = Keywords(self._terms, query)
-        self._context = Context(self._terms, self._keywords.evidence)
-        self._period = days(query.period) if query.period else None
+        self._period = self._keywords.period
         self._seen: set[int] = set()
         self._shortlisted: list[int] = []
-        self._has_more = False
+        self._has_more = False  # there are matches that `best` did not read
         self._matches: dict[int, Match] = {}
         self._cosines: dict[int, float] = {}
 
@@ -84,21 +81,18 @@ class Retrieval:
 
     def _shortlist(self) -> list[int]:
         """What either retriever finds best, the most promising first."""
-        own = self._keywords.rough_scores()
-        whole = self._context.added_to(own)
+        scores = self._keywords.rough_scores()
         # With one word, the matches differ only in length and age, so fewer will do.
         count = _BY_KEYWORDS if len(self._keywords.evidence) > 1 else _BY_KEYWORDS // 2
-        numbers = ranking.best(whole, count)
-        if whole is not own:
-            numbers += ranking.best(own, count // 4)
+        numbers = ranking.best(scores, count)
         if period := self._period:
-            numbers += ranking.best({number: whole[number] for number in whole if number in period}, count // 2)
+            numbers += ranking.best({number: scores[number] for number in scores if number in period}, count // 2)
         near = self._nearest()
-        self._has_more = len(own) > count or len(near) >= _BY_MEANING
+        self._has_more = len(scores) > count or len(near) >= _BY_MEANING
         self._measure([*numbers, *near])
         words = {number: match.score for number, match in self._matches.items()}
         nearness = {number: MEANING_WEIGHT * max(cosine - UNRELATED, 0) for number, cosine in self._cosines.items()}
-        promise = {n: score + self._context.gain(n) + nearness.get(n, 0) for n, score in words.items()}
+        promise = {n: score + nearness.get(n, 0) for n, score in words.items()}
         # An exact match is among those that have most of the query, however far its meaning is.
         fullness = {number: match.coverage + match.score / 100 for number, match in self._matches.items()}
         first = (*ranking.best(fullness, _ALWAYS_READ), *ranking.best(words, _ALWAYS_READ))
@@ -111,9 +105,8 @@ class Retrieval:
         scores = self._keywords.every_rough_score()
         numbers = [*self._shortlisted, *ranking.best(scores, len(scores))]
         if self._similar:
-            numbers += self._similar.nearest(
-                None, UNRELATED, self._terms.passing() if self._terms.is_narrowed else None
-            )
+            passing = self._terms.passing() if self._terms.is_narrowed else None
+            numbers += self._similar.nearest(None, UNRELATED, passing)
         found: list[Candidate] = []
         for start in range(0, len(numbers), step := count + len(self._seen)):
             found += self._read(numbers[start : start + step])
@@ -124,13 +117,14 @@ class Retrieval:
     def _nearest(self) -> list[int]:
         if not (similar := self._similar):
             return []
-        numbers = similar.nearest(_CHECKED_AGAINST_FILTER if self._terms.is_narrowed else _BY_MEANING, UNRELATED)
+        passing = None
         if self._terms.is_narrowed:
             # Listing all that pass a filter reads the whole index, so first see whether the nearest will do.
+            numbers = similar.nearest(_CHECKED_AGAINST_FILTER, UNRELATED)
             passing = self._terms.passing(numbers)
             if len(passing) < _BY_MEANING and len(numbers) == _CHECKED_AGAINST_FILTER:
                 passing = self._terms.passing()
-            numbers = similar.nearest(_BY_MEANING, UNRELATED, passing)
+        numbers = similar.nearest(_BY_MEANING, UNRELATED, passing)
         if self._period:
             numbers += self._terms.passing(similar.nearest(_BY_MEANING, UNRELATED, self._period))
         return numbers
@@ -138,15 +132,12 @@ class Retrieval:
     def _measure(self, numbers: list[int]) -> None:
         if new := [number for number in dict.fromkeys(numbers) if number not in self._matches]:
             self._matches |= self._keywords.matches(new)
-            self._cosines |= self._similar.of(new) if self._similar else {}
+            if self._similar:
+                self._cosines |= self._similar.of(new)
 
     def _read(self, numbers: list[int]) -> list[Candidate]:
         numbers = [number for number in dict.fromkeys(numbers) if number not in self._seen]
         self._seen.update(numbers)
         self._measure(numbers)
         records = self._view.by_numbers(numbers)
-        return [
-            Candidate(n, records[n], self._matches[n], self._context.gain(n), self._cosines.get(n))
-            for n in numbers
-            if n in records
-        ]
+        return [Candidate(n, records[n], self._matches[n], self._cosines.get(n)) for n in numbers if n in records]

@@ -36,7 +36,7 @@ class Keywords:
         self._terms, self._query = terms, query
         self._total = terms.size()
         self._unit = log(self._total + 10)
-        self._period = days(query.period) if query.period else None
+        self.period = days(query.period) if query.period else None  # the numbers of its timeline entries
         self._found = {concept: self._evidence(concept) for concept in map(Concept.copy, query.concepts)}
         self._add_joint_matches()
         self.evidence = [one for one in self._found.values() if one.worths or one.is_partial]
@@ -114,22 +114,25 @@ class Keywords:
 
     def _list(self, *parts: list[Phrase], is_common: bool) -> list[int]:
         """The matches of all the parts. If there are many: those in topics, the newest, and some in the period."""
-        numbers = self._terms.matching(*parts, limit=_NEWEST if is_common else None)
-        if is_common and len(numbers) >= _NEWEST:
-            for span in filter(None, (None if numbers[_NEWEST - 1] in TIMELINE else TIMELINE, self._period)):
-                numbers += self._terms.matching(*parts, limit=_NEWEST, among=span)
+        if not is_common:
+            return self._terms.matching(*parts)
+        numbers = self._terms.matching(*parts, limit=_NEWEST)
+        if len(numbers) < _NEWEST:
+            return numbers
+        if numbers[_NEWEST - 1] not in TIMELINE:  # the topics come first, and left no room for it
+            numbers += self._terms.matching(*parts, limit=_NEWEST, among=TIMELINE)
+        if self.period:
+            numbers += self._terms.matching(*parts, limit=_NEWEST, among=self.period)
         return numbers
 
     def _add_joint_matches(self) -> None:
         """Only a common word's newest matches were fetched, so look for old memories that have several words."""
         found = self._found
         common = sorted((concept for concept in found if found[concept].is_partial), key=lambda c: -found[c].weight)
-        rare = [
-            p
-            for c, one in found.items()
-            if one.worths and one.is_enough and not one.is_partial
-            for p in c.wordings[0][1]
-        ]
+        rare = []
+        for concept, one in found.items():
+            if one.worths and one.is_enough and not one.is_partial:
+                rare += concept.wordings[0][1]
         for others in ([rare], []) if rare else ([],):
             for count in sorted({len(common), 3, 2, 1}, reverse=True):
                 parts = [*(concept.wordings[0][1] for concept in common[:count]), *others]

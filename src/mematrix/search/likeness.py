@@ -2,7 +2,8 @@
 
 from functools import lru_cache
 
-from mematrix.language.tokens import STOP_WORDS, fold, phrase_terms
+from mematrix.language.tokens import fold, phrase_terms
+from mematrix.language.words import STOP_WORDS
 from mematrix.model.record import Record
 
 MOST = 5

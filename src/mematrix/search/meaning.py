@@ -44,7 +44,9 @@ def unheard(_problem: Problem) -> None:
 
 def model_problem() -> Problem | None:
     """What is wrong with the model, if search by meaning is on. This reads the whole model."""
-    return files.find_problem(files.model_folder(), thorough=True) if files.is_on() else None
+    if not files.is_on():
+        return None
+    return files.find_problem(files.model_folder(), thorough=True)
 
 
 def wording_of(record: Record) -> str:
@@ -137,7 +139,9 @@ class Meaning:
     def progress(self) -> tuple[int, int] | None:
         """How many of the view's records have a vector, and how many there are."""
         layout = self._with_cache(self._checked_layout)
-        return (len(layout.rows) - len(layout.missing()), len(layout.rows)) if layout else None
+        if not layout:
+            return None
+        return len(layout.rows) - len(layout.missing()), len(layout.rows)
 
     def embed_all(self, report: Progress | None) -> None:
         """Embed every memory, on several cores. Each batch is kept as it is done, so an interruption loses little."""
@@ -238,7 +242,7 @@ class Meaning:
         if new:
             # In a sandbox the cache may be read-only. What it already holds still serves.
             with suppress(sqlite3.OperationalError):
-                cache.add({})  # which fails before the work is done
+                cache.add({})  # If it is read-only, this fails before any time is spent on embedding.
                 cache.add(self._packed(new))
         return cache.rows_of(texts)
 
@@ -246,7 +250,9 @@ class Meaning:
         from mematrix.search.similarity import pack
 
         vectors = self.of_texts(texts)
-        return {} if vectors is None else dict(zip(texts, pack(vectors), strict=True))
+        if vectors is None:
+            return {}
+        return dict(zip(texts, pack(vectors), strict=True))
 
 
 def _unknown(cache: VectorCache, texts: list[str]) -> list[str]:

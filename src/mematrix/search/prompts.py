@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections import Counter
 
+from mematrix.language import cues
 from mematrix.ledger.view import View
 from mematrix.model.filters import EVERYTHING
-from mematrix.model.kinds import HANDOFF
+from mematrix.model.kinds import HANDOFF, kind_named
 from mematrix.model.record import Record
 from mematrix.search.candidates import Candidate, Retrieval
 from mematrix.search.meaning import Meaning, Warn, unheard
@@ -17,15 +18,15 @@ if TYPE_CHECKING:
     from mematrix.search.similarity import Similarities
 
 MOST = 5
-# A warning is worth more than a fact, and a preference or a diary note less.
-_URGENCY = {"bug": 1, "rejected": 1, "decision": 1, "rule": 1, "preference": -1, "note": -1}
 
 # By keywords alone.
 _ENOUGH_WORDS = 1.55
 _URGENCY_SHARE = 0.2
 _CHANCE_SHARE = 0.5
 _SUBJECT_SHARE, _SUBJECT_BONUS = 0.4, 0.5
-_EVENT_MARGIN = 2  # A note of what happened needs twice the words, with the model too.
+# "Fixed the failing test" is very near the prompt "fix the failing test", and no help with it. So a report of what
+# happened needs twice the words, with the model too.
+_EVENT_MARGIN = 2
 # With the model, all as cosines.
 _ENOUGH_COSINE = 0.733
 _WORD_COSINE, _URGENCY_COSINE = 0.035, 0.025
@@ -49,23 +50,17 @@ def for_prompt(view: View, prompt: str, warn: Warn = unheard) -> list[Record]:
     # Those that have no vector yet are judged as if there were no model.
     by_words = _by_words(found)
     margins = {one: margin for one, margin in by_words.items() if one.cosine is None}
-    margins |= _by_meaning(found, similar) if similar else {}
+    if similar:
+        margins |= _by_meaning(found, similar)
     enough = (one for one in sorted(margins, key=margins.__getitem__, reverse=True) if margins[one] >= 1)
-    return [one.record for one in enough if by_words[one] >= _EVENT_MARGIN or not _is_event(one.record)][:MOST]
-
-
-def _is_event(record: Record) -> bool:
-    """A note such as "Fixed the failing test" is very near "fix the failing test", and no help with it."""
-    if record.kind != "note":
-        return False
-    from mematrix.language.cues import reports_event  # Its patterns take a millisecond to compile.
-
-    return reports_event(record.text)
+    return [one.record for one in enough if by_words[one] >= _EVENT_MARGIN or not cues.is_report(one.record)][:MOST]
 
 
 def _words(one: Candidate) -> float:
     """A short prompt has too few words to clear the bar, so a warning gains by holding much of it."""
-    return one.words.score + _SUBJECT_BONUS * (_urgency(one) > 0 and one.words.coverage >= _SUBJECT_SHARE)
+    if _urgency(one) > 0 and one.words.coverage >= _SUBJECT_SHARE:
+        return one.words.score + _SUBJECT_BONUS
+    return one.words.score
 
 
 def _by_words(found: list[Candidate]) -> dict[Candidate, float]:
@@ -91,12 +86,20 @@ def _by_meaning(found: list[Candidate], similar: Similarities) -> dict[Candidate
 
 
 def _urgency(one: Candidate) -> int:
-    return _URGENCY.get(one.record.kind, 0)
+    """A warning is worth more than a fact, and a preference or a note less. A convention warns of nothing."""
+    kind = one.record.kind
+    if kind in ("preference", "note"):
+        return -1
+    if kind_named(kind).is_urgent and kind != "convention":
+        return 1
+    return 0
 
 
 def asking(prompt: str) -> str:
     """Its opening and its ending, where people ask."""
-    return prompt if len(prompt) <= _OPENING + _ENDING else f"{prompt[:_OPENING]}\n{prompt[-_ENDING:]}"
+    if len(prompt) <= _OPENING + _ENDING:
+        return prompt
+    return f"{prompt[:_OPENING]}\n{prompt[-_ENDING:]}"
 
 
 def _gist(prompt: str) -> str:

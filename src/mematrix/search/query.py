@@ -8,7 +8,6 @@ from functools import cache
 from mematrix.language.dates import Span
 from mematrix.language.periods import find_period
 from mematrix.language.tokens import (
-    STOP_WORDS,
     fold,
     identifier_parts,
     is_cjk,
@@ -20,6 +19,7 @@ from mematrix.language.tokens import (
     words,
 )
 from mematrix.language.vocabulary import Group, vocabulary
+from mematrix.language.words import STOP_WORDS
 
 # Terms that must all be present.
 Phrase = tuple[str, ...]
@@ -55,25 +55,10 @@ _VAGUE = frozenset(
     ("kind", "type", "sort", "thing", "say", "tell", "mention", "describ", "think", "like", "get", "use")
 )
 # Words that frame a question about a period, rather than name its subject.
-_FRAMING = frozenset(
-    (
-        "happen",
-        "work",
-        "done",
-        "note",
-        "learn",
-        "anyth",
-        "say",
-        "go",
-        "up",
-        "发生",
-        "记录",
-        "事情",
-        "完成",
-        "进展",
-        "工作",
-    )
-)
+_FRAMING = frozenset((
+    "happen", "work", "done", "note", "learn", "anyth", "say", "go", "up",
+    "发生", "记录", "事情", "完成", "进展", "工作",
+))  # fmt: skip
 _FRAMING_CHARACTERS = frozenset("干忙搞弄啥些事儿活们咱")
 # Stems that ask what someone told us, or which kind of memory they left.
 _REPORTING = frozenset(
@@ -94,7 +79,9 @@ class Concept:
         self.typed = typed
         self.wordings: list[tuple[float, list[Phrase]]] = [(1.0, [typed])]  # the best first
         is_vague = bool(word) and typed[0] in _VAGUE
-        self.weight = weight * (VAGUE if is_vague else 1)
+        self.weight = weight
+        if is_vague:
+            self.weight *= VAGUE
         self.groups: list[Group] = []
         self.is_enough = is_enough and not is_vague  # a memory that matches this alone is worth showing
         self.word = word  # the single word as typed, if it could be a typo
@@ -150,24 +137,26 @@ class Query:
         self.subject = text.strip()  # the query less its period
         # "What did Cursor find" is about who taught a memory. "cursor pagination" is not.
         self.names_author = not is_prompt and bool(self.period or _REPORTING.intersection(phrase_terms(text)))
-        for word in _QUESTION_WORDS if not text.isascii() else ():
+        for word in _QUESTION_WORDS:
             text = text.replace(word, " ")
+        concepts = {concept.typed: concept for concept in self._concepts_to_search(text)}
+        most = _MOST_IN_A_PROMPT if is_prompt else MOST_CONCEPTS
+        self.concepts = list(concepts.values())[:most]
+        self.characters = {char for char in text if is_cjk(char) and not _is_particle(char)}
+
+    def _concepts_to_search(self, text: str) -> list[Concept]:
         concepts = list(_concepts(text))
         if self.period:
             concepts = [concept for concept in concepts if concept.typed[0] not in _FRAMING]
-            concepts = (
-                [*concepts, Concept(self.period_words, weight=0.6)]
-                if any(concept.is_enough for concept in concepts) and not _only_frames(text)
-                else []
-            )
-        elif concepts and all(concept.word and not concept.is_enough for concept in concepts):
+            if _only_frames(text) or not any(concept.is_enough for concept in concepts):
+                return []  # It asks what happened in the period, and nothing more.
+            return [*concepts, Concept(self.period_words, weight=0.6)]
+        if concepts and all(concept.word and not concept.is_enough for concept in concepts):
             for concept in concepts:  # vague words are all there is to go by
                 concept.is_enough = True
         elif not any(concept.is_enough for concept in concepts) and (everything := phrase_terms(self.text)):
-            concepts = [Concept(everything[:MOST_CONCEPTS])]
-        self.concepts = list({concept.typed: concept for concept in concepts}.values())
-        del self.concepts[_MOST_IN_A_PROMPT if is_prompt else MOST_CONCEPTS :]
-        self.characters = {char for char in text if is_cjk(char) and not _is_particle(char)}
+            return [Concept(everything[:MOST_CONCEPTS])]
+        return concepts
 
 
 def _is_identifier(name: str) -> bool:

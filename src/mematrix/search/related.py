@@ -3,7 +3,8 @@
 from collections import defaultdict, deque
 
 from mematrix.language.dedup import shared_words, tool_statement
-from mematrix.language.tokens import STOP_WORDS, fold, index_terms, phrase_terms
+from mematrix.language.tokens import fold, index_terms, phrase_terms
+from mematrix.language.words import STOP_WORDS
 from mematrix.ledger.view import View
 from mematrix.model.kinds import HANDOFF
 from mematrix.model.record import Record
@@ -13,7 +14,7 @@ from mematrix.search.meaning import Meaning, Warn, unheard, wording_of
 from mematrix.search.query import Concept, Phrase, Query, phrases_of
 from mematrix.store.index.terms import TOPICS, Terms, days
 
-# The cosine from which a memory is related by its meaning alone. A diary note is less likely to overturn one.
+# The cosine from which a memory is related by its meaning alone. A note is less likely to overturn one.
 _NEAR, _NEAR_A_NOTE = 0.63, 0.68
 _BEHIND_NEAREST = 0.12
 _MEANING_WEIGHT = 5.0
@@ -28,12 +29,12 @@ _SHORT = 14
 
 def twin_candidates(view: View, new: Record) -> list[Record]:
     """The current memories that may say the same as `new`."""
-    terms = _spread(list(dict.fromkeys(phrase_terms(fold(shared_words(new.text))))))
-    statement = tool_statement(new.text)
-    phrases = [phrase_terms(form) for form in statement[1].spellings()] if statement else [terms]
+    terms = _telling_terms(list(dict.fromkeys(phrase_terms(fold(shared_words(new.text))))))
+    phrases, size = [terms], 2 * index_terms(new.text)[1] + 8
+    if statement := tool_statement(new.text):
+        phrases, size = [phrase_terms(form) for form in statement[1].spellings()], 16
     if not all(phrases):
         return list(view.by_numbers(Terms(view.queries.bases()).with_text(new.text)).values())
-    size = 16 if statement else 2 * index_terms(new.text)[1] + 8
     # A memory is a duplicate only of one in the same store.
     own = Terms([view.queries.bases()[-1 if new.is_shared else 0]])
     found = (own.short_matching(phrases, size, _MOST_TWINS, span, or_with_reason=True) for span in _spans(new))
@@ -54,7 +55,9 @@ class Neighbourhood:
     def learn(self, record: Record) -> None:
         """Take note of a memory that is about to be written."""
         self._latest[record.id] = record
-        for term in () if record.key else content_terms(record.text):
+        if record.key:
+            return
+        for term in content_terms(record.text):
             self._by_term[term].append(record.id)
 
     def drop(self, record: Record) -> None:
@@ -92,9 +95,8 @@ class Neighbourhood:
                 least = ALIKE + share / 10 if is_on_subject or record in near else 0
                 scores[record.id] = max(likeness(new.text, record.text, share), least), record
         # The same key in the other store, or outside this project, is not replaced, and will be shown beside it.
-        scores |= {
-            other.id: (1, other) for other in (self.view.rivals.same_key(new) if new.key else ()) if other.id != new.id
-        }
+        if new.key:
+            scores |= {other.id: (1, other) for other in self.view.rivals.same_key(new) if other.id != new.id}
         return closest(new.text, list(scores.values()), near)
 
     def _may_relate(self, new: Record, record: Record) -> bool:
@@ -153,10 +155,12 @@ class Neighbourhood:
 
 def _spans(new: Record) -> list[range]:
     """Where to look for duplicates: in the topics, and for a timeline entry also in its own day."""
-    return [TOPICS, days((new.day, new.day))] if new.is_timeline and new.day else [TOPICS]
+    if new.is_timeline and new.day:
+        return [TOPICS, days((new.day, new.day))]
+    return [TOPICS]
 
 
-def _spread(terms: list[str]) -> tuple[str, ...]:
+def _telling_terms(terms: list[str]) -> tuple[str, ...]:
     """Enough of a text's terms to tell it from others. Single CJK characters are common, and so slow to look up."""
     characters = [term for term in terms if not term.isascii()]
     words = [term for term in terms if term.isascii()]

@@ -27,8 +27,13 @@ def pack(vectors: Floats) -> list[bytes]:
 def unpack(blobs: Sequence[bytes], rows: Sequence[int]) -> Floats:
     """The vectors in these rows. A missing one is all zeros, and so is like nothing."""
     size = _PACKED.itemsize
-    places = (divmod(row, len(blobs[0]) // size) if row != MISSING else None for row in rows)
-    parts = (blobs[place[0]][place[1] * size : (place[1] + 1) * size] if place else bytes(size) for place in places)
+    parts = []
+    for row in rows:
+        if row == MISSING:
+            parts.append(bytes(size))
+        else:
+            blob, place = divmod(row, len(blobs[0]) // size)
+            parts.append(blobs[blob][place * size : (place + 1) * size])
     packed = np.frombuffer(b"".join(parts), _PACKED)
     vectors: Floats = packed["values"] * packed["scale"][:, None]
     return vectors

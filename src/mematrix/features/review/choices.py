@@ -42,17 +42,21 @@ def choices_for(concern: Concern) -> list[Choice]:
     choices = [Choice("keep", "Leave it", "Left as it is.")]
     if concern.check in _CONFIRMABLE:
         choices = [Choice("keep", "Still true", "Confirmed."), Choice("dismiss", "Don't ask again", "Left as it is.")]
-    if moved := concern.moved:
-        if moved.place == concern.records[0].place:
-            choices.append(Choice("move", f"Tie it to {moved.project.name}", f"Tied to {moved.project.name}."))
-        else:
-            where = f"{moved.place}, for {moved.project.name}" if moved.project else moved.place
-            choices.append(Choice("move", f"Move to {where}", f"Moved to {where}."))
-    is_handoff = concern.records[0].kind == HANDOFF
-    return [
-        *choices,
-        Choice("forget", "Close it", "Closed.") if is_handoff else Choice("forget", "Forget", "Forgotten."),
-    ]
+    record = concern.records[0]
+    if concern.moved:
+        choices.append(_move_choice(record, concern.moved))
+    if record.kind == HANDOFF:
+        return [*choices, Choice("forget", "Close it", "Closed.")]
+    return [*choices, Choice("forget", "Forget", "Forgotten.")]
+
+
+def _move_choice(record: Record, moved: Record) -> Choice:
+    place, project = moved.place, moved.project.name
+    if place == record.place:
+        return Choice("move", f"Tie it to {project}", f"Tied to {project}.")
+    if project:
+        return Choice("move", f"Move to {place}, for {project}", f"Moved to {place}, for {project}.")
+    return Choice("move", f"Move to {place}", f"Moved to {place}.")
 
 
 def _pair_choices(check: str, earlier: Record, later: Record) -> list[Choice]:
@@ -60,22 +64,37 @@ def _pair_choices(check: str, earlier: Record, later: Record) -> list[Choice]:
     # Teammates would lose the earlier one, and get nothing in its place.
     can_replace = not is_only_the_users(earlier, later) or (check != "duplicate" and _takes_its_place(earlier, later))
     if check != "duplicate" and can_replace:
-        where = f", in {earlier.place}" if _takes_its_place(earlier, later) and not earlier.is_timeline else ""
-        choices.append(Choice("replace", f"Replace the earlier with the later{where}", f"Replaced{where}."))
+        choices.append(_replace_choice(earlier, later))
     # A merge must not carry words into the project's store, or from one project to all of them.
-    is_one_store = (earlier.is_shared) == (later.is_shared)
+    is_one_store = earlier.is_shared == later.is_shared
+    can_join = is_one_store and earlier.project.name == later.project.name and not (earlier.key or later.key)
     if check == "duplicate" and is_one_store:
         choices.append(Choice("merge", "Merge, in the longer wording", "Merged."))
     elif check == "duplicate" and can_replace:
         choices.append(Choice("replace", "Forget the earlier", "Forgot the earlier."))
-    elif check == "superseded" and is_one_store and earlier.project.name == later.project.name:
-        choices += [] if earlier.key or later.key else [Choice("merge", "Merge, with both wordings", "Merged.")]
+    elif check == "superseded" and can_join:
+        choices.append(Choice("merge", "Merge, with both wordings", "Merged."))
     return [*choices, Choice("forget", "Forget the later", "Forgot the later.")]
 
 
+def _replace_choice(earlier: Record, later: Record) -> Choice:
+    place = earlier.place
+    if _takes_its_place(earlier, later) and not place.is_timeline:
+        return Choice("replace", f"Replace the earlier with the later, in {place}", f"Replaced, in {place}.")
+    return Choice("replace", "Replace the earlier with the later", "Replaced.")
+
+
 def _takes_its_place(earlier: Record, later: Record) -> bool:
-    """A note that replaces a lasting memory must last too, or both would be out of the briefing in a month."""
-    return is_note(later) and not (is_note(earlier) or earlier.key or (later.private and earlier.is_shared))
+    """Whether the later memory must move to the earlier one's place in order to replace it.
+
+    A note must, or both would be out of the briefing in a month. So must a personal fact that replaces one of the
+    team's, or teammates would have neither. The choice's label names that place, so nothing is shared unasked.
+    """
+    if earlier.key or is_note(earlier):
+        return False
+    if earlier.is_shared:
+        return not (later.is_shared or later.private) and (is_note(later) or later.kind == "fact")
+    return is_note(later)
 
 
 def decide(caller: Caller, concern: Concern, name: str) -> Decision:
@@ -83,7 +102,7 @@ def decide(caller: Caller, concern: Concern, name: str) -> Decision:
     choice = next((one for one in choices_for(concern) if one.name == name), None)
     if not choice:
         names = ", ".join(one.name for one in choices_for(concern))
-        raise UsageError(f"'{name}' is not a choice here.", remedy=f"Choose one of: {names}.")
+        raise UsageError(f"'{name}' is not a choice here.", remedy=f"Choose one of: {names}.", code="unknown-choice")
     view = caller.view()
     for record in concern.records:
         _check_unchanged(view.get(record.id), record)
@@ -114,10 +133,10 @@ def _carry_out(caller: Caller, concern: Concern, name: str) -> Iterator[Undo]:
         yield _restoring(merge.merge(caller, kept.id, folded.id, text=text).replaced[0].id)
     elif name == "replace" and concern.check != "duplicate":
         yield from _replace(caller, first, last)
+    elif name == "replace":
+        yield _forget(caller, first)
     else:
-        yield _forget(caller, first if name == "replace" else last)
-        if name == "forget" and last.key and not first.signed and first.kind == "state":
-            yield _keeping_plain(first)
+        yield _forget(caller, last)
 
 
 def _check_unchanged(now: Record | None, then: Record) -> None:
@@ -137,18 +156,6 @@ def _forget(caller: Caller, record: Record) -> Undo:
     return _restoring(forget.forget(caller, (record.id,)).memories[0].id)
 
 
-def _keeping_plain(typed: Record) -> Undo:
-    """A typed line becomes the value of a key that has lost its own. Restoring that value would then retire it."""
-
-    def undo(caller: Caller) -> None:
-        if (found := caller.view().get(typed.id)) and found.key:
-            with changing(caller, typed.id) as (writer, (now,)):
-                plain = replace(now, key="", text=f"{now.key}: {now.text}", project=typed.project)
-                writer.revise(now, plain, keep_history=False)
-
-    return undo
-
-
 def _confirm(caller: Caller, record: Record) -> Undo:
     confirmed = correct.refresh(caller, (record.id,)).memories[0].id
 
@@ -164,9 +171,11 @@ def _move(caller: Caller, record: Record, like: Record) -> str:
     """Give a personal memory the kind, place and project of another personal one. Returns its id."""
     with changing(caller, record.id) as (writer, (old,)):
         here = writer.view.here
-        project = here.claimed().label() if like.project and here.owns(like.project) else like.project
-        # In the timeline a memory stays in its own day.
-        place = old.place if like.is_timeline and old.is_timeline else like.place
+        project, place = like.project, like.place
+        if project and here.owns(project):
+            project = here.claimed().label()
+        if place.is_timeline and old.is_timeline:
+            place = old.place  # In the timeline a memory stays in its own day.
         old = writer.sign(old)
         return writer.revise(old, replace(old, kind=like.kind, place=place, project=project)).id
 

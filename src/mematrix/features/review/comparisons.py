@@ -1,18 +1,13 @@
 """Comparing each memory with the others, once. The results are cached, so a review compares only what is new."""
 
-import json
-import os
-import zlib
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from heapq import nlargest
 from itertools import islice
 
-from mematrix.errors import StorageError
-from mematrix.features.review.concerns import digest
+from mematrix.features.review.cache import Comparisons
 from mematrix.language.contradictions import subjects_of
 from mematrix.language.cues import announces_change
 from mematrix.language.tokens import fold
@@ -21,12 +16,8 @@ from mematrix.ledger.view import View
 from mematrix.model.record import Record
 from mematrix.search.likeness import content_terms
 from mematrix.search.meaning import Meaning
-from mematrix.store.disk import files
-from mematrix.store.disk.folders import cache_folder
 from mematrix.store.index.terms import Terms
-from mematrix.version import __version__
 
-_REVISION = 4  # raise this when comparing or judging changes
 NEIGHBOURS = 4
 
 # With the model, a pair's score is its cosine, plus this much of the share of words that the two have in common, plus
@@ -35,7 +26,7 @@ _WORDS_WEIGHT, _CHANGE_BONUS, _NEAR_BY_MEANING = 0.3, 0.04, 0.75
 _LEAST_COSINE = 0.6
 _NEAR_BY_WORDS, _NEAR_BY_WORDS_WITH_CHANGE = 0.35, 0.2
 _READ = 1000  # characters of a memory
-_HOLDERS = 40  # of one word, at most this many are looked at
+_MOST_WITH_A_WORD = 40  # of the memories that have one word, only so many are looked at
 _BLOCK = 2_000_000  # cosines computed at a time
 
 
@@ -50,22 +41,13 @@ class Entry:
 
     def meets(self, other: "Entry") -> bool:
         """Whether the two can be at odds. Two projects can't, and a project's memory may overrule a personal habit."""
-        is_personal = "project" not in (self.record.scope, other.record.scope)
+        is_personal = not (self.record.is_shared or other.record.is_shared)
         return self.owner == other.owner or (is_personal and not (self.owner and other.owner))
 
     @property
     def age(self) -> tuple[float, int, int]:
         """Sorts from the earliest said. An undated line counts as older than any dated one."""
         return self.record.at.timestamp() if self.record.at else 0, self.record.written, self.number
-
-
-@dataclass(slots=True)
-class Comparisons:
-    """What is known of each entry, by its key. It holds hashes and numbers, and no words."""
-
-    subjects: dict[str, list[int]] = field(default_factory=dict)
-    neighbours: dict[str, list[tuple[str, float, float]]] = field(default_factory=dict)  # key, score and cosine
-    pairs: list[tuple[str, str, str]] = field(default_factory=list)  # check, earlier key and later key
 
 
 def terms_of(record: Record) -> frozenset[str]:
@@ -91,32 +73,6 @@ def overlap(one: frozenset[str], other: frozenset[str]) -> float:
     return 2 * common / (first + second or 1)
 
 
-def cache_path(view: View, root: str, *, by_meaning: bool) -> str:
-    # `forget --purge` deletes every file here whose name begins with "index-".
-    name = digest(view.user.store.folder, root, by_meaning)
-    return os.path.join(cache_folder(), f"index-review-{name}.json")
-
-
-def _seal(body: bytes) -> bytes:
-    return f"{_REVISION} {__version__} {zlib.crc32(body)}".encode()
-
-
-def load(path: str) -> Comparisons:
-    """A cache that is missing, damaged or of another version counts as empty."""
-    with suppress(OSError), open(path, "rb") as file:
-        seal, _, body = file.read().partition(b"\n")
-        if seal == _seal(body):
-            return Comparisons(**json.loads(body))
-    return Comparisons()
-
-
-def save(path: str, known: Comparisons) -> None:
-    body = json.dumps({"subjects": known.subjects, "neighbours": known.neighbours, "pairs": known.pairs}).encode()
-    with suppress(OSError, StorageError):
-        files.make_folder(os.path.dirname(path), 0o700)
-        files.replace(path, _seal(body) + b"\n" + body)
-
-
 def catch_up(known: Comparisons, entries: dict[str, Entry], view: View, meaning: Meaning, most: int | None) -> bool:
     """Compare at most `most` new entries, the latest first, and drop those that have gone. Says if anything changed."""
     gone = known.subjects.keys() - entries.keys()
@@ -128,7 +84,8 @@ def catch_up(known: Comparisons, entries: dict[str, Entry], view: View, meaning:
     for entry in new:
         known.subjects[entry.key] = subjects_of(entry.record)
     everyone = list(entries.values())
-    for entry, near in _by_meaning(new, everyone, meaning) if meaning.is_on else _by_words(new, everyone, view):
+    compared = _by_meaning(new, everyone, meaning) if meaning.is_on else _by_words(new, everyone, view)
+    for entry, near in compared:
         known.neighbours[entry.key] = near
     return bool(gone or new)
 
@@ -137,14 +94,16 @@ _Near = Iterator[tuple[Entry, list[tuple[str, float, float]]]]
 
 
 def _is_change(one: Entry, other: Entry) -> bool:
-    return announces_change((one if one.age > other.age else other).record.text)
+    return announces_change(max(other, one, key=lambda entry: entry.age).record.text)
 
 
 def _by_meaning(new: list[Entry], everyone: list[Entry], meaning: Meaning) -> _Near:
     """Passes over the entries that have no vector yet, so that they are compared once they do."""
+    if not new:
+        return
     # A change of mind comes with another reason, so reasons would only push the two memories apart.
     records = (replace(entry.record, reason="") if entry.record.reason else entry.record for entry in everyone)
-    vectors = meaning.of_records(list(records)) if new else None
+    vectors = meaning.of_records(list(records))
     if vectors is None:
         return
     row_of = {entry: row for row, entry in enumerate(everyone)}
@@ -159,22 +118,25 @@ def _by_meaning(new: list[Entry], everyone: list[Entry], meaning: Meaning) -> _N
             terms, near = terms_of(entry.record), []
             for other, cosine in islice(others, NEIGHBOURS):
                 score = cosine + _WORDS_WEIGHT * overlap(terms, terms_of(other.record))
-                if (score := score + _CHANGE_BONUS * _is_change(entry, other)) >= _NEAR_BY_MEANING:
+                if _is_change(entry, other):
+                    score += _CHANGE_BONUS
+                if score >= _NEAR_BY_MEANING:
                     near.append((other.key, round(score, 3), round(cosine, 3)))
             yield entry, near
 
 
 def _by_words(new: list[Entry], everyone: list[Entry], view: View) -> _Near:
     index, numbered = Terms(view.queries.bases()), {entry.number: entry for entry in everyone}
-    holders: dict[str, list[Entry]] = {}
+    by_term: dict[str, list[Entry]] = {}
     for entry in new:
         terms = terms_of(entry.record)
         shared: dict[Entry, float] = defaultdict(float)
         for term in content_terms(f"{entry.record.key} {entry.record.text}"):
-            if term not in holders:
-                holders[term] = [numbered[n] for n in index.matching([[term]], limit=_HOLDERS) if n in numbered]
-            for other in holders[term]:
-                shared[other] += 1 / len(holders[term])  # a rare word says more
+            if term not in by_term:
+                numbers = index.matching([[term]], limit=_MOST_WITH_A_WORD)
+                by_term[term] = [numbered[number] for number in numbers if number in numbered]
+            for other in by_term[term]:
+                shared[other] += 1 / len(by_term[term])  # a rare word says more
         others = (other for other in shared if other is not entry and entry.meets(other))
         near = []
         for other in nlargest(2 * NEIGHBOURS, others, key=shared.__getitem__):

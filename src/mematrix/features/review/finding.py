@@ -18,7 +18,7 @@ from mematrix.store.index import reviewing
 
 MOST = 200  # concerns of one check
 _LATEST_NOTES = 1000
-_IN_PASSING = 2000  # new memories that a caller who is not `thorough` compares
+_COMPARED_WHEN_QUICK = 2000  # new memories that a caller who is not `thorough` compares
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +40,8 @@ def find(caller: Caller, view: View, *, thorough: bool = False) -> Concerns:
         some = list(islice((one for one in asked if one.key not in seen), MOST + 1))
         found += some[:MOST]
         seen |= {one.key for one in some}
-        cut_short += [check] * (len(some) > MOST)
+        if len(some) > MOST:
+            cut_short.append(check)
     return Concerns(found, cut_short, checks.pairs.uncompared, checks.meaning.is_on)
 
 
@@ -55,7 +56,7 @@ class Checks:
         numbers = [*reviewing.all_but_notes(view.queries.bases()), *(row[0] for row in self._notes[:_LATEST_NOTES])]
         records = {number: record for number, record in view.by_numbers(numbers).items() if not record.secret}
         self._records = list(records.values())
-        self.pairs = Pairs(view, self._root, records, self.meaning, None if thorough else _IN_PASSING)
+        self.pairs = Pairs(view, self._root, records, self.meaning, None if thorough else _COMPARED_WHEN_QUICK)
 
     def run(self, check: str) -> Iterator[Concern]:
         view, records = self._view, self._records
@@ -83,4 +84,6 @@ class Checks:
         """Of two projects with one name, the later in this list is taken to be meant."""
         labels = sorted({record.project for record in self._records if record.project})
         labels += (label for _, label, _ in known.noted(self._caller.store))
-        return [*labels, self._view.here.label()] if self._root else labels
+        if self._root:
+            labels.append(self._view.here.label())
+        return labels

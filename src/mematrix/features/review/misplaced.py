@@ -10,10 +10,10 @@ from mematrix.features.memories.drafting import leaves_briefing
 from mematrix.features.review.concerns import Concern
 from mematrix.language import cues
 from mematrix.language.headings import usual_kind
-from mematrix.language.openings import about_user, is_standing_instruction
+from mematrix.language.openings import about_user, is_standing_instruction, says_here
 from mematrix.ledger.view import View
 from mematrix.model.kinds import kind_named
-from mematrix.model.place import NO_PROJECT, ProjectLabel
+from mematrix.model.place import NO_PROJECT, PROFILE, Audience, ProjectLabel
 from mematrix.model.record import Record
 from mematrix.search.meaning import Meaning
 
@@ -21,14 +21,15 @@ OFTEN = 3  # recalls
 # How far a note must be along the way from the passing examples to the lasting ones. It is a little under half,
 # because losing a lasting note costs more than asking about a passing one.
 _BORDER = 0.45
-_LEAVES = f"a note is in the briefing for only {BRIEFING_DAYS} days"
 
 
 def _as_lasting(note: Record) -> Record:
     """The note in a personal topic. It stays tied to its project, unless it is about the user."""
     if place := about_user(note.text):
         return replace(note, place=place, kind=usual_kind(place), project=note.project if note.private else NO_PROJECT)
-    kind = note.kind if note.kind != "note" else "rule" if is_standing_instruction(note.text) else "fact"
+    kind = note.kind
+    if kind == "note":
+        kind = "rule" if is_standing_instruction(note.text) else "fact"
     return replace(note, kind=kind, place=kind_named(kind).own_place)
 
 
@@ -68,37 +69,44 @@ def lasting(records: Iterable[Record], meaning: Meaning) -> Iterator[Concern]:
         elif score > 0 and not cues.reports_event(note.text):
             found.append((score, note))
     for _, note in sorted(found, key=lambda pair: pair[0], reverse=True):
-        yield _offer_to_keep("lasting", note, f"This sounds lasting, and {_LEAVES}.")
+        problem = f"This sounds lasting, and a note is in the briefing for only {BRIEFING_DAYS} days."
+        yield _offer_to_keep("lasting", note, problem)
 
 
 def recalled(view: View, notes: Iterable[Record]) -> Iterator[Concern]:
     for note in sorted(notes, key=lambda note: view.tallies.of(note)[0], reverse=True):
         if leaves_briefing(note):
-            yield _offer_to_keep(
-                "recalled", note, f"This has been recalled {view.tallies.of(note)[0]} times, and {_LEAVES}."
+            times = view.tallies.of(note)[0]
+            problem = (
+                f"This has been recalled {times} times, and a note is in the briefing for only {BRIEFING_DAYS} days."
             )
+            yield _offer_to_keep("recalled", note, problem)
 
 
 def one_project(view: View, records: Iterable[Record], labels: Iterable[ProjectLabel], root: str) -> Iterator[Concern]:
     """What every project is told, though it seems to be about one of these `labels`, or about the project at `root`."""
     projects = {label.name: label for label in labels}
     for record in records:
-        if record.scope != "global" or record.project or record.kind not in ("rule", "convention", "fact"):
+        if record.audience != Audience.EVERYWHERE or record.is_timeline or record.place == PROFILE:
+            continue
+        if record.kind not in ("rule", "convention", "fact"):
             continue
         named = [name for name in projects if cues.names_project(record.text, name)]
         paths = [one for one in cues.named_paths(record.text) if root and os.path.exists(os.path.join(root, one))]
         if len(named) == 1:
-            name, cause = named[0], f"names the project {named[0]}"
+            label, problem = projects[named[0]], f"This names the project {named[0]}, but every project is told it."
         elif paths and not named:
-            name, cause = view.here.name, f"names {paths[0]}, which is in {view.here.name}"
-        elif cues.says_this_project(record.text):
-            name, cause = view.here.name if root else "", "speaks of one project"
+            label = projects[view.here.name]
+            problem = f"This names {paths[0]}, which is in {label.name}, but every project is told it."
+        elif says_here(record.text):
+            label = projects[view.here.name] if root else NO_PROJECT
+            problem = "This speaks of one project, but every project is told it."
         else:
             continue
-        if record.topic != "profile" and not about_user(record.text):
+        if not about_user(record.text):
             remedy = (
                 f"To keep it to one project, run `mematrix edit {record.id} --private` there. "
                 f"If it holds everywhere, `mematrix review --dismiss {record.id}`."
             )
-            moved = replace(record, project=projects[name]) if name else None
-            yield Concern("one-project", (record,), f"This {cause}, but every project is told it.", remedy, moved)
+            moved = replace(record, project=label) if label else None
+            yield Concern("one-project", (record,), problem, remedy, moved)

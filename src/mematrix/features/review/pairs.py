@@ -7,8 +7,9 @@ from dataclasses import replace
 from datetime import timedelta
 
 from mematrix.features.briefing.opening import BRIEFING_DAYS
-from mematrix.features.review import comparisons
-from mematrix.features.review.comparisons import NEIGHBOURS, Comparisons, Entry, overlap, terms_of
+from mematrix.features.review import cache, comparisons
+from mematrix.features.review.cache import Comparisons
+from mematrix.features.review.comparisons import NEIGHBOURS, Entry, overlap, terms_of
 from mematrix.features.review.concerns import Concern, digest, fingerprint
 from mematrix.language import cues
 from mematrix.language.contradictions import disputes, is_compared, same_setting
@@ -60,11 +61,11 @@ class Pairs:
 
     def __init__(self, view: View, root: str, records: dict[int, Record], meaning: Meaning, most: int | None) -> None:
         self._entries = _entries(view, records)
-        path = comparisons.cache_path(view, root, by_meaning=meaning.is_on)
-        self._known = known = comparisons.load(path)
+        path = cache.path_for(view.user.store.folder, root, by_meaning=meaning.is_on)
+        self._known = known = cache.load(path)
         if comparisons.catch_up(known, self._entries, view, meaning, most):
             known.pairs = _judged(known, self._entries)
-            comparisons.save(path, known)
+            cache.save(path, known)
         self.uncompared = len(self._entries) - len(known.neighbours)
 
     def concerns(self, check: str) -> Iterator[Concern]:
@@ -84,29 +85,32 @@ def _entries(view: View, records: dict[int, Record]) -> dict[str, Entry]:
     oldest_note = (view.now - timedelta(BRIEFING_DAYS)).date()
     entries = {}
     for number, record in records.items():
-        # A note takes part while it is in the briefing, unless it only tells what happened.
-        if is_note(record) and ((record.day or oldest_note) < oldest_note or _is_history(record)):
+        is_old_note = is_note(record) and record.day is not None and record.day < oldest_note
+        if is_old_note or record.kind == HANDOFF or _is_history(record):
             continue
-        if record.kind != HANDOFF:
-            owner = _HERE if record.is_shared else owners[record.project]
-            key = digest(record.id, fingerprint(record), owner)
-            entries[key] = Entry(key, number, record, owner)
+        owner = _HERE if record.is_shared else owners[record.project]
+        key = digest(record.id, fingerprint(record), owner)
+        entries[key] = Entry(key, number, record, owner)
     return entries
 
 
 def _is_history(record: Record) -> bool:
-    return cues.reports_event(record.text) and not cues.announces_change(record.text)
+    """Whether it only tells what happened, which no later memory makes untrue."""
+    return (
+        (is_note(record) or record.kind == "fact") and cues.is_report(record) and not cues.announces_change(record.text)
+    )
 
 
-def _owners(view: View, labels: Iterable[str]) -> dict[str, str]:
+def _owners(view: View, labels: Iterable[ProjectLabel]) -> dict[str, str]:
     """One name for each project, which may have several labels that share an id."""
-    owners, by_id = {"": ""}, dict[str, str]()
+    owners = {"": ""}
+    by_id: dict[str, str] = {}
     for label in sorted(filter(None, labels)):
-        ids = label.rpartition("@")[2].split(".")
-        owners[label] = (
-            _HERE if view.here.owns(ProjectLabel(label)) else next((by_id[one] for one in ids if one in by_id), label)
-        )
-        by_id |= dict.fromkeys(ids, owners[label])
+        if view.here.owns(label):
+            owners[label] = _HERE
+        else:
+            owners[label] = min((by_id[one] for one in label.ids if one in by_id), default=label)
+        by_id |= dict.fromkeys(label.ids, owners[label])
     return owners
 
 
@@ -127,7 +131,9 @@ def _judged(known: Comparisons, entries: dict[str, Entry]) -> list[tuple[str, st
 
 
 def _in_order(one: Entry, other: Entry) -> tuple[Entry, Entry]:
-    return (one, other) if one.age < other.age else (other, one)
+    if one.age < other.age:
+        return one, other
+    return other, one
 
 
 def _same_circumstances(one: Record, other: Record) -> bool:
@@ -135,12 +141,14 @@ def _same_circumstances(one: Record, other: Record) -> bool:
 
 
 def _disputed(known: Comparisons, entries: dict[str, Entry]) -> Iterator[tuple[Entry, Entry]]:
-    speakers: dict[int, list[Entry]] = defaultdict(list)
+    by_subject: dict[int, list[Entry]] = defaultdict(list)
     for key, subjects in known.subjects.items():
         for subject in set(subjects):
-            speakers[subject].append(entries[key])
-    for subject, group in speakers.items():
-        for owner in {entry.owner for entry in group} if len(group) > 1 else ():
+            by_subject[subject].append(entries[key])
+    for subject, group in by_subject.items():
+        if len(group) < 2:
+            continue
+        for owner in {entry.owner for entry in group}:
             own = {entry.record: entry for entry in group if entry.owner in ("", owner)}
             for one, other in disputes(list(own), subject):
                 if own[one].meets(own[other]):
@@ -179,12 +187,14 @@ def _verdict(earlier: Record, later: Record, cosine: float, *, same_owner: bool)
     # Pitfalls and rejections add up, and a project may differ from a habit. These need a word that tells of a change.
     kinds = {earlier.kind, later.kind}
     adds_to_it = "bug" in kinds or kinds == {"rejected"} or not same_owner
-    return "" if adds_to_it and not cues.announces_change(later.text) else "superseded"
+    if adds_to_it and not cues.announces_change(later.text):
+        return ""
+    return "superseded"
 
 
 def _are_separate_events(earlier: Record, later: Record) -> bool:
     """Of two reports, the later can replace the earlier only if that gives an outcome, and for the same thing."""
-    if not all(is_note(one) and cues.reports_event(one.text) for one in (earlier, later)):
+    if not all(one.kind in ("note", "fact") and cues.reports_event(one.text) for one in (earlier, later)):
         return False
     if not re.search(_OUTCOME, earlier.text):
         return True
@@ -204,10 +214,8 @@ def _repeats(earlier: Record, later: Record, cosine: float) -> bool:
     one, other = earlier.text, later.text
     if says_the_same(one, other):
         return True
-    if cues.announces_change(other) or (cues.numbers(one), cues.negations(one)) != (
-        cues.numbers(other),
-        cues.negations(other),
-    ):
+    is_different = cues.numbers(one) != cues.numbers(other) or cues.negations(one) != cues.negations(other)
+    if is_different or cues.announces_change(other):
         return False
     ours, theirs = terms_of(earlier), terms_of(later)
     if overlap(ours, theirs) >= _MOSTLY_SAME_WORDS:

@@ -34,7 +34,7 @@ def present(view: View, concern: Concern) -> Finding:
 
 def review(caller: Caller, dismiss: str | Iterable[str] = ()) -> Review:
     view = caller.view()
-    settled = _dismiss(caller, view, ids) if (ids := several(dismiss)) else []
+    settled = _dismiss(caller, view, several(dismiss))
     concerns = find(caller, view, thorough=True)
     warn_of_limits(caller, concerns)
     return Review(tuple(present(view, one) for one in concerns.found), tuple(settled), concerns.by_meaning)
@@ -42,12 +42,13 @@ def review(caller: Caller, dismiss: str | Iterable[str] = ()) -> Review:
 
 def warn_of_limits(caller: Caller, concerns: Concerns) -> None:
     for check in concerns.cut_short:
-        caller.warn(
-            f"Only the first {MOST} findings of the check '{check}' are listed. The rest follow once those are settled."
-        )
+        cause = f"Only the first {MOST} findings of the check '{check}' are listed."
+        caller.notice("findings-cut-short", cause, "The rest follow once those are settled.")
 
 
 def _dismiss(caller: Caller, view: View, ids: tuple[str, ...]) -> list[Finding]:
+    if not ids:
+        return []
     records = find_all(view, ids)
     named = {record.id for record in records}
     chosen = _meant(find(caller, view, thorough=True).found, named)
@@ -55,7 +56,8 @@ def _dismiss(caller: Caller, view: View, ids: tuple[str, ...]) -> list[Finding]:
         # Two memories may be declared compatible before any check pairs them.
         chosen = [Concern("contradiction", tuple(records), "These two can both hold.", "")]
     for memory_id in sorted(named - {record.id for one in chosen for record in one.records}):
-        caller.warn(f"There was nothing to dismiss for {memory_id}. `mematrix review --json` gives each finding's ids.")
+        cause = f"There was nothing to dismiss for {memory_id}."
+        caller.notice("nothing-to-dismiss", cause, "`mematrix review --json` gives each finding's ids.")
     settled = []
     for concern in chosen:
         dismissed.add(store := store_of(view, concern.records), concern.key)
@@ -65,7 +67,10 @@ def _dismiss(caller: Caller, view: View, ids: tuple[str, ...]) -> list[Finding]:
 
 
 def _meant(concerns: list[Concern], named: set[str]) -> list[Concern]:
-    """The concerns about exactly these memories, or else those among them. An id that is left names all of its own."""
+    """The concerns about exactly these memories, or else those among them.
+
+    An id that none of those covers stands for every concern that it is in, unless the ids are a pair.
+    """
     about = [(concern, {record.id for record in concern.records}) for concern in concerns]
     if exact := [concern for concern, ids in about if ids == named]:
         return exact

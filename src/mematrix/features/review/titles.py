@@ -26,7 +26,9 @@ def memories_of(memories: Iterable[Memory]) -> str:
 
 
 def nothing_found(*, by_meaning: bool) -> str:
-    hint = (
-        "" if by_meaning else " Memories were compared by their words; `mematrix semantic on` finds reworded ones too."
+    if by_meaning:
+        return "Nothing needs a decision.\n"
+    return (
+        "Nothing needs a decision. Memories were compared by their words; "
+        "`mematrix semantic on` finds reworded ones too.\n"
     )
-    return f"Nothing needs a decision.{hint}\n"

@@ -36,5 +36,6 @@ def _pairs(view: View) -> Iterator[tuple[Record, Record]]:
 
 
 def _value(record: Record) -> str:
-    pair = None if record.key else split_key(record.text)
-    return pair[1] if pair else record.text
+    if not record.key and (pair := split_key(record.text)):
+        return pair[1]
+    return record.text

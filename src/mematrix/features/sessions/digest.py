@@ -4,11 +4,11 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
-from mematrix.features.sessions.record import Excerpt, entry, size
+from mematrix.features.sessions.record import Excerpt, entry
 from mematrix.features.sessions.transcripts.formats.tools import task_list
-from mematrix.features.sessions.transcripts.model import SPEECH, Event
+from mematrix.features.sessions.transcripts.model import SPEECH, SessionEvent
 from mematrix.features.sessions.transcripts.speech import masked, shortened, without_pastes
-from mematrix.language.text import count
+from mematrix.language.text import count, size
 
 _LAST_ANSWERS = 3
 _LINE_BYTES = 200
@@ -19,18 +19,18 @@ _SMALLEST = 80
 class Digest:
     """`excerpts` are the turns in their order and then the rest; `parts` are the same as text."""
 
-    def __init__(self, events: list[Event], folder: str, room: int, spell_time: Callable[[float], str]) -> None:
+    def __init__(self, events: list[SessionEvent], folder: str, room: int, spell_time: Callable[[float], str]) -> None:
         self._events, self._folder, self._spell_time = events + task_list(events), folder, spell_time
         self._room = self._whole = room - _GAP_BYTES
         self._turns = [event for event in events if event.role in SPEECH]
-        self._kept: dict[Event, Excerpt] = {}
+        self._kept: dict[SessionEvent, Excerpt] = {}
         self._choose()
         self.excerpts: list[Excerpt] = []
         self.parts: list[str] = []
         self.omitted = sum(turn not in self._kept for turn in self._turns)
         self._lay_out()
 
-    def _of(self, role: str) -> list[Event]:
+    def _of(self, role: str) -> list[SessionEvent]:
         """Newest first."""
         return [event for event in reversed(self._events) if event.role == role]
 
@@ -58,7 +58,7 @@ class Digest:
                 self._keep([event], 0.4, again=True)
         self._keep(answers, 0.06)
 
-    def _keep(self, events: Iterable[Event], share: float, *, again: bool = False) -> None:
+    def _keep(self, events: Iterable[SessionEvent], share: float, *, again: bool = False) -> None:
         """Keep them in order until one doesn't fit."""
         most = max(int(self._whole * share), _SMALLEST)
         for event in events:
@@ -70,7 +70,7 @@ class Digest:
             if not self._add(event, shortened(text, most)):
                 return
 
-    def _add(self, event: Event, text: str) -> bool:
+    def _add(self, event: SessionEvent, text: str) -> bool:
         excerpt = Excerpt(event.role, self._spell_time(event.at), text)
         earlier = self._kept.get(event)
         cost = size(entry(excerpt)) + (-size(entry(earlier)) if earlier else _GAP_BYTES)
@@ -81,7 +81,7 @@ class Digest:
         return True
 
     def _paths(self, role: str) -> dict[str, None]:
-        inside = os.path.join(self._folder, "") if self._folder else ""
+        inside = os.path.join(self._folder, "")
         return dict.fromkeys(event.text.replace(inside, "", 1) for event in self._of(role))
 
     def _keep_list(self, role: str, newest_first: "list[str] | dict[str, None]", share: float) -> None:
@@ -92,9 +92,11 @@ class Digest:
             if room < 0:
                 break
             lines.append(line)
-        if lines:
-            earlier = [f"[… {len(newest_first) - len(lines):,} earlier]"] if len(newest_first) > len(lines) else []
-            self._add(self._of(role)[0], "\n".join((*earlier, *reversed(lines))))
+        if not lines:
+            return
+        if left_out := len(newest_first) - len(lines):
+            lines.append(f"[… {left_out:,} earlier]")
+        self._add(self._of(role)[0], "\n".join(reversed(lines)))
 
     def _lay_out(self) -> None:
         skipped = 0

@@ -48,21 +48,17 @@ class Sessions:
     text: str = field(default="", repr=False)
 
 
-def size(text: str) -> int:
-    return len(text.encode())
-
-
-def _tame(text: str) -> str:
+def _escape(text: str) -> str:
     """Text that can neither drive a terminal nor pass for the end of a frame, ours or a hook's."""
     return escape_invisible(re.sub(r"(?i)\((end\s+of\s+the\s+record)", r"(quoted: \1", text))
 
 
 def one_line(text: str) -> str:
-    return _tame(" ".join(text.split()))
+    return _escape(" ".join(text.split()))
 
 
 def quoted(text: str) -> str:
-    return "".join(f"> {_tame(line)}".rstrip() + "\n" for line in text.splitlines())
+    return "".join(f"> {_escape(line)}".rstrip() + "\n" for line in text.splitlines())
 
 
 def _minute(moment: str) -> str:
@@ -86,4 +82,7 @@ def entry(excerpt: Excerpt) -> str:
 
 
 def framed(parts: Sequence[str], advice: str = "") -> str:
-    return "".join((_START, *parts, _END, f"{advice}\n" if advice else ""))
+    text = "".join((_START, *parts, _END))
+    if advice:
+        text += f"{advice}\n"
+    return text

@@ -7,27 +7,17 @@ from datetime import date, datetime, time
 from itertools import groupby, islice
 
 from mematrix.agents.registry import AGENTS
-from mematrix.errors import NotFoundError, Problem, UsageError
+from mematrix.errors import NotFoundError, UsageError
 from mematrix.features.caller import Caller
 from mematrix.features.memories.recall import check_positive, make_filter
-from mematrix.features.sessions.record import (
-    Excerpt,
-    PastSession,
-    Sessions,
-    entry,
-    framed,
-    heading,
-    one_line,
-    quoted,
-    size,
-)
+from mematrix.features.sessions.record import Excerpt, PastSession, Sessions, entry, framed, heading, one_line, quoted
 from mematrix.features.sessions.scope import Scope, asking
 from mematrix.features.sessions.transcripts.cache import Cache, tidy, with_cache
-from mematrix.features.sessions.transcripts.model import Event, Transcript
+from mematrix.features.sessions.transcripts.model import SessionEvent, Transcript
 from mematrix.features.sessions.transcripts.sources import Sources, settled
 from mematrix.features.sessions.transcripts.speech import has_own_words, masked, shortened, title_of, without_pastes
 from mematrix.language.dates import When
-from mematrix.language.text import count
+from mematrix.language.text import count, size
 from mematrix.model.limits import QUERY_BYTES, check_text
 
 LISTED = 20
@@ -56,16 +46,20 @@ def sessions(
     check_positive(limit=limit, budget=budget, page=page)
     check_text(query := (query or "").strip(), "The query", QUERY_BYTES, "Ask with a few words.")
     if bool(query) + (show is not None) + said > 1:
-        raise UsageError("A query, --show and --said don't go together.", remedy="Give one of them.")
+        raise UsageError(
+            "A query, --show and --said don't go together.", remedy="Give one of them.", code="conflicting-options"
+        )
     if page and not said:
-        raise UsageError("--page goes with --said.", remedy="For more sessions, raise --limit.")
+        raise UsageError(
+            "--page goes with --said.", remedy="For more sessions, raise --limit.", code="conflicting-options"
+        )
     if budget and budget < _SMALLEST_BUDGET:
-        raise UsageError(f"--budget {budget} leaves no room for a session.", remedy=f"Give {_SMALLEST_BUDGET} or more.")
+        remedy = f"Give {_SMALLEST_BUDGET} or more."
+        raise UsageError(f"--budget {budget} leaves no room for a session.", remedy=remedy, code="budget-too-small")
     readable = [name for name, known in AGENTS.items() if known.transcript_format]
     if agent and agent not in readable:
-        raise UsageError(
-            f"Mematrix can't read the sessions of '{agent}'.", remedy=f"Choose one of: {', '.join(readable)}."
-        )
+        remedy = f"Choose one of: {', '.join(readable)}."
+        raise UsageError(f"Mematrix can't read the sessions of '{agent}'.", remedy=remedy, code="unknown-agent")
     first_day = make_filter(caller, since=since).since
     scope = Scope(caller, all_projects=all_projects)
     with closing(Sources(os.environ)) as sources:
@@ -85,16 +79,17 @@ def sessions(
 
 def _warn_of(caller: Caller, unreadable: dict[str, str]) -> None:
     for path in sorted(unreadable)[:_FILES_NAMED]:
-        caller.warn(Problem("transcript-unreadable", f"{unreadable[path]}, so it was passed over.", path=path))
+        caller.notice("transcript-unreadable", f"{unreadable[path]}, so it was passed over.", path=path)
     if len(unreadable) > _FILES_NAMED:
-        caller.warn(f"{count(len(unreadable) - _FILES_NAMED, 'more transcript')} could not be read either.")
+        more = count(len(unreadable) - _FILES_NAMED, "more transcript")
+        caller.notice("transcripts-unreadable", f"{more} could not be read either.")
 
 
 class _Request:
     def __init__(self, caller: Caller, sources: Sources, scope: Scope, agent: str | None, since: date | None) -> None:
         self._caller, self._sources, self._scope, self._agent = caller, sources, scope, agent
         self._has_filter = bool(agent or since)
-        # The usual clock's offset is today's. The system also knows which one held before the clocks changed.
+        # With no zone given, the system uses the offset that held at each time, across changes of daylight saving.
         now = caller.now()
         self._zone = None if now.utcoffset() == now.astimezone().utcoffset() else now.tzinfo
         self._since = datetime.combine(since, time(), self._zone).timestamp() if since else 0
@@ -142,10 +137,10 @@ class _Request:
         if not self._scope.all_projects and not self._scope.is_allowed(self._caller.cwd):
             settings = self._caller.store.path("config.toml")
             return f"This project's sessions are excluded by `sessions.exclude` in {settings}."
-        where = "" if self._scope.all_projects else f" in {one_line(self._scope.here.name)}"
         filters = " with these filters" if self._has_filter else ""
-        further = "" if self._scope.all_projects else " --all-projects looks in other projects too."
-        return f"{what}{where}{filters}.{further}"
+        if self._scope.all_projects:
+            return f"{what}{filters}."
+        return f"{what} in {one_line(self._scope.here.name)}{filters}. --all-projects looks in other projects too."
 
     def _fitted(self, found: list[PastSession], more: int, budget: int | None, *, at_least: str = "") -> Sessions:
         """As many whole sessions as fit."""
@@ -173,21 +168,27 @@ class _Request:
         query = Query(text, self._caller.now().date())
         chosen = self._from_cache(cache)
 
-        def is_then(one: Transcript) -> bool:
+        def is_in_period(one: Transcript) -> bool:
+            if not query.period:
+                return False
             first, last = (date.fromisoformat(self._time(at)[:10]) for at in (one.started, one.ended))
-            return query.period is not None and first <= query.period[1] and last >= query.period[0]
+            return first <= query.period[1] and last >= query.period[0]
 
-        def place(number: int, score: float) -> tuple[bool, float, float]:
+        def rank(number: int, score: float) -> tuple[bool, float, float]:
             # The asking session always matches, since the question was put in it.
             one = chosen[number]
-            return one.id in self._asking, -score * (_PERIOD_BOOST if query.period and is_then(one) else 1), -one.ended
+            if is_in_period(one):
+                score *= _PERIOD_BOOST
+            return one.id in self._asking, -score, -one.ended
 
         if query.period and not query.concepts:  # "yesterday"
-            return self.listing(sorted(filter(is_then, chosen.values()), key=lambda one: -one.ended), limit, budget)
+            return self.listing(
+                sorted(filter(is_in_period, chosen.values()), key=lambda one: -one.ended), limit, budget
+            )
         search = Search(cache, query, [number for number, one in chosen.items() if one.id in self._asking])
-        shortlist = sorted(search.scores, key=lambda number: place(number, search.scores[number]))[: 2 * limit]
+        shortlist = sorted(search.scores, key=lambda number: rank(number, search.scores[number]))[: 2 * limit]
         looks = {number: search.closer_look(number, self._since) for number in shortlist}
-        ranked = sorted((number for number in looks if looks[number][1]), key=lambda n: place(n, looks[n][0]))
+        ranked = sorted((number for number in looks if looks[number][1]), key=lambda n: rank(n, looks[n][0]))
         found = []
         for number in ranked[:limit]:
             turns = looks[number][1]
@@ -216,19 +217,18 @@ class _Request:
         for transcript in self.described():
             if transcript.id not in self._asking and self._title(transcript):
                 return transcript
-        raise NotFoundError(self._nothing("There is no earlier session"))
+        raise NotFoundError(self._nothing("There is no earlier session"), code="unknown-session")
 
     def _named(self, given: str) -> Transcript:
         found = [one for one in self.described() if given and one.id.startswith(given)]
         found = [one for one in found if one.id == given] or found
         if len(found) > 1:
             ids = ", ".join(one.id for one in found[:3])
-            raise NotFoundError(
-                f"'{given}' begins {len(found)} sessions' ids, such as {ids}.", remedy="Give more of it."
-            )
+            cause = f"'{given}' begins {len(found)} sessions' ids, such as {ids}."
+            raise NotFoundError(cause, remedy="Give more of it.", code="ambiguous-session")
         if not found:
             missing = self._nothing(f"There is no session '{given[:60]}'")
-            raise NotFoundError(missing, remedy="`mematrix sessions` lists their ids.")
+            raise NotFoundError(missing, remedy="`mematrix sessions` lists their ids.", code="unknown-session")
         return found[0]
 
     def said(self, cache: Cache, page: int, limit: int | None, budget: int) -> Sessions:
@@ -261,7 +261,7 @@ class _Request:
         parts = [self._heading(one) + "".join(map(entry, one.excerpts)) for one in found]
         return Sessions(found, omitted, text=framed(parts, advice))
 
-    def _own_words(self, turns: Iterator[tuple[int, Event]], most: int) -> Iterator[tuple[int, int, Excerpt]]:
+    def _own_words(self, turns: Iterator[tuple[int, SessionEvent]], most: int) -> Iterator[tuple[int, int, Excerpt]]:
         """Each turn that has words of the person's, after how many turns came before it and its session's number."""
         seen = set()
         for before, (number, turn) in enumerate(turns):

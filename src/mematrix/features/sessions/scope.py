@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from fnmatch import fnmatch
+from itertools import chain
 
 from mematrix.agents.registry import AGENTS, detect_source
 from mematrix.features.caller import Caller
@@ -52,7 +53,9 @@ class Scope:
 
     def _is_excluded(self, folder: str) -> bool:
         project = self.project_of(folder)
-        places = [folder, project.root, *([project.repository.main_root] if project.repository else [])]
+        places = [folder, project.root]
+        if project.repository:
+            places.append(project.repository.main_root)
         patterns = [*self._excluded_folders, *(os.path.join("*", name) for name in self._excluded_names)]
         return any(_is_same(one, project) for one in self._excluded_projects) or any(
             os.path.join(place, "").startswith(os.path.join(pattern, ""))
@@ -83,6 +86,8 @@ def asking(caller: Caller, scope: Scope, newest_first: Sequence[Transcript]) -> 
     agent = detect_source(os.environ) or caller.source()
     if agent in ids and not ids[agent]:
         own = [transcript for transcript in newest_first if transcript.agent == agent]
-        newest = next((transcript for transcript in own if scope.is_here(transcript.folder)), own[0] if own else None)
-        found |= {newest.id} if newest else set()
+        # This agent doesn't name its session, so its newest is taken to be asking, in this project if it has one.
+        here = (transcript for transcript in own if scope.is_here(transcript.folder))
+        if newest := next(chain(here, own), None):
+            found.add(newest.id)
     return found

@@ -14,8 +14,8 @@ from mematrix.search.model.tokenizer import write_pieces
 
 def install(folder: str, source: str | None = None, *, show_progress: bool = False) -> None:
     """Make `folder` a working model, from the folder `source` or else by download. What is sound there is kept."""
-    for name in files.CHECKSUMS if source else ():
-        _check_source(os.path.join(source or "", name))
+    if source:
+        _check_source(source)
     if not files.find_problem(folder, thorough=True):
         return
     os.makedirs(folder, exist_ok=True)
@@ -32,12 +32,14 @@ def install(folder: str, source: str | None = None, *, show_progress: bool = Fal
     os.utime(weights, (files.CHECKED_AT, files.CHECKED_AT))
 
 
-def _check_source(path: str) -> None:
-    if not files.is_intact(path):
-        raise UsageError(
-            f"{path} is {'not the file that Mematrix needs' if os.path.exists(path) else 'missing'}.",
-            remedy=f"Give a folder with {' and '.join(files.CHECKSUMS)} of {files.NAME}, revision {files.REVISION}.",
-        )
+def _check_source(folder: str) -> None:
+    remedy = f"Give a folder with {' and '.join(files.CHECKSUMS)} of {files.NAME}, revision {files.REVISION}."
+    for name in files.CHECKSUMS:
+        path = os.path.join(folder, name)
+        if not os.path.exists(path):
+            raise UsageError(f"{path} is missing.", remedy=remedy, code="model-source")
+        if not files.is_intact(path):
+            raise UsageError(f"{path} is not the file that Mematrix needs.", remedy=remedy, code="model-source")
 
 
 def _make(path: str, write: Callable[[str, str], object], source: str) -> None:
@@ -74,6 +76,8 @@ def _download(path: str, show_progress: bool) -> None:
         hf_hub_download(files.NAME, name, revision=files.REVISION, local_dir=folder)
     except Exception as error:  # Its errors and those of its HTTP libraries share no base class.
         cause = str(error.__cause__ or error).strip().partition("\n")[0].rstrip(".")
-        raise MematrixError(f"Could not download {name} of {files.NAME}: {cause}.", remedy=remedy) from error
+        raise MematrixError(
+            f"Could not download {name} of {files.NAME}: {cause}.", remedy=remedy, code="download"
+        ) from error
     if not files.is_intact(path):
-        raise MematrixError(f"The download of {name} does not match its checksum.", remedy=remedy)
+        raise MematrixError(f"The download of {name} does not match its checksum.", remedy=remedy, code="download")

@@ -9,7 +9,7 @@ from mematrix.language.dates import Span
 from mematrix.model.filters import EVERYTHING, Filter
 from mematrix.store.index.conditions import ANY_OF, Clause, where
 from mematrix.store.index.index import Index
-from mematrix.store.index.positions import FIRST_ARCHIVED, FIRST_TOPIC, PLACE_BITS, PROJECT, day_range
+from mematrix.store.index.positions import FIRST_ARCHIVED, FIRST_TOPIC, PROJECT, day_range
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,11 +25,6 @@ TOPICS = range(FIRST_TOPIC, FIRST_ARCHIVED)
 def days(period: Span) -> range:
     """The numbers of the timeline's entries in a period."""
     return day_range(*period)
-
-
-def file_of(number: int) -> int:
-    """A value that the records of one file share. Within a file, neighbours' numbers differ by one."""
-    return number >> PLACE_BITS
 
 
 def by_store(bases: Sequence[tuple[Index, int]], numbers: Iterable[int]) -> list[tuple[Index, int, list[int]]]:
@@ -123,10 +118,6 @@ class Terms:
     def details(self, numbers: Iterable[int]) -> list[tuple[int, str, int]]:
         """Of each live record: its number, its terms with spaces between, and its length in words."""
         return self._columns("terms, size", ("live", ()), numbers)
-
-    def questions(self, numbers: Iterable[int]) -> set[int]:
-        """Which of these records ask something."""
-        return {row[0] for row in self._columns("1", ("text GLOB '*[?？]*'", ()), numbers)}
 
     def _columns(self, columns: str, clause: Clause, numbers: Iterable[int]) -> list[Any]:
         condition, values = clause

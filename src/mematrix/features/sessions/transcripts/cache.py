@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import closing, suppress
 from typing import TypeVar
 
-from mematrix.features.sessions.transcripts.model import Event, Transcript
+from mematrix.features.sessions.transcripts.model import SessionEvent, Transcript
 from mematrix.features.sessions.transcripts.sources import Sources, settled
 from mematrix.features.sessions.transcripts.speech import masked, shortened, title_of
 from mematrix.language.tokens import index_terms
@@ -181,11 +181,12 @@ class Cache:
         terms = ((row[0], self._terms.of(row[-1])) for row in rows)
         self._db.executemany("INSERT INTO search (rowid, terms) VALUES (?, ?)", terms)
         title = title or title_of(text for _, _, role, _, text in rows if role == "person")
-        is_whole = transcript.path not in self._sources.unreadable
-        checksum = self._sources.checksum(transcript, transcript.position) if is_whole else None
+        stamp = checksum = None  # so that a transcript which could not be read to its end is read again
+        if transcript.path not in self._sources.unreadable:
+            stamp, checksum = transcript.stamp, self._sources.checksum(transcript, transcript.position)
         self._db.execute(
             "UPDATE sessions SET (read_stamp, position, checksum, turns, title) = (?, ?, ?, ?, ?) WHERE number = ?",
-            (transcript.stamp if is_whole else None, transcript.position, checksum, turns + len(rows), title, number),
+            (stamp, transcript.position, checksum, turns + len(rows), title, number),
         )
 
     def _drop_turns(self, number: int, keys: Collection[str] | None = None) -> None:
@@ -226,17 +227,17 @@ class Cache:
         sql = "SELECT term FROM search_terms WHERE term >= ? AND term < ?"
         return [term for (term,) in self._db.execute(sql, (letter, chr(ord(letter) + 1)))]
 
-    def turns(self, numbers: Collection[int]) -> dict[int, Event]:
+    def turns(self, numbers: Collection[int]) -> dict[int, SessionEvent]:
         sql = "SELECT n, role, text, at FROM turns WHERE n IN (SELECT value FROM json_each(?))"
         rows = self._db.execute(sql, (json.dumps(list(numbers)),))
-        return {n: Event(role, text, at=at) for n, role, text, at in rows}
+        return {n: SessionEvent(role, text, at=at) for n, role, text, at in rows}
 
-    def said(self, since: float) -> tuple[int, Iterator[tuple[int, Event]]]:
+    def said(self, since: float) -> tuple[int, Iterator[tuple[int, SessionEvent]]]:
         """How many turns of the person's the chosen sessions have, and those turns by session, newest first."""
         where = f"FROM turns INDEXED BY said WHERE role = 'person' AND at >= ? AND n {_IN_SESSIONS}"
         total = self._value(f"SELECT count(*) {where}", since, self._chosen)
         rows = self._db.execute(f"SELECT n, text, at {where} ORDER BY at DESC, n DESC", (since, self._chosen))
-        return total, ((n >> SHIFT, Event("person", text, at=at)) for n, text, at in rows)
+        return total, ((n >> SHIFT, SessionEvent("person", text, at=at)) for n, text, at in rows)
 
 
 def _key(transcript: Transcript) -> bytes:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection
 
 from mematrix.features.sessions.transcripts.cache import SHIFT, Cache
-from mematrix.features.sessions.transcripts.model import Event
+from mematrix.features.sessions.transcripts.model import SessionEvent
 from mematrix.language.tokens import index_terms, stem
 from mematrix.search import ranking
 from mematrix.search.query import MISSPELT, Concept, Query
@@ -98,7 +98,7 @@ class Search:
             for number, turns in self._turns.items()
         }
 
-    def closer_look(self, number: int, since: float) -> tuple[float, list[Event]]:
+    def closer_look(self, number: int, since: float) -> tuple[float, list[SessionEvent]]:
         """A session's best turns, and its score now that they have been read."""
         rough = self._turns[number]
         best = max(rough.values())
@@ -108,7 +108,7 @@ class Search:
         shown = sorted(scores, key=lambda n: (-scores[n], -n))[:_EXCERPTS]
         return self.scores[number] * max(scores.values(), default=0) / best, [turns[n] for n in sorted(shown)]
 
-    def _boost(self, turn: Event) -> float:
+    def _boost(self, turn: SessionEvent) -> float:
         boost = _PERSON_BOOST if turn.role == "person" else 1
         literals = [literal for literal in self._query.literals if len(self._weights) > 1 or not literal.isalnum()]
         if literals and any(map(turn.text.lower().__contains__, literals)):
@@ -129,7 +129,12 @@ class Search:
         passage, end = sentences[start], start + 1
         while end < len(sentences) and len(passage + sentences[end]) <= _EXCERPT_CHARACTERS:
             passage, end = passage + sentences[end], end + 1
-        return f"{'… ' if start else ''}{' '.join(passage.split())}{' …' if end < len(sentences) else ''}"
+        words = passage.split()
+        if start:
+            words.insert(0, "…")
+        if end < len(sentences):
+            words.append("…")
+        return " ".join(words)
 
     def _guess(self, sentence: str) -> float:
         return sum(weight for start, weight in self._starts if start in sentence)

@@ -16,13 +16,13 @@ class UnreadableError(Exception):
     """A transcript is busy, damaged or in an unknown format. The argument says which, and follows the file's path."""
 
 
-class Event:
+class SessionEvent:
     """Something said or done. `at` is in seconds since 1970. A later event with the same `key` replaces it.
 
     `call` names the tool call that it comes from. The text of a "refusal" is the call that the person turned down.
     """
 
-    # Neither this nor Transcript is a dataclass, because defining one costs each run about a millisecond.
+    # Neither this nor Transcript is a dataclass, because defining one slows the start of every run.
     __slots__ = ("at", "call", "key", "role", "text")
 
     def __init__(self, role: Role, text: str, key: str = "", at: float = 0) -> None:
@@ -59,7 +59,7 @@ class Reader:
     def read_end(self, transcript: Transcript) -> None:
         """Fill in when it ended, unless `find` did."""
 
-    def events(self, transcript: Transcript, *, with_tools: bool) -> Iterator[Event]:
+    def events(self, transcript: Transcript, *, with_tools: bool) -> Iterator[SessionEvent]:
         """What happened from its `position` on, in order. Without tools, what was said may be all that comes."""
         raise NotImplementedError
 

@@ -10,7 +10,7 @@ from mematrix.features.sessions.transcripts.formats.codex import Codex
 from mematrix.features.sessions.transcripts.formats.copilot import Copilot
 from mematrix.features.sessions.transcripts.formats.gemini import Gemini
 from mematrix.features.sessions.transcripts.formats.opencode import OpenCode
-from mematrix.features.sessions.transcripts.model import SPEECH, Event, Reader, Transcript, UnreadableError
+from mematrix.features.sessions.transcripts.model import SPEECH, Reader, SessionEvent, Transcript, UnreadableError
 from mematrix.features.sessions.transcripts.speech import without_injections
 
 # By the `transcript_format` of an agent's description.
@@ -70,7 +70,7 @@ class Sources:
         except OSError:
             return None
 
-    def events(self, transcript: Transcript, *, start: int = 0, with_tools: bool = False) -> Iterator[Event]:
+    def events(self, transcript: Transcript, *, start: int = 0, with_tools: bool = False) -> Iterator[SessionEvent]:
         """Its events, dated and without injected text. They may still hold secrets."""
         transcript.position = start
         at, last = transcript.started, ("", "")
@@ -88,11 +88,11 @@ class Sources:
             self._note(transcript.path, error)
 
 
-def settled(events: Iterator[Event]) -> list[Event]:
+def settled(events: Iterator[SessionEvent]) -> list[SessionEvent]:
     """Without the events that later ones replace, and with a mark on what the person turned down."""
     latest = {event.key or number: event for number, event in enumerate(events)}.values()
     refused = {event.text for event in latest if event.role == "refusal"}
-    for event in latest if refused else ():
+    for event in latest:
         if event.call in refused:
             event.text = f"[refused by the person] {event.text}"
     return [event for event in latest if event.role != "refusal"]

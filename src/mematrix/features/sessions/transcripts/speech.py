@@ -53,7 +53,7 @@ def without_pastes(text: str) -> str:
     """A person's turn with a note in place of each log, stack trace or block of code. In doubt, the lines stay."""
     if "\n" not in text and len(text) <= _SHORT_PASTE:
         return text
-    text = re.sub(_PASTE, lambda found: found[0] if _is_short(found[0]) else _note(found[0]), text)
+    text = re.sub(_PASTE, _note_unless_short, text)
     pieces = []
     for may_be_printed, group in groupby(_judged(text.split("\n")), key=lambda pair: pair[0] is not False):
         judged = list(group)
@@ -72,12 +72,17 @@ def _judged(lines: list[str]) -> Iterator[tuple[bool | None, str]]:
             yield None, line
         elif re.match(_PRINTED_LINE, line[:300]) or is_repeated:
             yield True, line
+        elif re.match(_INDENTED_LINE, line):
+            yield None, line
         else:
-            yield None if re.match(_INDENTED_LINE, line) else False, line
+            yield False, line
 
 
-def _is_short(paste: str) -> bool:
-    return paste.count("\n") <= 2 and len(paste) <= _SHORT_PASTE and not paste.startswith("<")
+def _note_unless_short(found: re.Match[str]) -> str:
+    paste = found[0]
+    if paste.count("\n") <= 2 and len(paste) <= _SHORT_PASTE and not paste.startswith("<"):
+        return paste
+    return _note(paste)
 
 
 def _note(paste: str) -> str:
@@ -104,7 +109,7 @@ def title_of(turns: Iterable[str]) -> str:
 
 def masked(text: str) -> str:
     """Without secrets, and without the half characters that JSON allows and UTF-8 doesn't."""
-    return mask_secrets(text if text.isascii() else text.encode(errors="replace").decode())
+    return mask_secrets(text.encode(errors="replace").decode())
 
 
 def shortened(text: str, size: int) -> str:

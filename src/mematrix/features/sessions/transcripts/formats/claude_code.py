@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from mematrix.features.sessions.transcripts.formats.jsonlines import JsonLines, text_of
 from mematrix.features.sessions.transcripts.formats.tools import tool_events
-from mematrix.features.sessions.transcripts.model import Event, Row, Transcript
+from mematrix.features.sessions.transcripts.model import Row, SessionEvent, Transcript
 
 _NOT_SAID = ("isMeta", "isCompactSummary", "isSidechain", "isApiErrorMessage")
 _NOT_TYPED = ("<local-command-", "<bash-std", "[Request interrupted by user", "This session is being continued from")
@@ -23,8 +23,8 @@ class ClaudeCode(JsonLines):
     )
 
     def knows(self, row: Row) -> bool:
-        is_note = row["type"] in ("summary", "file-history-snapshot")
-        return is_note or ("sessionId" in row and row["type"] not in ("user", "assistant"))
+        is_bookkeeping = row["type"] in ("summary", "file-history-snapshot")
+        return is_bookkeeping or ("sessionId" in row and row["type"] not in ("user", "assistant"))
 
     def describe(self, row: Row, transcript: Transcript) -> bool:
         if not isinstance(row["cwd"], str) or not row.keys() & {"message", "attachment", "subtype"}:
@@ -38,13 +38,13 @@ class ClaudeCode(JsonLines):
     def describe_end(self, row: Row, transcript: Transcript) -> None:
         transcript.branch = str(row.get("gitBranch") or transcript.branch)
 
-    def events_in(self, row: Row) -> Iterator[Event]:
+    def events_in(self, row: Row) -> Iterator[SessionEvent]:
         if any(map(row.get, _NOT_SAID)):
             return
         if row["type"] == "assistant":
             content = row["message"]["content"]
             if row["message"].get("model") != "<synthetic>":  # the client's own notices
-                yield Event("agent", text_of(content))
+                yield SessionEvent("agent", text_of(content))
             for part in content if isinstance(content, list) else ():
                 if part["type"] == "tool_use":
                     for event in tool_events(part["name"], part["input"]):
@@ -63,17 +63,17 @@ class ClaudeCode(JsonLines):
                 yield from _typed(text_of(queued["prompt"]))
 
 
-def _refusal(result: Row) -> Iterator[Event]:
+def _refusal(result: Row) -> Iterator[SessionEvent]:
     if (text := text_of(result["content"])).startswith(_REFUSED):
-        yield Event("refusal", result["tool_use_id"])
-        yield Event("person", "".join(re.findall(_FEEDBACK, text)[:1]))
+        yield SessionEvent("refusal", result["tool_use_id"])
+        yield SessionEvent("person", "".join(re.findall(_FEEDBACK, text)[:1]))
 
 
-def _typed(text: str) -> Iterator[Event]:
+def _typed(text: str) -> Iterator[SessionEvent]:
     text = text.strip()
     if text.startswith("<command-"):
-        yield Event("person", "".join(re.findall(r"(?s)<command-args>(.*)</command-args>", text)))
+        yield SessionEvent("person", "".join(re.findall(r"(?s)<command-args>(.*)</command-args>", text)))
     elif text.startswith("<bash-input>"):
-        yield Event("command", text.removeprefix("<bash-input>").partition("</bash-input>")[0])
+        yield SessionEvent("command", text.removeprefix("<bash-input>").partition("</bash-input>")[0])
     elif not text.startswith(_NOT_TYPED):
-        yield Event("person", text)
+        yield SessionEvent("person", text)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from mematrix.features.sessions.transcripts.formats.jsonlines import JsonLines, text_of
 from mematrix.features.sessions.transcripts.formats.tools import tool_events
-from mematrix.features.sessions.transcripts.model import Event, Row, Transcript
+from mematrix.features.sessions.transcripts.model import Row, SessionEvent, Transcript
 
 
 class Codex(JsonLines):
@@ -27,25 +27,25 @@ class Codex(JsonLines):
             transcript.branch = str((meta.get("git") or {}).get("branch") or "")
         return True
 
-    def events_in(self, row: Row) -> Iterator[Event]:
+    def events_in(self, row: Row) -> Iterator[SessionEvent]:
         payload = row["payload"]
         # Rows with the role "user" also carry context files and skills, so the person's words come from events.
         match row["type"], payload["type"]:
             case "event_msg", "item_completed" if payload["item"]["type"] == "UserMessage":
                 yield _typed(text_of(payload["item"]["content"]))
             case "event_msg", "item_completed" if payload["item"]["type"] == "Plan":
-                yield Event("plan", payload["item"]["text"])
+                yield SessionEvent("plan", payload["item"]["text"])
             case "event_msg", "user_message":
                 yield _typed(payload["message"])
             case "response_item", "message" if payload["role"] == "assistant":
                 if not (row.get("metadata") or {}).get("compaction_output"):
-                    yield Event("agent", text_of(payload["content"]))
+                    yield SessionEvent("agent", text_of(payload["content"]))
             case "response_item", "function_call":
                 yield from tool_events(payload["name"], json.loads(payload["arguments"]))
             case "response_item", "custom_tool_call":
                 yield from tool_events(payload["name"], payload["input"])
 
 
-def _typed(text: str) -> Event:
+def _typed(text: str) -> SessionEvent:
     """Its editor extension puts the open files in front of the prompt."""
-    return Event("person", re.split(r"(?m)^## My request for Codex:$", text)[-1])
+    return SessionEvent("person", re.split(r"(?m)^## My request for Codex:$", text)[-1])

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from mematrix.features.sessions.transcripts.formats.jsonlines import JsonLines
 from mematrix.features.sessions.transcripts.formats.tools import tool_events
-from mematrix.features.sessions.transcripts.model import Event, Row, Transcript
+from mematrix.features.sessions.transcripts.model import Row, SessionEvent, Transcript
 
 
 class Copilot(JsonLines):
@@ -19,12 +19,12 @@ class Copilot(JsonLines):
         transcript.id = str(row["data"].get("sessionId") or os.path.basename(os.path.dirname(transcript.path)))
         return True
 
-    def events_in(self, row: Row) -> Iterator[Event]:
+    def events_in(self, row: Row) -> Iterator[SessionEvent]:
         data = row["data"]
         is_subagent = row.get("agentId") or data.get("parentToolCallId")
         if row["type"] == "tool.execution_start":
             yield from tool_events(data["toolName"], data["arguments"])
         elif row["type"] == "assistant.message" and not is_subagent:
-            yield Event("agent", data["content"])
+            yield SessionEvent("agent", data["content"])
         elif row["type"] == "user.message" and not is_subagent and not data.get("source"):
-            yield Event("person", data["content"])
+            yield SessionEvent("person", data["content"])

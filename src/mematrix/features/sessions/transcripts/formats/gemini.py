@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from mematrix.features.sessions.transcripts.formats.jsonlines import UNKNOWN_FORMAT, JsonLines, seconds, text_of
 from mematrix.features.sessions.transcripts.formats.tools import tool_events
-from mematrix.features.sessions.transcripts.model import ODD_ROW, Event, Row, Transcript, UnreadableError
+from mematrix.features.sessions.transcripts.model import ODD_ROW, Row, SessionEvent, Transcript, UnreadableError
 from mematrix.model.limits import FILE_BYTES
 
 
@@ -26,14 +26,14 @@ class Gemini(JsonLines):
             transcript.folder = file.readline(4096).strip()
         return True
 
-    def events_in(self, row: Row) -> Iterator[Event]:
+    def events_in(self, row: Row) -> Iterator[SessionEvent]:
         key = str(row.get("id", ""))
         if row["type"] == "user":
             # Where the two differ, `content` is an expanded command, or has the text of @files added.
             text = text_of(row.get("displayContent") or row["content"])
-            yield Event("person", text.partition("--- Content from referenced files ---")[0], key)
+            yield SessionEvent("person", text.partition("--- Content from referenced files ---")[0], key)
         elif row["type"] == "gemini":
-            yield Event("agent", text_of(row.get("content") or ""), key)
+            yield SessionEvent("agent", text_of(row.get("content") or ""), key)
             for call in row.get("toolCalls") or ():
                 yield from tool_events(call["name"], call["args"])
 
@@ -52,7 +52,7 @@ class Gemini(JsonLines):
         if not _is_document(transcript):
             super().read_end(transcript)
 
-    def events(self, transcript: Transcript, *, with_tools: bool) -> Iterator[Event]:
+    def events(self, transcript: Transcript, *, with_tools: bool) -> Iterator[SessionEvent]:
         if not _is_document(transcript):
             return super().events(transcript, with_tools=with_tools)
         return (event for row in _document(transcript)["messages"] for event in self.dated_events(row))

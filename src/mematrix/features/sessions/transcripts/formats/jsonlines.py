@@ -12,9 +12,9 @@ from typing import Any, BinaryIO
 from mematrix.features.sessions.transcripts.model import (
     ODD_ROW,
     ROW_BYTES,
-    Event,
     Reader,
     Row,
+    SessionEvent,
     Transcript,
     UnreadableError,
 )
@@ -81,7 +81,7 @@ class JsonLines(Reader):
     def describe_end(self, row: Row, transcript: Transcript) -> None:
         """Take what the last dated row knows better than the first."""
 
-    def events_in(self, row: Row) -> Iterator[Event]:
+    def events_in(self, row: Row) -> Iterator[SessionEvent]:
         raise NotImplementedError
 
     def find(self, agent: str, path: str) -> list[Transcript]:
@@ -116,7 +116,7 @@ class JsonLines(Reader):
                         return
             transcript.ended = os.fstat(file.fileno()).st_mtime
 
-    def events(self, transcript: Transcript, *, with_tools: bool) -> Iterator[Event]:
+    def events(self, transcript: Transcript, *, with_tools: bool) -> Iterator[SessionEvent]:
         is_noise = re.compile(self.noise).search
         with open(transcript.path, "rb", buffering=_BUFFER) as file:
             file.seek(transcript.position)
@@ -128,7 +128,7 @@ class JsonLines(Reader):
                     yield from self.dated_events(_row(line))
             transcript.position = file.tell()
 
-    def dated_events(self, row: Row) -> list[Event]:
+    def dated_events(self, row: Row) -> list[SessionEvent]:
         try:
             events = list(self.events_in(row))
         except ODD_ROW:

@@ -13,9 +13,9 @@ from mematrix.features.sessions.transcripts.formats.tools import tool_events
 from mematrix.features.sessions.transcripts.model import (
     ODD_ROW,
     ROW_BYTES,
-    Event,
     Reader,
     Row,
+    SessionEvent,
     Transcript,
     UnreadableError,
 )
@@ -52,8 +52,9 @@ class OpenCode(Reader):
             yield self._connections[path]
         except sqlite3.Error as error:
             name = getattr(error, "sqlite_errorname", "")
-            is_unknown = name in ("SQLITE_NOTADB", "SQLITE_ERROR")
-            raise UnreadableError(UNKNOWN_FORMAT if is_unknown else f"it is in use or damaged ({error})") from None
+            if name in ("SQLITE_NOTADB", "SQLITE_ERROR"):
+                raise UnreadableError(UNKNOWN_FORMAT) from None
+            raise UnreadableError(f"it is in use or damaged ({error})") from None
 
     def close(self) -> None:
         while self._connections:
@@ -81,7 +82,7 @@ class OpenCode(Reader):
             transcript.stamp = hash((transcript.ended, changes if newest - transcript.ended < _STILL_OPEN else ()))
         return list(found.values())
 
-    def events(self, transcript: Transcript, *, with_tools: bool) -> Iterator[Event]:
+    def events(self, transcript: Transcript, *, with_tools: bool) -> Iterator[SessionEvent]:
         sql = _ROWS[self._tables[transcript.key]]
         with self._database(transcript.path) as database:
             for role, created, data in database.execute(sql, (transcript.id, ROW_BYTES)):
@@ -104,18 +105,20 @@ def _connect(path: str) -> sqlite3.Connection:
 
 
 def _seconds(milliseconds: object) -> float:
-    return milliseconds / 1000 if isinstance(milliseconds, int | float) and 1e9 < milliseconds < 3e13 else 0
+    if isinstance(milliseconds, int | float) and 1e9 < milliseconds < 3e13:
+        return milliseconds / 1000
+    return 0
 
 
-def _events_in(role: str, row: Row) -> Iterator[Event]:
+def _events_in(role: str, row: Row) -> Iterator[SessionEvent]:
     """Of a part of version 1, or a message of version 2."""
     if role == "user":
         if row.get("type", "text") == "text" and not row.get("synthetic") and not row.get("ignored"):
-            yield Event("person", _typed(row["text"]))
+            yield SessionEvent("person", _typed(row["text"]))
     elif role == "assistant":
         for part in row.get("content", [row]):
             if part["type"] == "text" and not part.get("synthetic"):
-                yield Event("agent", part["text"])
+                yield SessionEvent("agent", part["text"])
             elif part["type"] == "tool" and isinstance(arguments := part["state"].get("input"), dict):
                 yield from tool_events(part.get("tool") or part["name"], arguments)
 
@@ -126,4 +129,6 @@ def _typed(text: str) -> str:
         return ""
     # `opencode run` puts a prompt that has spaces in quotes.
     quoted = re.fullmatch(r'"((?:[^"\\]|\\"?)*+)"', text)
-    return quoted[1].replace('\\"', '"') if quoted and " " in text else text
+    if quoted and " " in text:
+        return quoted[1].replace('\\"', '"')
+    return text

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterator
 from typing import Any
 
-from mematrix.features.sessions.transcripts.model import Event
+from mematrix.features.sessions.transcripts.model import SessionEvent
 
 _READS = frozenset(("read", "read_file", "view"))
 _EDITS = frozenset(("edit", "multiedit", "notebookedit", "write", "write_file", "replace", "create"))
@@ -19,33 +19,36 @@ def _first(arguments: Any, *names: str) -> Any:
     return next((arguments[name] for name in names if arguments.get(name)), "")
 
 
-def tool_events(name: str, arguments: Any) -> Iterator[Event]:
+def tool_events(name: str, arguments: Any) -> Iterator[SessionEvent]:
     name = name.lower()
     if name in _PATCHES:
         yield from _patched(arguments if isinstance(arguments, str) else _first(arguments, "input", "patchText"))
     elif name in _READS or name in _EDITS:
         path = _first(arguments, "file_path", "filePath", "path", "absolute_path", "notebook_path")
-        yield Event("read" if name in _READS else "edit", path)
+        yield SessionEvent("read" if name in _READS else "edit", path)
         # In plan mode, agents write the plan to a file.
         if name in _EDITS and re.search(r"[\\/](?:plans[\\/][^\\/]+|plan)\.md$", path):
-            yield Event("plan", _first(arguments, "content", "file_text"))
+            yield SessionEvent("plan", _first(arguments, "content", "file_text"))
     elif name in _SHELLS:
         command = _first(arguments, "command", "cmd")
         if isinstance(command, list):
             command = command[2] if command[1:2] in (["-c"], ["-lc"]) else shlex.join(command)
-        yield from _patched(command) if command.startswith("apply_patch") else [Event("command", command)]
+        if command.startswith("apply_patch"):
+            yield from _patched(command)
+        else:
+            yield SessionEvent("command", command)
     elif name in _PLANS:
-        yield Event("plan", _first(arguments, "plan", "summary"))
+        yield SessionEvent("plan", _first(arguments, "plan", "summary"))
     elif name in _STEPS:
         steps = _first(arguments, "todos", "plan")
-        yield Event("steps", steps if isinstance(steps, str) else "\n".join(map(_step, steps)))
+        yield SessionEvent("steps", steps if isinstance(steps, str) else "\n".join(map(_step, steps)))
     elif name == "taskcreate":
-        yield Event("task", arguments["subject"])
+        yield SessionEvent("task", arguments["subject"])
     elif name == "taskupdate" and "status" in arguments:
-        yield Event("task-status", f"{arguments['taskId']} {arguments['status']}")
+        yield SessionEvent("task-status", f"{arguments['taskId']} {arguments['status']}")
 
 
-def task_list(events: list[Event]) -> list[Event]:
+def task_list(events: list[SessionEvent]) -> list[SessionEvent]:
     """The list of steps, if the agent built it one task at a time. Tasks are numbered from 1 as they are made."""
     tasks = [event for event in events if event.role == "task"]
     statuses = dict(event.text.rpartition(" ")[::2] for event in events if event.role == "task-status")
@@ -53,13 +56,15 @@ def task_list(events: list[Event]) -> list[Event]:
         {"step": task.text, "status": statuses.get(str(number), "pending")} for number, task in enumerate(tasks, 1)
     ]
     text = "\n".join(_step(step) for step in steps if step["status"] != "deleted")
-    return [Event("steps", text, at=tasks[-1].at)] if text else []
+    if not text:
+        return []
+    return [SessionEvent("steps", text, at=tasks[-1].at)]
 
 
 def _step(step: Any) -> str:
     return f"[{step.get('status', 'pending')}] {_first(step, 'content', 'step', 'description')}"
 
 
-def _patched(patch: str) -> list[Event]:
+def _patched(patch: str) -> list[SessionEvent]:
     paths = re.findall(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)", patch)
-    return [Event("edit", path.strip()) for path in paths]
+    return [SessionEvent("edit", path.strip()) for path in paths]
