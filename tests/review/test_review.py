@@ -328,5 +328,5 @@ def test_a_missing_model_is_a_fault_and_review_goes_by_words(meaning, memory, cl
     (meaning / "model.safetensors").unlink()
 
     assert found(memory) == [("superseded", *OWNERS)]
-    assert "model.safetensors is missing" in memory.warnings[0]
+    assert "model.safetensors: it is missing" in memory.warnings[0]
     assert [one.check for one in memory.doctor().findings if one.level == "fault"] == ["model"]

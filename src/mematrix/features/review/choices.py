@@ -137,6 +137,8 @@ def _carry_out(caller: Caller, concern: Concern, name: str) -> Iterator[Undo]:
         yield _forget(caller, first)
     else:
         yield _forget(caller, last)
+        if last.key and not first.signed and first.kind == "state":
+            yield _unkeying(first)
 
 
 def _check_unchanged(now: Record | None, then: Record) -> None:
@@ -154,6 +156,21 @@ def _restoring(memory_id: str) -> Undo:
 
 def _forget(caller: Caller, record: Record) -> Undo:
     return _restoring(forget.forget(caller, (record.id,)).memories[0].id)
+
+
+def _unkeying(typed: Record) -> Undo:
+    """Once "release: v2" is forgotten, a typed "release: v1" is that key's value, and restoring v2 would replace it.
+
+    So this undo first makes the typed one a line with no key again.
+    """
+
+    def undo(caller: Caller) -> None:
+        if (found := caller.view().get(typed.id)) and found.key:
+            with changing(caller, typed.id) as (writer, (now,)):
+                plain = replace(now, key="", text=f"{now.key}: {now.text}", project=typed.project)
+                writer.revise(now, plain, keep_history=False)
+
+    return undo
 
 
 def _confirm(caller: Caller, record: Record) -> Undo:
