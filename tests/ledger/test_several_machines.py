@@ -296,7 +296,7 @@ def test_what_is_new_in_a_conflict_copy_shows_once_with_a_warning(memory, store,
     found = memory.list().memories
     assert sorted(one.text for one in found) == ["Both", "Edited", "Ours", "Theirs", "Typed"]
     assert {f"{one.scope}/{one.topic}" for one in found} == {name}
-    assert memory.warnings[0].startswith(f"{copy} is a sync conflict copy")
+    assert memory.warnings[0].startswith(f"{copy}: it is a sync conflict copy")
 
 
 def test_a_topic_that_only_mentions_conflicts_is_no_copy(memory, store):

@@ -36,7 +36,7 @@ def test_a_link_to_what_git_does_not_track_is_neither_read_nor_written(project, 
     before = (docs / target).is_file() and (docs / target).read_bytes()
 
     assert texts(memory) == []
-    assert memory.warnings[0].startswith(f"{link} links to")
+    assert memory.warnings[0].startswith(f"{link}: it links to")
     if before:
         with pytest.raises(MematrixError, match="neither read nor written"):
             memory.workspace_add("Use ruff", to="project/extra")

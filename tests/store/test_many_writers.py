@@ -175,7 +175,7 @@ def test_a_writer_that_never_lets_go_is_named_and_stops_no_reader(memory, store,
 
     with lock.locked(str(store)):
         assert len(memory.recall("one").memories) == 1
-        with pytest.raises(MematrixError, match=r"Another writer has held .*\.lock"):
+        with pytest.raises(MematrixError, match=r"\.lock: another writer has held"):
             memory.remember("Two")
 
     monkeypatch.setattr(lock, "PATIENCE", 60)

@@ -97,7 +97,7 @@ def test_an_encoding_and_its_line_ends_are_read_and_kept(memory, save, mark, enc
     original = mark + items(lines, newline).encode(encoding)
     notes = save(original)
     assert [(one.id, one.text, one.line) for one in memory.list().memories] == clean
-    named = [f"{notes} was read as {READ_AS[encoding]}"] if encoding in READ_AS else []
+    named = [f"{notes}: it was read as {READ_AS[encoding]}"] if encoding in READ_AS else []
     assert [warning.partition(",")[0] for warning in memory.warnings] == named
 
     text = "部署 🚀 • ¥5\nand more"

@@ -1,6 +1,9 @@
 """The `doctor` command."""
 
-from typing import Annotated
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -9,7 +12,10 @@ from mematrix.cli.output import opened, report
 from mematrix.features.review.titles import CHECKS
 from mematrix.language.text import count, escape_invisible
 
-_MOST_OF_REVIEW = 10  # more would bury the rest
+if TYPE_CHECKING:
+    from mematrix.features.doctor.diagnosis import Diagnosis
+
+_MOST_OF_REVIEW = 10  # of the findings that `review` also has; more would bury the faults
 
 
 def doctor(
@@ -22,29 +28,42 @@ def doctor(
     """
     with opened() as memory:
         result = memory.doctor(fix=fix)
-    stores = [
+    parts = [_stores(result), _fixed(result), *_findings(result), _summary(result)]
+    report(result, escape_invisible("\n\n".join(filter(None, parts)) + "\n"), as_json)
+    if not result.ok:
+        raise typer.Exit(1)
+
+
+def _stores(result: Diagnosis) -> str:
+    if not result.stores:
+        return "There is no store yet. `mematrix setup` makes one."
+    return "\n".join(
         f"Checked the {store.scope} store, {store.path}: "
         f"{count(store.memories, 'memory', 'memories')} in {count(store.files, 'file')}"
         for store in result.stores
-    ]
-    faults = sum(finding.level == "fault" for finding in result.findings)
-    notices, fixable = len(result.findings) - faults, sum(finding.fixable for finding in result.findings)
-    summary = count(faults, "fault") if faults else "No faults"
-    summary += f", {count(notices, 'notice')}." if notices else "."
-    of_review = sorted(
-        (one for one in result.findings if one.check in CHECKS), key=lambda one: [*CHECKS].index(one.check)
     )
+
+
+def _fixed(result: Diagnosis) -> str:
+    return "\n".join(f"fixed: {finding}" for finding in result.fixed)
+
+
+def _findings(result: Diagnosis) -> Iterator[str]:
+    of_review = [finding for check in CHECKS for finding in result.findings if finding.check == check]
     unlisted = set(of_review[_MOST_OF_REVIEW:])
-    parts = [
-        "\n".join(stores) or "There is no store yet. `mematrix setup` makes one.",
-        "\n".join(f"fixed: {finding}" for finding in result.fixed),
-        *(
-            f"{finding.level}: {finding}\n  {finding.remedy}".rstrip()
-            for finding in result.findings
-            if finding not in unlisted
-        ),
-        f"notice: `mematrix review` has {count(len(unlisted), 'more finding')}." if unlisted else "",
-        summary + (f" `mematrix doctor --fix` mends {fixable}." if fixable else ""),
-    ]
-    report(result, escape_invisible("\n\n".join(filter(None, parts)) + "\n"), as_json)
-    raise typer.Exit(0 if result.ok else 1)
+    for finding in result.findings:
+        if finding not in unlisted:
+            yield f"{finding.level}: {finding}\n  {finding.remedy}".rstrip()
+    if unlisted:
+        yield f"notice: `mematrix review` has {count(len(unlisted), 'more finding')}."
+
+
+def _summary(result: Diagnosis) -> str:
+    faults = sum(finding.level == "fault" for finding in result.findings)
+    totals = [count(faults, "fault") if faults else "No faults"]
+    if notices := len(result.findings) - faults:
+        totals.append(count(notices, "notice"))
+    sentences = [f"{', '.join(totals)}."]
+    if fixable := sum(finding.fixable for finding in result.findings):
+        sentences.append(f"`mematrix doctor --fix` mends {fixable}.")
+    return " ".join(sentences)

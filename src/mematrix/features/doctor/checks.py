@@ -27,12 +27,13 @@ from mematrix.store.index.queries import Queries
 
 FAULT, NOTICE = "fault", "notice"
 _FIX = "Run `mematrix doctor --fix`."
+_QUOTED_CHARACTERS = 60
 
 
 @dataclass(frozen=True, slots=True)
 class Finding:
     level: str  # "fault" if it needs mending, or "notice" if it is only worth a look
-    check: str
+    check: str  # its code, such as "repeated-id"
     path: str
     line: int | None
     problem: str
@@ -41,17 +42,17 @@ class Finding:
     fixable: bool = field(default=False, kw_only=True)  # by --fix
 
     def __str__(self) -> str:
-        return f"{self.path}{f':{self.line}' if self.line else ''}: {self.problem}"
+        return Problem(self.check, self.problem, path=self.path, line=self.line or 0).message
 
 
-def _about(record: Record, level: str, check: str, problem: str, remedy: str = _FIX) -> Finding:
-    return Finding(level, check, record.path, record.line, problem, remedy, record.id, fixable=remedy == _FIX)
+def _about(record: Record, level: str, check: str, problem: str, remedy: str, *, fixable: bool = False) -> Finding:
+    return Finding(level, check, record.path, record.line, problem, remedy, record.id, fixable=fixable)
 
 
 def _finding(level: str, problem: Problem, check: str = "", *, fixable: bool = False) -> Finding:
-    cause = problem.cause if problem.cause.startswith(problem.path) else problem.cause[:1].upper() + problem.cause[1:]
     check = check or problem.code
-    return Finding(level, check, problem.path, problem.line or None, cause, problem.remedy, fixable=fixable)
+    sentence = problem.cause[:1].upper() + problem.cause[1:]  # `--json` gives it apart from its path
+    return Finding(level, check, problem.path, problem.line or None, sentence, problem.remedy, fixable=fixable)
 
 
 def everything(caller: Caller) -> list[Finding]:
@@ -93,30 +94,36 @@ def _folder(index: Index) -> Iterator[Finding]:
     for path in index.listing.leftovers:
         yield Finding(NOTICE, "leftover", path, None, "An interrupted write left this behind.", _FIX, fixable=True)
     if store.exists() and store.allows(store.folder):
-        yield from _layout(store)
+        if not store.project_root:
+            yield from _unread(store)
+        yield from _git_files(store)
 
 
-def _layout(store: Store) -> Iterator[Finding]:
-    """Markdown files where they are never read, and the files that git needs."""
+def _unread(store: Store) -> Iterator[Finding]:
+    """Markdown files at the top of the personal store, where they are never read."""
     with suppress(OSError):
-        for name in () if store.project_root else os.listdir(store.folder):
+        for name in os.listdir(store.folder):
             if name.lower().endswith(".md") and not name.lower().startswith(("readme", ".")):
                 problem, remedy = "No file at the top of the store is read.", "Move it into global/."
                 yield Finding(NOTICE, "unread", store.path(name), None, problem, remedy)
+
+
+def _git_files(store: Store) -> Iterator[Finding]:
+    """The files that a store needs when it is in a git repository."""
     if not git.enclosing(os.path.realpath(store.folder)):
         return
     for name, needed, harm in (
-        (".gitattributes", "merge=union", "two branches that add memories will conflict"),
-        (".gitignore", ".lock", "git may commit the lock"),
+        (".gitattributes", "merge=union", "Two branches that add memories will conflict."),
+        (".gitignore", ".lock", "Git may commit the lock."),
     ):
         path = store.path(name)
         if not os.path.lexists(path):
-            yield Finding(NOTICE, "layout", path, None, f"This is missing, so {harm}.", _FIX, fixable=True)
+            yield Finding(NOTICE, "layout", path, None, f"This is missing. {harm}", _FIX, fixable=True)
             continue
         with suppress(OSError, MematrixError):
             if store.allows(path) and needed.encode() not in files.read(path)[0]:
-                remedy = f"Add it, or delete the file. Then {_FIX.lower()}"
-                yield Finding(NOTICE, "layout", path, None, f"This has no `{needed}`, so {harm}.", remedy)
+                remedy = "Add it, or delete the file and then run `mematrix doctor --fix`."
+                yield Finding(NOTICE, "layout", path, None, f"This has no `{needed}`. {harm}", remedy)
 
 
 def _settings(store: Store) -> Iterator[Finding]:
@@ -136,7 +143,10 @@ def _files(index: Index) -> Iterator[Finding]:
 
 
 def _losers(index: Index) -> dict[str, list[Record]]:
-    """The lines that another line or a tombstone hides, by id. Conflict copies are reported separately."""
+    """The lines that don't count, by id: another line has the same id, or the memory was forgotten or replaced.
+
+    Lines in conflict copies are left out, because those files are reported whole.
+    """
     losers: dict[str, list[Record]] = {}
     for record in Queries(index).losing_lines():
         if not is_conflict_copy(record.path):
@@ -145,7 +155,7 @@ def _losers(index: Index) -> dict[str, list[Record]]:
 
 
 def repeated(index: Index) -> Iterator[tuple[Record, list[Record]]]:
-    """Each signed memory whose id stands on several lines, with the lines that lost."""
+    """Each memory whose comment gives an id that stands on several lines, with the lines that don't count."""
     losers = _losers(index)
     for winner in Queries(index).live_with_ids(*losers):
         if winner.signed and not is_conflict_copy(winner.path):
@@ -153,11 +163,15 @@ def repeated(index: Index) -> Iterator[tuple[Record, list[Record]]]:
 
 
 def returned(view: View, index: Index) -> Iterator[tuple[Record, bool]]:
-    """Each line that a tombstone hides, and whether it is safe to delete because its words were archived or purged."""
+    """Each line of a forgotten or replaced memory that a merge brought back, and whether it is safe to delete.
+
+    It is safe if the archive has the same words, or if the user purged the memory and has not edited the line since.
+    """
     losers = _losers(index)
     living = {record.id for record in Queries(index).live_with_ids(*losers)}
     gone = losers.keys() - living
-    gone -= reverts.hidden_by_leftovers(view) if gone else set()
+    if gone:
+        gone -= reverts.hidden_by_leftovers(view)
     for record in (record for memory_id, lines in losers.items() if memory_id in gone for record in lines):
         events = view.queries.events_of(record.id)
         is_kept = any((event.text, event.reason) == (record.text, record.reason) for event in events)
@@ -172,12 +186,16 @@ def outranked(view: View, index: Index) -> Iterator[tuple[Record, Record]]:
         for one in held[:-1]
         if view.index_for(one) is index
     ]
-    spared = reverts.hidden_by_leftovers(view) if pairs else set()
-    return ((loser, winner) for loser, winner in pairs if loser.id not in spared)
+    if not pairs:
+        return
+    spared = reverts.hidden_by_leftovers(view)
+    yield from ((loser, winner) for loser, winner in pairs if loser.id not in spared)
 
 
 def _place(record: Record, seen_from: Record) -> str:
-    return f"line {record.line}" if record.path == seen_from.path else f"{record.path}:{record.line}"
+    if record.path == seen_from.path:
+        return f"line {record.line}"
+    return f"{record.path}:{record.line}"
 
 
 def _merges(view: View, index: Index) -> Iterator[Finding]:
@@ -185,21 +203,27 @@ def _merges(view: View, index: Index) -> Iterator[Finding]:
         for loser in losers:
             place = _place(winner, loser)
             problem = f"The id {loser.id} is repeated, and the memory at {place} is the one that counts."
-            differs = (loser.text, loser.reason) != (winner.text, winner.reason)
-            remedy = f"{_FIX[:-1]} to move these words to its history, or delete one's comment to keep both."
-            yield replace(_about(loser, FAULT, "repeated-id", problem), remedy=remedy if differs else _FIX)
+            remedy = _FIX
+            if (loser.text, loser.reason) != (winner.text, winner.reason):
+                remedy = (
+                    "Run `mematrix doctor --fix` to move these words to its history, "
+                    "or delete one's comment to keep both."
+                )
+            yield _about(loser, FAULT, "repeated-id", problem, remedy, fixable=True)
     for record, can_go in returned(view, index):
         remedy = _FIX if can_go else "Delete the line, or only its comment to keep it as a new memory."
         problem = f"{record.id} was forgotten or replaced, but a merge has left its line here. Recall leaves it out."
-        yield _about(record, NOTICE, "returned-line", problem, remedy)
+        yield _about(record, NOTICE, "returned-line", problem, remedy, fixable=can_go)
     for loser, winner in outranked(view, index):
         problem = f"The value at {_place(winner, loser)} is later, and has this one's key."
-        yield _about(loser, NOTICE, "old-value", problem)
+        yield _about(loser, NOTICE, "old-value", problem, _FIX, fixable=True)
 
 
 def _shared_ids(view: View) -> Iterator[Finding]:
-    personal = set(Queries(view.user).live_ids()) if view.project else set()
-    for record in Queries(view.project).live(EVERYTHING) if view.project else ():
+    if not view.project:
+        return
+    personal = set(Queries(view.user).live_ids())
+    for record in Queries(view.project).live(EVERYTHING):
         if record.id in personal:
             problem = f"The id {record.id} is repeated in your personal memory."
             yield _about(record, FAULT, "repeated-id", problem, "Delete the comment from one of the two lines.")
@@ -210,16 +234,23 @@ def _secrets(view: View) -> Iterator[Finding]:
         # A secret in a line that we wrote, and nobody has edited, was saved with --allow-secret.
         is_archived = isinstance(record, ArchiveEvent)
         was_allowed = record.signed and not (record.retouched or record.was or is_archived)
-        is_history = is_archived and view.get(record.id)
-        erase = "Delete this line" if is_history else f"Erase it with `mematrix forget --purge {record.id}`"
         problem = f"This seems to hold {record.secret}, so it is kept out of synced blocks and the hook."
-        remedy = f"{erase}, and replace the secret if the file was shared."
+        if is_archived and view.get(record.id):
+            # The secret is only in an earlier wording, and purging would erase the memory as it is now too.
+            remedy = "Delete this line, and replace the secret if the file was shared."
+        else:
+            command = f"mematrix forget --purge {record.id}"
+            remedy = f"Erase it with `{command}`, and replace the secret if the file was shared."
         yield _about(record, NOTICE if was_allowed else FAULT, "secret", problem, remedy)
 
 
 def _quoted(record: Record) -> str:
+    if record.secret:
+        return record.id
     words = " ".join(record.text.split())
-    return record.id if record.secret else f'{record.id} "{words if len(words) <= 60 else words[:59] + "…"}"'
+    if len(words) > _QUOTED_CHARACTERS:
+        words = words[: _QUOTED_CHARACTERS - 1] + "…"
+    return f'{record.id} "{words}"'
 
 
 def _of_review(caller: Caller, view: View) -> Iterator[Finding]:
@@ -260,6 +291,8 @@ def _blocks(caller: Caller) -> Iterator[Finding]:
 
 def _agents(caller: Caller) -> Iterator[Finding]:
     for wiring in agents_wiring(caller):
-        if wiring.state != "fine":
-            level, name = (FAULT, f"{AGENTS[wiring.agent].title}: ") if wiring.state == "broken" else (NOTICE, "")
-            yield Finding(level, "agent", wiring.path, None, name + wiring.problem, wiring.remedy)
+        if wiring.state == "broken":
+            problem = f"{AGENTS[wiring.agent].title}: {wiring.problem}"
+            yield Finding(FAULT, "agent", wiring.path, None, problem, wiring.remedy)
+        elif wiring.state != "fine":
+            yield Finding(NOTICE, "agent", wiring.path, None, wiring.problem, wiring.remedy)

@@ -61,7 +61,9 @@ def doctor(caller: Caller, *, fix: bool) -> Diagnosis:
 def _with_refusal(finding: Finding, refusals: dict[str, MematrixError]) -> Finding:
     """If `--fix` could not mend this finding, give the reason as its remedy."""
     error = refusals.get(finding.path)
-    return replace(finding, remedy=str(error), fixable=False) if error and finding.fixable else finding
+    if error and finding.fixable:
+        return replace(finding, remedy=str(error), fixable=False)
+    return finding
 
 
 def _mend(caller: Caller, findings: list[Finding]) -> dict[str, MematrixError]:
@@ -72,9 +74,12 @@ def _mend(caller: Caller, findings: list[Finding]) -> dict[str, MematrixError]:
     def attempt(*paths: str) -> Iterator[None]:
         try:
             yield
-        except (MematrixError, OSError) as error:
-            cause = files.write_error(error.filename, error) if isinstance(error, OSError) else error
-            refusals.update({path: refusals.get(path, cause) for path in paths})
+        except OSError as error:
+            for path in paths:
+                refusals.setdefault(path, files.write_error(error.filename or path, error))
+        except MematrixError as error:
+            for path in paths:
+                refusals.setdefault(path, error)
 
     for index in caller.view().indexes:
         store = index.store
@@ -103,8 +108,11 @@ def _settle(writer: Writer, index: Index) -> None:
         writer.retire(loser, "replaced", winner)
     writer.commit()
     for winner, _ in checks.repeated(index):
-        # A hand-edited line wins because its checksum is off. With a new checksum it needs a later time to win.
-        up = later_than(winner.up or winner.at or writer.now, winner) if winner.retouched else winner.up
+        # Of lines with one id, one that was edited by hand counts first, and then the latest. Rewriting the line
+        # removes the sign of that edit, so it gets a later time to stay ahead of copies on other machines.
+        up = winner.up
+        if winner.retouched:
+            up = later_than(winner.up or winner.at or writer.now, winner)
         writer.revise(winner, replace(winner, up=up), keep_history=False)
     for record, can_go in checks.returned(writer.view, index):
         if can_go:
