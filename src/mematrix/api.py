@@ -95,7 +95,7 @@ class Mematrix:
         return self._run(interview.status if status else interview.setup, lang)
 
     def setup_answer(self, question: str, answer: str, lang: str | None = None) -> Remembered | None:
-        """Save the answer to the question with this id, as a sentence. An empty answer or "skip" saves nothing."""
+        """Save the answer to the question with this id, under its label. An empty answer or "skip" saves nothing."""
         from mematrix.features.setup import interview
 
         return self._run(interview.answer, question, answer, lang)

@@ -1,6 +1,7 @@
 """`setup`: the interview, or a report of how far it has come."""
 
 import sys
+from itertools import groupby
 from typing import Annotated
 
 import typer
@@ -9,9 +10,8 @@ from mematrix.cli import options
 from mematrix.cli.output import opened, report
 from mematrix.cli.setup.conversation import INTERRUPTED, Conversation
 from mematrix.cli.setup.next_steps import offer
-from mematrix.cli.setup.words import WORDS, heading
 from mematrix.features.setup.interview import Setup
-from mematrix.features.setup.script import STAGES
+from mematrix.features.setup.table import table
 from mematrix.language.text import escape_invisible
 from mematrix.render.lines import line
 
@@ -38,35 +38,34 @@ def setup(
         if not status and state.next:
             code = Conversation(memory, state, sys.stderr if as_json else sys.stdout).run()
             state = memory.setup(state.lang, status=True)
-    report(state, _status(state) if status else _closing(state), as_json)
+    describe = _status if status else _closing
+    report(state, describe(state), as_json)
     if not (status or as_json or code == INTERRUPTED):
-        offer(WORDS[state.lang], can_ask=can_ask)
+        offer(table().words[state.lang], can_ask=can_ask)
     raise typer.Exit(code)
 
 
 def _progress(state: Setup) -> str:
-    words = WORDS[state.lang]
-    total = len(state.known) + len(state.remaining)
-    return words.missing.format(len(state.known), total) if state.remaining else words.complete
+    words = table().words[state.lang]
+    if not state.remaining:
+        return words["complete"]
+    return words["missing"].format(answered=len(state.known), total=len(state.known) + len(state.remaining))
 
 
 def _closing(state: Setup) -> str:
-    return escape_invisible(f"{_progress(state)}\n{WORDS[state.lang].onward.format(state.path)}\n")
+    onward = table().words[state.lang]["onward"].format(path=state.path)
+    return escape_invisible(f"{_progress(state)}\n{onward}\n")
 
 
 def _status(state: Setup) -> str:
-    words = WORDS[state.lang]
-    lines = [] if state.exists else [words.absent]
-    shown: set[str] = set()  # one memory may answer several questions
-    for stage in STAGES:
-        memories = {
-            memory.id: memory
-            for known in state.known
-            for memory in known.memories
-            if known.stage == stage and memory.id not in shown
-        }
-        shown.update(memories)
-        lines += [heading(stage, words), *map(line, memories.values()), ""] if memories else []
+    words = table().words[state.lang]
+    lines = []
+    if not state.exists:
+        lines.append(words["absent"])
+    for stage, questions in groupby(state.known, lambda known: known.stage):
+        memories = {memory.id: memory for known in questions for memory in known.memories}
+        lines += [words[stage], *map(line, memories.values()), ""]
     lines.append(_progress(state))
-    lines += [words.next.format(state.next.question)] if state.next else []
+    if state.next:
+        lines.append(words["next"].format(question=state.next.question))
     return "".join(f"{text}\n" for text in lines)

@@ -1,4 +1,4 @@
-"""What `setup` offers at its end: those of import, install and search by meaning that apply on this machine."""
+"""What `setup` offers at its end: a workspace, import, install and search by meaning, where they apply."""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -11,14 +11,14 @@ from mematrix.api import Mematrix
 from mematrix.cli.install import install
 from mematrix.cli.output import fail, opened, say, short
 from mematrix.cli.semantic import semantic
-from mematrix.cli.setup.words import Words
 from mematrix.cli.transfer import import_
+from mematrix.cli.workspace import init
 from mematrix.errors import MematrixError
 from mematrix.features.semantic import DOWNLOAD_MB, is_on
+from mematrix.features.setup.table import sort_of_reply
 from mematrix.language.text import escape_invisible
 
 _MOST_PATHS = 3
-_YES = ("y", "yes", "ok", "sure", "是", "好", "好的", "要", "可以")
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,12 +28,12 @@ class _Step:
     run: Callable[[], None]
 
 
-def offer(words: Words, *, can_ask: bool) -> None:
+def offer(words: dict[str, str], *, can_ask: bool) -> None:
     """Name each step with its command, and at a terminal run those that the user agrees to."""
     with opened() as memory:
         steps = list(_steps(memory, words, can_ask=can_ask))
     if steps:
-        say(f"\n{words.steps}\n")
+        say(f"\n{words['steps']}\n")
     for step in steps:
         say(escape_invisible(f"\n{step.reason}\n  mematrix {step.command}\n"))
         if can_ask and _agrees(words):
@@ -44,19 +44,29 @@ def offer(words: Words, *, can_ask: bool) -> None:
                 fail(error)
 
 
-def _steps(memory: Mematrix, words: Words, *, can_ask: bool) -> Iterator[_Step]:
-    if paths := [short(found.path) for found in memory.import_().found]:
-        listed = ", ".join(paths[:_MOST_PATHS]) + ", …" * (len(paths) > _MOST_PATHS)
-        yield _Step(words.import_.format(listed), "import", import_)
+def _steps(memory: Mematrix, words: dict[str, str], *, can_ask: bool) -> Iterator[_Step]:
+    found = memory.import_().found
+    shared = [each.path for each in found if each.scope == "project"]
+    if shared and not memory.workspace().path:
+        yield _Step(words["workspace"].format(paths=_listed(shared)), "workspace init", init)
+    if found:
+        yield _Step(words["import"].format(paths=_listed([each.path for each in found])), "import", import_)
     with suppress(MematrixError):  # no agent is on this machine
         if agents := [AGENTS[each.agent].title for each in memory.install(dry_run=True).agents if each.changes]:
-            yield _Step(words.install.format(", ".join(agents)), "install", install)
+            yield _Step(words["install"].format(agents=", ".join(agents)), "install", install)
     if can_ask and not is_on():
-        yield _Step(words.semantic.format(DOWNLOAD_MB), "semantic on", lambda: semantic("on"))
+        yield _Step(words["semantic"].format(size=DOWNLOAD_MB), "semantic on", lambda: semantic("on"))
 
 
-def _agrees(words: Words) -> bool:
+def _listed(paths: list[str]) -> str:
+    names = [short(path) for path in paths[:_MOST_PATHS]]
+    if len(paths) > _MOST_PATHS:
+        names.append("…")
+    return ", ".join(names)
+
+
+def _agrees(words: dict[str, str]) -> bool:
     try:
-        return input(f"{words.confirm} ").strip().lower() in _YES
+        return sort_of_reply(input(f"{words['confirm']} ")) == "yes"
     except EOFError:
         return False
