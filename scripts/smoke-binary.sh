@@ -99,7 +99,7 @@ exits 0 mematrix export --format sqlite -o "$top/all.sqlite"
 says '"ok": true' mematrix doctor --json
 
 step "hook and mcp"
-says "My name is Lin" mematrix hook claude-code <<<'{}'
+says "What to call me: Lin" mematrix hook claude-code <<<'{}'
 hello='{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18"}}'
 ask='{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"recall","arguments":{"query":"database"}}}'
 says "Chose Postgres" mematrix mcp <<<"$hello"$'\n'"$ask"

@@ -9,10 +9,10 @@ import typer
 from mematrix.agents.registry import AGENTS
 from mematrix.api import Mematrix
 from mematrix.cli.install import install
+from mematrix.cli.memories.workspace import init
 from mematrix.cli.output import fail, opened, say, short
 from mematrix.cli.semantic import semantic
 from mematrix.cli.transfer import import_
-from mematrix.cli.workspace import init
 from mematrix.errors import MematrixError
 from mematrix.features.semantic import DOWNLOAD_MB, is_on
 from mematrix.features.setup.table import sort_of_reply
