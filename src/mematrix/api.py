@@ -55,7 +55,7 @@ class Mematrix:
         progress: Progress | None = None,
     ) -> None:
         self._caller = Caller(home, cwd, now, source=source, progress=progress)
-        self._turn = threading.RLock()
+        self._lock = threading.RLock()
 
     def __enter__(self) -> Self:
         return self
@@ -65,7 +65,7 @@ class Mematrix:
 
     def close(self) -> None:
         """Let go of the index files. A later call opens them again."""
-        with self._turn:
+        with self._lock:
             self._caller.close()
 
     @property
@@ -75,7 +75,7 @@ class Mematrix:
 
     @contextmanager
     def _call(self) -> Iterator[Caller]:
-        with self._turn:
+        with self._lock:
             self._caller.begin()
             try:
                 yield self._caller
@@ -139,15 +139,11 @@ class Mematrix:
         self, lines: Iterable[Line], *, dry_run: bool = False, **defaults: Any
     ) -> tuple[Remembered, ...]:
         """Save many: JSON lines or dicts with remember's options. If one is bad, none is saved."""
-        return tuple(self._remember_each(lines, dry_run=dry_run, **defaults))
-
-    def _remember_each(self, lines: str | Iterable[Line], *, dry_run: bool, **defaults: Any) -> Iterator[Remembered]:
-        """The command line prints each result as it comes, since a million of them would fill the memory."""
         from mematrix.features.memories.batch import save_batch
         from mematrix.features.memories.drafting import Options
 
         with self._call() as caller:
-            yield from save_batch(caller, lines, Options(**defaults), dry_run=dry_run)
+            return tuple(save_batch(caller, lines, Options(**defaults), dry_run=dry_run))
 
     def recall(
         self,
@@ -267,10 +263,11 @@ class Mematrix:
         allow_secret: bool = False,
     ) -> Handoff:
         """Record unfinished work for the next agent. With no text, give the open handoff, or `close` it."""
-        given = arguments(locals())
         from mematrix.features.memories.handoff import handoff
 
-        return self._run(handoff, **given)
+        return self._run(
+            handoff, text, done=done, tried=tried, next=next, close=close, source=source, allow_secret=allow_secret
+        )
 
     def workspace(self) -> Workspace:
         """The current project, and what its workspace holds."""
@@ -330,10 +327,18 @@ class Mematrix:
         targets: Targets = None,
     ) -> Synced:
         """Copy the project's memory, or with `global_` the user's, into a marked block of the agents' context files."""
-        given = arguments(locals())
         from mematrix.features.sync.run import sync
 
-        return self._run(sync, **given)
+        return self._run(
+            sync,
+            check=check,
+            dry_run=dry_run,
+            adopt=adopt,
+            force=force,
+            remove=remove,
+            global_=global_,
+            targets=targets,
+        )
 
     def review(self, *, dismiss: str | Iterable[str] = ()) -> Review:
         """What needs a decision, the most harmful first. `dismiss` first settles the findings about these ids."""

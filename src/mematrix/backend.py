@@ -32,7 +32,7 @@ class Backend(Mematrix):
 
     def exclusively(self) -> AbstractContextManager[object]:
         """Keep other threads out, so that `problems` are still those of this thread's call when it reads them."""
-        return self._turn
+        return self._lock
 
     @property
     def is_in_project(self) -> bool:
@@ -45,9 +45,13 @@ class Backend(Mematrix):
 
         return self._run(needs_project, text, Options(**options))
 
-    def remember_each(self, lines: str | Iterable[Line], **options: Any) -> Iterator[Remembered]:
+    def remember_each(self, lines: str | Iterable[Line], *, dry_run: bool, **defaults: Any) -> Iterator[Remembered]:
         """`remember_batch`, giving each result as it comes, since a million of them would fill the memory."""
-        return self._remember_each(lines, **options)
+        from mematrix.features.memories.batch import save_batch
+        from mematrix.features.memories.drafting import Options
+
+        with self._call() as caller:
+            yield from save_batch(caller, lines, Options(**defaults), dry_run=dry_run)
 
     def agenda(self) -> Agenda:
         """What `review` finds, with the choices that settle each finding."""

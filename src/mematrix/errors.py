@@ -14,7 +14,7 @@ class Problem:
     file: "notes.md: it is read-only."
     """
 
-    # Not a dataclass, because the MCP server starts without importing that module.
+    # Not a dataclass, because a hook with nothing to say exits without importing that module.
     def __init__(self, code: str, cause: str, remedy: str = "", path: str = "", line: int = 0) -> None:
         self.code, self.cause, self.remedy, self.path, self.line = code, cause, remedy, path, line
 

@@ -10,6 +10,7 @@ import pytest
 
 from mematrix import Mematrix, __version__
 from mematrix.cli.main import COMMANDS, build
+from mematrix.features.memories.correct import Changes
 from mematrix.features.memories.drafting import Options
 from mematrix.mcp.catalog import TOOLS
 
@@ -31,6 +32,13 @@ def test_an_option_of_remember_is_in_every_interface():
     assert options <= set(inspect.signature(Mematrix.remember).parameters)
     assert options <= {parameter.name for parameter in build("remember").commands["remember"].params}
     assert options - {"allow_secret"} <= set(TOOLS["remember"]["inputSchema"]["properties"])
+
+
+def test_an_option_of_edit_is_in_the_library_and_the_command():
+    options = {field.name for field in fields(Changes)}
+
+    assert options <= set(inspect.signature(Mematrix.edit).parameters)
+    assert options - {"if_text", "if_as"} <= {parameter.name for parameter in build("edit").commands["edit"].params}
 
 
 def test_the_shell_completes_commands():

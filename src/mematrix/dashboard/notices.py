@@ -23,11 +23,11 @@ class Notices:
     """The latest notices, each under a token. It may be shared between threads."""
 
     def __init__(self) -> None:
-        self._turn = threading.Lock()
+        self._lock = threading.Lock()
         self._kept: dict[str, Notice] = {}
 
     def add(self, notice: Notice) -> str:
-        with self._turn:
+        with self._lock:
             self._kept[token := secrets.token_hex(8)] = notice
             if len(self._kept) > _KEPT:
                 del self._kept[next(iter(self._kept))]
@@ -38,12 +38,12 @@ class Notices:
 
     def last_decision(self) -> str | None:
         """The token of the latest decision that can still be undone."""
-        with self._turn:
+        with self._lock:
             return next((token for token, notice in reversed(self._kept.items()) if notice.decision), None)
 
     def take_decision(self, token: str) -> Decision | None:
         """Gives a decision once only, so that it can't be undone twice."""
-        with self._turn:
+        with self._lock:
             if decision := self.get(token).decision:
                 self._kept[token] = replace(self._kept[token], decision=None)
             return decision

@@ -10,6 +10,7 @@ from mematrix.cli.tables import print_table
 from mematrix.features.memories import describe
 from mematrix.features.overview.stats import Stats
 from mematrix.language.text import count, escape_invisible
+from mematrix.model.filters import arguments
 from mematrix.model.memory import Memory
 from mematrix.render.lines import in_full, teacher, teammate_name
 
@@ -34,18 +35,9 @@ def list_(
 
     Example: `mematrix list --kind rule --scope project`
     """
+    given = arguments(locals(), "as_json")
     with opened() as memory:
-        result = memory.list(
-            archived=archived,
-            since=since,
-            until=until,
-            scope=scope,
-            kind=kind,
-            tags=tags,
-            source=source,
-            limit=limit,
-            all_projects=all_projects,
-        )
+        result = memory.list(**given)
     if as_json:
         say_json(result)
     elif result.memories:
