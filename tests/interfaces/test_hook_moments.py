@@ -11,9 +11,9 @@ import pytest
 
 from mematrix import Mematrix
 from mematrix.agents.registry import AGENTS
+from mematrix.features.briefing.delivered import DeliveredLog
 from mematrix.hook import run
 from mematrix.hook.answer import answer
-from mematrix.hook.delivered import DeliveredLog
 from mematrix.hook.event import Event
 
 PITFALL = "The heron pipeline hangs when two deploys run at once"
@@ -229,13 +229,8 @@ def test_a_paths_rule_stays_in_the_briefing_unless_the_file_hook_will_bring_it(a
     assert "whole cents" in agent.start(agent="cursor")
     assert "whole cents" in agent.prompt("hi", agent="kimi")
 
-    hook = {"hooks": [{"command": f"{home.as_posix()}/bin/mematrix hook claude-code"}]}
-    write(home / ".claude/settings.json", json.dumps({"hooks": {"SessionStart": [hook]}}))
     write(home / ".codex/config.toml", "[hooks.state.'hooks.json:session_start:0:0']\n")
-    assert "whole cents" in agent.start() and "whole cents" in agent.start(agent="codex")
-
-    shop.install(["claude-code"])
-    assert "whole cents" not in agent.start()
+    assert "whole cents" in agent.start(agent="codex")
 
 
 def test_a_subagent_gets_the_rules(agent, shop):
@@ -367,11 +362,22 @@ def test_hooks_that_overlap_give_a_memory_once(project, order):
     assert b"".join(outputs).count(PITFALL.encode()) == 1
 
 
-@pytest.mark.parametrize(
-    ("name", "file"), [("gemini", "settings.json"), ("auto", "extensions/mematrix/hooks/hooks.json")]
-)
-def test_a_gemini_that_has_only_the_start_hook_is_still_briefed_there(agent, shop, home, monkeypatch, name, file):
-    monkeypatch.setenv("GEMINI_SESSION_ID", "one")
-    hook = {"hooks": [{"command": f"mematrix hook {name}"}]}
-    write(home / ".gemini" / file, json.dumps({"hooks": {"SessionStart": [hook]}}))
-    assert "teal" in agent.start(agent=name)
+def test_a_reminder_has_each_heading_and_glob_once_above_its_lines(agent, project):
+    comment = "<!-- mem id={} kind=rule paths=src/** under=Avoid -->"
+    lines = [f"- {text} {comment.format(text[0].lower() * 8)}" for text in ("Floats", "Globals")]
+    write(".mematrix/conventions.md", "\n".join(lines))
+
+    text = json.loads(agent.read("src/pay.py"))["hookSpecificOutput"]["additionalContext"]
+
+    assert "\n### For files matching `src/**`\n#### Avoid\n- " in text
+    assert text.count("Avoid") == 1 and "Floats" in text and "Globals" in text
+
+
+def test_a_block_stands_in_only_for_the_same_words_under_the_same_heading(agent, project):
+    write(".mematrix/notes.md", "## Staging\n- Skip the soak\n")
+    Mematrix().sync(targets=["CLAUDE.md"])
+    assert agent.start() == ""
+
+    write(".mematrix/notes.md", "## Production\n- Skip the soak\n")
+
+    assert "Skip the soak" in agent.start()

@@ -5,8 +5,8 @@ import re
 import pytest
 
 from mematrix import Mematrix
+from mematrix.language.protocol import END_OF_NOTES
 from mematrix.language.text import escape_invisible
-from mematrix.render.lines import END_OF_NOTES
 
 FILLER = "with enough further words to be as long as a real memory usually is"
 
@@ -55,17 +55,55 @@ def test_it_ends_with_the_subjects_that_were_left_out(project, memory, clock):
     assert "left out, about:" in last and "WeasyPrint" in last and "对账" in last
 
 
-def test_a_plain_heading_stands_once_and_a_condition_on_every_line(project, memory):
-    (project / ".mematrix/notes.md").write_text(
-        "## Frontend\n- Vite builds it\n- Vue renders it\n## Never\n### Git\n- Force-push\n## When deploying\n- Drain\n"
-    )
-    memory.remember("Use Redis locks", kind="rejected", paths="jobs/**")
+MESSY = """\
+## Frontend
+- Vite builds it
+- Vue renders it
+## Never
+### Git
+- Force-push
+## Abandoned carts
+- Send the reminder email after 24 hours
+## 2. **Rejected approaches:**
+- MongoDB
+## やってはいけないこと
+- 本番で移行を流す
+"""
 
-    text = memory.recall().text
 
-    assert text.count("Frontend") == 1
-    for words in ("- Never: Force-push [", "- When deploying: Drain [", "- For `jobs/**`: Rejected: Use Redis locks ["):
-        assert words in text
+def test_every_heading_stands_once_above_its_lines_unless_it_only_names_their_kind(project, memory):
+    (project / ".mematrix/notes.md").write_text(MESSY, "utf-8")
+    memory.remember("The queue is NATS", to="project/notes")
+
+    assert re.sub(r" \[.*\]", "", memory.recall().text).splitlines() == [
+        *("## From the repository: rules", "### Never › Git", "- Force-push", ""),
+        *("## From the repository: tried and rejected", "- Rejected: MongoDB", ""),
+        *("## From the repository: facts", "- The queue is NATS"),
+        *("### Frontend", "- Vite builds it", "- Vue renders it"),
+        *("### Abandoned carts", "- Send the reminder email after 24 hours"),
+        *("### やってはいけないこと", "- 本番で移行を流す"),
+    ]
+
+
+def test_a_memory_that_is_shown_by_itself_has_its_heading_in_front(project, memory):
+    (project / ".mematrix/notes.md").write_text(MESSY, "utf-8")
+    (project / ".mematrix/deprecated.md").write_text("# Deprecated\n- Call the billing API\n")
+
+    assert '- Under "Never › Git": Force-push [' in memory.recall("force-push").text
+    assert '- Under "deprecated": Call the billing API [' in memory.recall("billing").text
+
+
+def test_globs_stand_once_above_the_lines_that_share_them(project, memory):
+    for text in ("Use Redis locks", "Poll the table"):
+        memory.remember(text, kind="rejected", paths="jobs/**")
+    memory.remember("GraphQL", kind="rejected")
+
+    assert re.sub(r" \[.*\]", "", memory.recall().text).splitlines()[1:] == [
+        "- Rejected: GraphQL",
+        "### For files matching `jobs/**`",
+        "- Rejected: Use Redis locks",
+        "- Rejected: Poll the table",
+    ]
 
 
 def test_a_file_says_what_its_comment_does_and_the_text_stays(repo, memory, store):
@@ -137,9 +175,8 @@ def test_emoji_and_scripts_that_need_joiners_are_left_alone(text):
     assert escape_invisible(text) == text
 
 
-@pytest.mark.parametrize("heading", ["Forbidden", "红线", "Never", "When deploying"])
-def test_an_imported_lines_heading_is_said_once(project, memory, heading):
-    (project / "rules.md").write_text(f"## {heading}\n- Force-push\n", "utf-8")
-    memory.import_(project / "rules.md")
+def test_a_heading_that_an_older_import_put_into_the_words_is_said_once(project, memory):
+    line = "- 红线: Force-push <!-- mem id=h1h1h1h1 kind=rule by=import:rules.md under=红线 -->\n"
+    (project / ".mematrix/conventions.md").write_text(f"## 红线\n{line}", "utf-8")
 
-    assert f"\n- {heading}: Force-push [" in memory.recall().text
+    assert memory.recall().text.count("红线") == 1

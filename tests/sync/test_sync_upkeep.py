@@ -9,9 +9,9 @@ import mdformat
 import pytest
 
 from mematrix.features.blocks.upkeep import states
+from mematrix.features.briefing.delivered import DeliveredLog
 from mematrix.features.caller import Caller
 from mematrix.hook.answer import answer
-from mematrix.hook.delivered import DeliveredLog
 from mematrix.hook.event import Event
 
 END = "<!-- MEMATRIX:END"

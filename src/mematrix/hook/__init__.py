@@ -6,18 +6,18 @@ It runs after every tool call, and then usually has nothing to say. So everythin
 import os
 import sys
 
-from mematrix.hook.delivered import DeliveredLog
+from mematrix.features.briefing.delivered import DeliveredLog
+from mematrix.features.briefing.watch import Watch
 from mematrix.hook.event import Event, read_event
-from mematrix.hook.watch import Watch
 
 
 def run(args: list[str]) -> int:
     name, home, unknown = _arguments(args)
     try:
         event = read_event()
-        given = DeliveredLog(name, event.context)
-        watch = Watch(home, event.folder, event.files() if event.moment == "file" else [])
-        if not given.lost_briefing and _needs_no_answer(event, given, watch):
+        log = DeliveredLog(name, event.context)
+        watch = Watch(home, event.folder, event.files())
+        if not log.lost_briefing and _needs_no_answer(event, log, watch):
             return 0
         from mematrix.hook import answer
 
@@ -26,7 +26,7 @@ def run(args: list[str]) -> int:
             # Exit code 2 would make the agent drop the user's prompt, so only a person who types it gets that.
             if not answer.knows(name):
                 return 0 if event.has_input else 2
-        sys.stdout.buffer.write(answer.answer(name, event, home, given, watch))
+        sys.stdout.buffer.write(answer.answer(name, event, home, log, watch))
         sys.stdout.buffer.flush()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit fails again
@@ -48,8 +48,8 @@ def _arguments(args: list[str]) -> tuple[str, str | None, list[str]]:
     return name, home, [word for word in words if word != name]
 
 
-def _needs_no_answer(event: Event, given: DeliveredLog, watch: Watch) -> bool:
+def _needs_no_answer(event: Event, log: DeliveredLog, watch: Watch) -> bool:
     if event.moment == "prompt":
         # Qwen Code sends an empty prompt after every tool call.
-        return given.briefing is not None and not event.prompt()
-    return event.moment == "file" and watch.candidates is not None and given.keys.issuperset(watch.candidates)
+        return log.briefing is not None and not event.prompt()
+    return event.moment == "file" and watch.candidates is not None and log.keys.issuperset(watch.candidates)

@@ -52,6 +52,8 @@ class Event:
 
     def files(self) -> list[str]:
         """The files that a tool has read or edited, as absolute paths."""
+        if self.moment != "file":
+            return []
         from mematrix.hook.tools import files_of
 
         arguments = self.fields.get("tool_input", self.fields.get("toolArgs"))

@@ -7,7 +7,8 @@ payments" does not. Any other heading is shown with its lines, whatever it says.
 import re
 from collections.abc import Sequence
 
-REJECTED = "Rejected: "
+from mematrix.model.kinds import kind_named
+
 PATH_JOINT = " › "  # between the headings of a path, in a memory's `section`
 
 # These say no more than the kind does, so a memory of that kind can be shown without them.
@@ -67,7 +68,8 @@ def kind_under(titles: Sequence[str]) -> str | None:
 
 def only_names(title: str, kind: str) -> bool:
     """Whether a heading says nothing but that its lines are of this kind."""
-    return _NAMED_KINDS.get(_plain(title)) == kind
+    plain = _plain(title)
+    return _NAMED_KINDS.get(plain) == kind or plain == kind_named(kind).title.lower()
 
 
 def telling_titles(section: str, kind: str) -> list[str]:

@@ -12,6 +12,8 @@ FILE_BYTES = 32 * MIB
 FILE_LINES = 1_000_000  # each may be a memory, and a million of those just fit in 1 GB
 IMPORT_BYTES = 256 * MIB
 NESTING = 64
+# The most that we hand an agent at once. Codex cuts the middle out of a text at about 10,000 bytes.
+AGENT_BYTES = 9000
 
 
 def spell_size(size: int) -> str:

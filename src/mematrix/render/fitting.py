@@ -26,10 +26,14 @@ def fit(
     """
 
     def left_out(number: int, names: str = "") -> str:
-        return f"\n{count(number, 'more memory', 'more memories')} left out{names and f', about: {names}'}. {how}\n"
+        if names:
+            names = f", about: {names}"
+        return f"\n{count(number, 'more memory', 'more memories')} left out{names}. {how}\n"
 
     room = float("inf") if budget is None else budget
-    kept, text = lay_out(room) if least_bytes <= room else ([], "")
+    kept, text = list[Memory](), ""
+    if least_bytes <= room:
+        kept, text = lay_out(room)
     if len(kept) == total:
         return kept, text
     for_names = min(_SUBJECT_BYTES, room * _SUBJECT_SHARE) if about else 0
@@ -45,8 +49,12 @@ def lay_out_results(memories: Sequence[Memory], room: float) -> Rendered:
     """Search results, best first."""
     kept, texts = [], []
     for memory in memories:
-        where = memory.scope if memory.is_timeline else f"{memory.scope}/{memory.topic}"
-        text = lines.line(memory, where=f"{where}{lines.JOINT}{lines.FROM_REPOSITORY}" if memory.is_shared else where)
+        where = f"{memory.scope}/{memory.topic}"
+        if memory.is_timeline:
+            where = memory.scope
+        elif memory.is_shared:
+            where += lines.JOINT + lines.FROM_REPOSITORY
+        text = lines.line(memory, where=where)
         if size(text) < room:
             room -= size(text) + 1
             kept.append(memory)

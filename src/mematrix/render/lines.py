@@ -1,69 +1,67 @@
-"""A memory as a list item that is true by itself, and such an item read back."""
+"""A memory as a list item for an agent, and such an item read back."""
 
 import re
 from collections.abc import Iterable
-from functools import lru_cache
 
-from mematrix.language.headings import REJECTED, governs, reverses, says_rejected
+from mematrix.language.headings import says_rejected
+from mematrix.language.protocol import NOTES_START, REJECTED, SETUP_TAG, WHY
 from mematrix.language.text import escape_invisible, one_line
 from mematrix.model.memory import Memory
 from mematrix.model.record import MANUAL
+from mematrix.render.outline import heading_of, spell_globs
 
 JOINT = " · "
 FROM_REPOSITORY = "from the repository"
-END_OF_NOTES = "(End of the recorded notes.)"
-_USUAL_TOPICS = (
-    "architecture",
-    "conventions",
-    "troubleshooting",
-    "notes",
-    "state",
-    "profile",
-    "technical",
-    "preferences",
-)
 
 
-@lru_cache(maxsize=1024)
-def titles(scope: str, topic: str, section: str) -> tuple[list[str], str]:
-    """The names above a memory: those that it would be untrue without, and the others as one heading."""
-    # An import's topic is named after the folder that it came from, which says little.
-    name = topic.partition("/")[2] if topic.startswith("from-") else topic
-    names = [name] if name and scope != "timeline" and name not in (*_USUAL_TOPICS, "handoffs") else []
-    headings = section.split(" › ") if section else []
-    plain = [title for title in headings if not governs(title)]
-    # An import has already put a governing file name into the words or the headings.
-    governing = [name for name in names if governs(name) and not topic.startswith("from-")]
-    # The first heading may be the note's name, as in "Bob › Health › Food", so a long path loses its middle.
-    plain = [name for name in names if name not in governing] + plain[:1] + plain[1:][-2:]
-    heading = " › ".join({title.casefold(): title for title in plain}.values())
-    return governing + list(filter(governs, headings)), one_line(heading)
+def _gap(text: str) -> str:
+    """What parts a text from a label. A text of several lines may begin or end with a fence, which needs its line."""
+    return "\n" if "\n" in text else " "
 
 
-def conditioned(text: str, kind: str, governing: list[str], paths: Iterable[str]) -> str:
-    """A text with its paths, its conditions and its "never" in front, where no reader can miss them."""
-    globs = ", ".join(f"`{glob}`" for glob in paths)
-    leads = [f"For {globs}"] if globs else []
-    # An import has put the heading into the words as well.
-    said = text.partition(":")[0].split(" › ") if governing and ":" in text else []
-    leads += (lead for title in governing if (lead := title.rstrip(":： ")) not in said)
-    if kind == "rejected" and not (says_rejected(text) or any(map(reverses, governing))):
-        leads.append(REJECTED.rstrip(": "))
-    gap = "\n" if "\n" in text else " "
-    return f"{one_line(': '.join(leads))}:{gap}{text}" if leads else text
+def under(heading: str, text: str) -> str:
+    """A text that is shown by itself, with its heading in front."""
+    if not heading:
+        return text
+    return f'Under "{heading}":{_gap(text)}{text}'
+
+
+def titles(_scope: str, _topic: str, section: str) -> tuple[list[str], str]:
+    return section.splitlines(), ""
+
+
+def conditioned(text: str, _kind: str, headings: list[str], _paths: Iterable[str]) -> str:
+    return under("".join(headings), text)
+
+
+def with_verdict(text: str, kind: str) -> str:
+    """A rejected approach says that it is one, wherever it is shown."""
+    if kind != "rejected" or says_rejected(text):
+        return text
+    return f"{REJECTED.strip()}{_gap(text)}{text}"
 
 
 def statement(memory: Memory) -> str:
     """Its key, text and reason."""
-    text = f"{memory.key}: {memory.text}" if memory.key and memory.kind == "state" else memory.text
-    if not memory.reason:
-        return text
-    return f"{text}\n— Why: {memory.reason}" if "\n" in text else f"{text} — Why: {memory.reason}"
+    text = memory.text
+    if memory.key and memory.kind == "state":
+        text = f"{memory.key}: {text}"
+    if memory.reason:
+        text += f"{_gap(text)}{WHY.lstrip()}{memory.reason}"
+    return text
+
+
+def own_heading(memory: Memory) -> str:
+    """The heading of a memory that is shown by itself. Only a line that was written in a file relies on its name."""
+    return heading_of(memory, with_topic=short_source(memory.source) == "imported" or memory.source == MANUAL)
 
 
 def in_full(memory: Memory) -> str:
-    governing = titles(memory.scope, memory.topic, memory.section or "")[0]
-    return conditioned(statement(memory), memory.kind, governing, memory.paths)
+    """Its statement with its globs and its heading in front, where no reader can miss them."""
+    text = under(own_heading(memory), with_verdict(statement(memory), memory.kind))
+    if memory.paths:
+        return f"For {spell_globs(memory.paths)}:{_gap(text)}{text}"
+    return text
 
 
 def teammate_name(memory: Memory) -> str:
@@ -82,73 +80,81 @@ def teammate(memory: Memory) -> str:
 
 def teacher(memory: Memory) -> str:
     """Who taught it. A repository's memory is never signed as the user's, unless git says that they saved it."""
-    is_unknown = memory.is_shared and not memory.by_me and "user" in memory.source.lower()
-    return "" if is_unknown else memory.source
+    if memory.is_shared and not memory.by_me and "user" in memory.source.lower():
+        return ""
+    return memory.source
+
+
+def short_source(source: str) -> str:
+    if source.startswith("import:"):
+        return "imported"
+    return "user" if source == MANUAL else source
+
+
+def subject_tags(tags: Iterable[str]) -> list[str]:
+    """The tags that say what a memory is about. The interview's only say which question it answers."""
+    return [tag for tag in tags if not tag.startswith(SETUP_TAG)]
 
 
 def kept_inside(text: str) -> str:
     """A memory's words, escaped so that they can't pass for one of our headings or for the end of the notes."""
-    text = re.sub(r"(?m)^((?:- )?[ \t]*)(?=##+ |# Mematrix)", r"\1\\", text) if "# " in text else text
-    return re.sub(r"(?i)(end of the)\s+(recorded notes)", r"\1\\ \2", text) if "recorded" in text.lower() else text
+    if "# " in text:
+        text = re.sub(rf"(?m)^((?:- )?[ \t]*)(?=##+ |{NOTES_START})", r"\1\\", text)
+    if "recorded" in text.lower():
+        text = re.sub(r"(?i)(end of the)\s+(recorded notes)", r"\1\\ \2", text)
+    return text
+
+
+def heading_line(level: int, title: str) -> str:
+    return f"{'#' * level} {kept_inside(title)}"
 
 
 def item(memory: Memory, *labels: str | None) -> str:
-    """A list item that ends with the memory's id, these labels, and whatever limits its truth."""
-    until, stale = memory.expires and f"until {memory.expires[:10]}", memory.stale and f"stale: {memory.stale}"
-    files = f"see {', '.join(memory.files)}" if memory.files else ""
-    ending = one_line(JOINT.join(filter(None, (memory.id, *labels, until, stale or files))))
-    ending = ending.replace("[", "(").replace("]", ")")
-    words = in_full(memory)
-    gap = "\n" if "\n" in words else " "
-    return kept_inside(escape_invisible(f"- {words}{gap}[{ending}]").replace("\n", "\n  "))
+    """A list item that is true by itself. It ends with the memory's id and these labels."""
+    return _item(in_full(memory), memory, list(labels))
+
+
+def item_in_outline(memory: Memory, *labels: str | None) -> str:
+    """A list item that must be shown under the memory's `subheadings`."""
+    return _item(with_verdict(statement(memory), memory.kind), memory, list(labels))
+
+
+def _item(words: str, memory: Memory, labels: list[str | None]) -> str:
+    if memory.expires:
+        labels.append(f"until {memory.expires[:10]}")
+    if memory.stale:
+        labels.append(f"stale: {memory.stale}")
+    elif memory.files:
+        labels.append(f"see {', '.join(memory.files)}")
+    ending = one_line(JOINT.join(filter(None, (memory.id, *labels)))).replace("[", "(").replace("]", ")")
+    return kept_inside(escape_invisible(f"- {words}{_gap(words)}[{ending}]").replace("\n", "\n  "))
 
 
 def line(memory: Memory, *, where: str = "") -> str:
     """An item with all of its signature, for search results and replies."""
-    heading = titles("timeline", "", memory.section or "")[1]
-    return item(
-        memory,
-        memory.kind,
-        where,
-        teacher(memory),
-        teammate(memory),
-        memory.created and memory.created[:10],
-        memory.project and f"in {memory.project}",
-        heading and f"under {heading}",
-        " ".join(f"#{tag}" for tag in memory.tags if not tag.startswith("setup-")),
-        "pinned" if memory.pinned else "",
-    )
+    labels = [memory.kind, where, teacher(memory), teammate(memory), (memory.created or "")[:10]]
+    if memory.project:
+        labels.append(f"in {memory.project}")
+    labels.append(" ".join(f"#{tag}" for tag in subject_tags(memory.tags)))
+    if memory.pinned:
+        labels.append("pinned")
+    return item(memory, *labels)
 
 
-def is_passing(memory: Memory) -> bool:
-    """Whether it was true of a certain day, and so needs its date."""
-    return memory.kind in ("note", "state")
-
-
-def for_agent(memory: Memory, replaces: str = "") -> str:
-    """An item that can stand alone in an agent's context, with no heading above it."""
-    heading = titles(memory.scope, memory.topic, memory.section or "")[1]
-    return item(
-        memory,
-        "pitfall" if memory.kind == "bug" else memory.kind,
-        FROM_REPOSITORY if memory.is_shared else "",
-        teammate(memory),
-        memory.created[:10] if memory.created and is_passing(memory) else "",
-        heading and f"under {heading}",
-        replaces and f"replaces {replaces}",
-    )
-
-
-def short_source(source: str) -> str:
-    return "user" if source == MANUAL else "imported" if source.startswith("import:") else source
+def day_it_held(memory: Memory) -> str:
+    """The date of a memory that was true of a certain day. Any other needs none."""
+    if memory.created and memory.kind in ("note", "state"):
+        return memory.created[:10]
+    return ""
 
 
 def read_line(pasted: str) -> tuple[str, str] | None:
     """The id and words of what looks like an `item`, or like a line of a memory file."""
+    words = label = ""
     if pasted.endswith("-->"):
         words, _, label = pasted.rpartition("<!-- mem id=")
     elif pasted.endswith("]"):
         words, _, label = pasted.rpartition("[")
-    else:
+    if not words:
         return None
-    return (label.split(" ")[0].rstrip("]"), words.removeprefix("- ").replace("\n  ", "\n").strip()) if words else None
+    return label.split(" ")[0].rstrip("]"), words.removeprefix("- ").replace("\n  ", "\n").strip()

@@ -7,14 +7,11 @@ Within a kind, different sorts of memory take turns, so that none can crowd out 
 from collections.abc import Callable, Sequence
 from itertools import chain, zip_longest
 
-from mematrix.model.kinds import AGELESS
+from mematrix.model.kinds import AGELESS, kind_named
 from mematrix.model.record import Record, milliseconds
 
-# The user's own pins and rules have queues apart from the repository's, so a repository can't push them out.
-_WEIGHTS = {
-    "own pin": 100, "pin": 40, "own rule": 32, "rule": 16, "bug": 8, "decision": 4, "rejected": 3, "convention": 2.5,
-    "state": 2, "fact": 2, "preference": 3.5, "profile": 1, "note": 1.5,
-}  # fmt: skip
+# The queues that are not kinds. The user's own pins and rules are apart, so that a repository can't push them out.
+_WEIGHTS = {"own pin": 100, "pin": 40, "own rule": 32, "profile": 1}
 # Of these, the oldest take turns with the newest, since people say the basic things first. Of a fact or a decision,
 # that could show an old one and leave out the one that overturned it.
 _BASICS_COME_FIRST = ("preference", "convention", "profile")
@@ -22,6 +19,7 @@ _BASICS_COME_FIRST = ("preference", "convention", "profile")
 _USUAL_BYTES = 200
 # After this many memories in a row that don't fit, the rest of a queue is not worth trying.
 _MISSES = 8
+_RECALLED, _NEWEST, _TYPED_OR_IMPORTED = range(3)
 
 
 def is_diary(record: Record) -> bool:
@@ -30,32 +28,40 @@ def is_diary(record: Record) -> bool:
 
 
 def _queue_name(record: Record) -> str:
-    own = "" if record.is_shared else "own "
-    if record.pinned or record.kind == "rule":
-        return own + ("pin" if record.pinned else "rule")
+    if record.pinned:
+        return "pin" if record.is_shared else "own pin"
+    if record.kind == "rule" and not record.is_shared:
+        return "own rule"
     if is_diary(record):
         return "note"
-    if record.kind in (*AGELESS, "convention", "state", "preference"):
+    if kind_named(record.kind).is_for_team or record.kind == "preference":
         return record.kind
-    return "profile" if own and not record.project else "fact"
+    if record.is_shared or record.project:
+        return "fact"
+    return "profile"
+
+
+def _lane_and_rank(record: Record, position: int, hits: Callable[[Record], int]) -> tuple[int, tuple[int, int, int]]:
+    if not is_diary(record):
+        if count := hits(record):
+            return _RECALLED, (-count, -milliseconds(record.at), -position)
+        if record.at is None or record.source.startswith("import:"):
+            return _TYPED_OR_IMPORTED, (0, 0, position)
+    return _NEWEST, (0, -milliseconds(record.at), -position)
 
 
 def _in_turn(
     positions: list[int], records: Sequence[Record], hits: Callable[[Record], int], longest: float
 ) -> list[int]:
     """A queue's order. The most recalled, the newest, and lines that were typed or imported take turns."""
-    lanes: dict[tuple[object, ...], list[tuple[float, int, int]]] = {}
+    lanes: dict[tuple[object, ...], list[tuple[int, int, int]]] = {}
     for position in positions:
         record = records[position]
-        is_lasting = not is_diary(record)
-        count = hits(record) if is_lasting else 0
-        is_bulk = is_lasting and (record.at is None or record.source.startswith("import:"))
-        sort = 0 if count else 2 if is_bulk else 1
-        rank = (-count, -milliseconds(record.at), -position) if sort < 2 else (0, 0, position)
-        lanes.setdefault((sort, not record.is_shared, not record.project), []).append(rank)
+        lane, rank = _lane_and_rank(record, position, hits)
+        lanes.setdefault((lane, not record.is_shared, not record.project), []).append(rank)
     ranked = [sorted(lanes[name]) for name in sorted(lanes)]
     if _queue_name(records[positions[0]]) in _BASICS_COME_FIRST:
-        ranked += [lane[::-1] for name, lane in zip(sorted(lanes), ranked, strict=True) if name[0] == 1]
+        ranked += [lane[::-1] for name, lane in zip(sorted(lanes), ranked, strict=True) if name[0] == _NEWEST]
     turns = zip_longest(*ranked)
     order = dict.fromkeys(abs(rank[2]) for rank in chain.from_iterable(turns) if rank)
     return sorted(order, key=lambda position: len(records[position].text) > longest)
@@ -72,11 +78,13 @@ def share_out(
     used, misses = dict.fromkeys(queues, 0), dict.fromkeys(queues, 0)
 
     def wait(name: str) -> tuple[float, str]:
-        return (used[name] + min(len(records[queues[name][-1]].text), _USUAL_BYTES)) / _WEIGHTS[name], name
+        weight = _WEIGHTS.get(name) or kind_named(name).weight
+        return (used[name] + min(len(records[queues[name][-1]].text), _USUAL_BYTES)) / weight, name
 
     while queues:
         name = min(queues, key=wait)
         taken = take(queues[name].pop())
-        used[name], misses[name] = used[name] + taken, 0 if taken else misses[name] + 1
+        used[name] += taken
+        misses[name] = 0 if taken else misses[name] + 1
         if not queues[name] or misses[name] > _MISSES:
             del queues[name]

@@ -5,9 +5,11 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import islice, takewhile
 
+from mematrix.language.headings import PATH_JOINT
 from mematrix.language.text import one_line, size
 from mematrix.model.record import Record
-from mematrix.render.lines import titles
+from mematrix.render.lines import subject_tags
+from mematrix.render.outline import heading_of
 
 _LONGEST = 24
 _NAME_ENOUGH = 8
@@ -17,25 +19,33 @@ _FILLERS = """a about all always an and are as at be but by can do don't for fro
     never no not of on only or our should so that the this to use was we were when with you"""
 
 
+def _is_capitalised_inside(word: str, text: str) -> bool:
+    return word[0].isupper() and not text.startswith(word)
+
+
 def _subject(record: Record, fillers: set[str]) -> str:
     """Its key, tag or heading; or else a word that looks like a name; or else how it begins."""
-    heading = titles(record.scope, record.topic, record.section)[1].rpartition(" › ")[2]
-    for label in (record.key, *(tag for tag in record.tags if not tag.startswith("setup-")), heading):
+    heading = heading_of(record).rpartition(PATH_JOINT)[2]
+    for label in (record.key, *subject_tags(record.tags), heading):
         if 0 < len(label) <= _LONGEST:
             return label
     text = record.text[:160]
     words = [word.rstrip(".-/") for word in re.findall(r"[A-Za-z][A-Za-z0-9_./+#'-]*", text)]
     words = [word for word in words if 1 < len(word) <= _LONGEST and word.lower() not in fillers]
-    opening = text[:4].isalpha() and min(text[:4]) > "\u3000"  # in Chinese, which has no spaces
-    names = (word for word in words if "_" in word or not (word[1:] if text.startswith(word) else word).islower())
-    name = next(names, "") or ("" if opening else next(iter(words), ""))
+    names = (word for word in words if "_" in word or not word[1:].islower() or _is_capitalised_inside(word, text))
+    name = next(names, "")
+    opens_in_chinese = text[:4].isalpha() and min(text[:4]) > "\u3000"
+    if words and not name and not opens_in_chinese:
+        name = words[0]
     if len(name) >= _NAME_ENOUGH:
         return name
     # A short name says little without the words that follow it.
     clause = re.split(r"[,;:.]\s|[，。；：（(`\n—]", text[text.find(name) :])[0].strip()
     if not clause.isascii():
         # A Latin name stands out by itself. Other words are cut at a particle, or else at a length.
-        return name if len(name) > 3 else re.split(r"(?<=..)[的是要会在\d]", clause[: len(name) + 8])[0].strip() or name
+        if len(name) > 3:
+            return name
+        return re.split(r"(?<=..)[的是要会在\d]", clause[: len(name) + 8])[0].strip() or name
     return " ".join(takewhile(lambda word: word.lower() not in fillers, clause.split()[:3]))[:_LONGEST] or name
 
 

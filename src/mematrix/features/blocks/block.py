@@ -5,32 +5,17 @@ import zlib
 from collections import Counter
 from collections.abc import Sequence
 
-from mematrix.features.blocks.checksums import seal, wording
+from mematrix.features.blocks.checksums import checksum_comment, wording
+from mematrix.language.protocol import BLOCK_HEADINGS, PRETTIER_OFF, PRETTIER_ON, PROJECT_TITLE, USER_TITLE
 from mematrix.model.record import Record
+from mematrix.render.outline import Outline, Titles, subheadings
 from mematrix.render.shares import share_out
 from mematrix.store.markdown.fences import closes, opens
-
-# In the order in which they are shown. Any other kind goes with the facts.
-HEADINGS = {
-    "rule": "Rules",
-    "rejected": "Tried and rejected",
-    "decision": "Decisions",
-    "convention": "Conventions",
-    "preference": "Preferences",
-    "bug": "Pitfalls",
-    "state": "Current state",
-    "fact": "Facts",
-}
-PROJECT_TITLE, USER_TITLE = "Project memory", "The user's memory"
-# Prettier rewrites the code in a fence that names its language, which would look like someone's edit.
-HANDS_OFF = ("<!-- prettier-ignore-start -->", "<!-- prettier-ignore-end -->")
 
 _PROJECT_NOTE = "Written by `mematrix sync` from `.mematrix/`. Add or change memories there, not here."
 _USER_NOTE = "Written by `mematrix sync --global`. Add memories with `mematrix remember`, not here."
 # For what differs between files: the markers, and a pointer to another file.
 _RESERVED = 190
-
-_MISSES = 30
 
 # What would start a heading, a rule, raw HTML, a link's definition or a fence of tildes.
 _STRUCTURE = re.compile(
@@ -54,8 +39,12 @@ def _inline(match: re.Match[str]) -> str:
     if not match["mention"]:
         return match[0]
     # Agents read a bare @word as a file to import. Backticks that touch would run together.
-    before, after = match.string[: match.start()], match.string[match.end() :]
-    return f"{' ' * before.endswith('`')}`{match[0]}`{' ' * after.startswith('`')}"
+    quoted = f"`{match[0]}`"
+    if match.string.endswith("`", 0, match.start()):
+        quoted = f" {quoted}"
+    if match.string.startswith("`", match.end()):
+        quoted = f"{quoted} "
+    return quoted
 
 
 def _prose(line: str) -> str:
@@ -71,7 +60,7 @@ def _fence_end(lines: Sequence[str], start: int) -> int | None:
 
 
 def entry(record: Record) -> str:
-    """A memory as a sealed list item, in which its words can be nothing but text."""
+    """A memory as a list item with its checksum, in which its words can be nothing but text."""
     lines = wording(record).replace("<!--", "<\\!--").split("\n")
     safe: list[str] = []
     while (start := len(safe)) < len(lines):
@@ -79,29 +68,61 @@ def entry(record: Record) -> str:
         safe += lines[start:end] if end else [_prose(lines[start])]
     item = "\n".join((f"- {safe[0]}", *(f"  {line}" if line.strip() else "" for line in safe[1:])))
     gap = "\n  " if len(safe) > 1 else " "
-    return f"{item}{gap}{seal(item)}\n"
+    return f"{item}{gap}{checksum_comment(item)}\n"
 
 
 def paragraph(text: str) -> str:
-    return f"{text} {seal(text)}\n\n"
+    return f"{text} {checksum_comment(text)}\n\n"
+
+
+def _heading(titles: Titles) -> str:
+    """A kind's heading is known by its words. Those under it are anyone's words, so they have checksums."""
+    if len(titles) == 1:
+        return f"### {titles[0]}\n\n"
+    title = _INLINE.sub(_inline, titles[-1].replace("<!--", "<\\!--"))
+    return paragraph(f"{'#' * (len(titles) + 2)} {title}")
 
 
 def _kind(record: Record) -> str:
-    return record.kind if record.kind in HEADINGS else "fact"
+    return record.kind if record.kind in BLOCK_HEADINGS else "fact"
 
 
-def _ending(left_out: Counter[str], is_personal: bool) -> str:
-    note = _USER_NOTE if is_personal else _PROJECT_NOTE
-    if not left_out:
-        return paragraph(note)
-    counts = ", ".join(f"{HEADINGS[kind].lower()}: {left_out[kind]}" for kind in HEADINGS if left_out[kind])
-    where = "Run `mematrix recall`" if is_personal else "Read `.mematrix/*.md`"
-    return paragraph(f"{left_out.total()} more left out for lack of room ({counts}). {where} for all. {note}")
+def _frame(left_out: Counter[str], is_personal: bool) -> tuple[str, str]:
+    """The block's title and its closing note."""
+    title, note, where = PROJECT_TITLE, _PROJECT_NOTE, "Read `.mematrix/*.md`"
+    if is_personal:
+        title, note, where = USER_TITLE, _USER_NOTE, "Run `mematrix recall`"
+    if left_out:
+        counts = ", ".join(
+            f"{name.lower()}: {left_out[kind]}" for kind, name in BLOCK_HEADINGS.items() if left_out[kind]
+        )
+        note = f"{left_out.total()} more left out for lack of room ({counts}). {where} for all. {note}"
+    return f"## {title}\n\n", paragraph(note)
 
 
-def _choose(records: Sequence[Record], room: int) -> dict[str, dict[int, str]]:
-    """The entries that fit, by kind and position."""
-    chosen: dict[str, dict[int, str]] = {}
+def _guarded(sections: str) -> str:
+    return f"{PRETTIER_OFF}\n\n{sections}{PRETTIER_ON}\n\n"
+
+
+def _hash(text: str) -> int:
+    return zlib.crc32(text.encode(errors="replace"))
+
+
+def _order(record: Record, position: int) -> tuple[int, ...]:
+    """Where an entry goes among its kind. Two branches that both added at the end would always conflict.
+
+    So each memory goes where a hash of its words puts it. Lines that were typed or imported together keep their order.
+    """
+    kind = list(BLOCK_HEADINGS).index(_kind(record))
+    if not record.signed or record.was or record.source.startswith("import:"):
+        return kind, _hash(record.place), 0, position
+    return kind, _hash("".join(subheadings(record)) or record.text), _hash(record.text), position
+
+
+def _choose(records: Sequence[Record], room: int) -> tuple[Outline[str], Counter[str]]:
+    """The entries that fit, and how many of each kind don't."""
+    outline: Outline[str] = Outline()
+    left_out = Counter(map(_kind, records))
     is_guarded = False
 
     def take(position: int) -> int:
@@ -109,42 +130,35 @@ def _choose(records: Sequence[Record], room: int) -> dict[str, dict[int, str]]:
         record = records[position]
         if len(record.text) >= room:
             return 0
-        kind, text = _kind(record), entry(record)
-        needed = size(text) + (0 if kind in chosen else size(f"### {HEADINGS[kind]}\n\n\n"))
-        needed += size("\n\n".join((*HANDS_OFF, ""))) if "```" in text and not is_guarded else 0
-        if needed > room:
+        titles, text = (BLOCK_HEADINGS[_kind(record)], *subheadings(record)), entry(record)
+        added = text + "".join(f"{_heading(path)}\n" for path in outline.unopened(titles))
+        has_fence = "```" in added
+        if has_fence and not is_guarded:
+            added = _guarded(added)
+        if size(added) > room:
             return 0
-        chosen.setdefault(kind, {})[position] = text
-        room, is_guarded = room - needed, is_guarded or "```" in text
-        return needed
+        outline.add(titles, _order(record, position), text)
+        left_out[_kind(record)] -= 1
+        room -= size(added)
+        is_guarded |= has_fence
+        return size(added)
 
     share_out(records, room, take)
-    return {kind: chosen[kind] for kind in HEADINGS if kind in chosen}
-
-
-def _standing(record: Record, position: int) -> tuple[int, int]:
-    """Where an entry goes among its kind. Two branches that both added at the end would always conflict.
-
-    So each memory goes where a hash of its words puts it. Lines that were typed or imported together keep their order.
-    """
-    is_in_a_run = not record.signed or record.was or record.source.startswith("import:")
-    return zlib.crc32(
-        (f"{record.place} {record.section}" if is_in_a_run else record.text).encode(errors="replace")
-    ), position
+    return outline, +left_out
 
 
 def render(records: Sequence[Record], budget: int, *, is_personal: bool = False) -> tuple[str, int]:
     """The block's body, and how many memories the budget left out. `records` are in file order."""
-    title = f"## {USER_TITLE if is_personal else PROJECT_TITLE}\n\n"
-    everything = Counter(map(_kind, records))
-    for expected in (Counter[str](), everything):
-        chosen = _choose(records, budget - _RESERVED - size(title + _ending(expected, is_personal)))
-        if not (left_out := everything - Counter({kind: len(entries) for kind, entries in chosen.items()})):
-            break
+    room = budget - _RESERVED
+    outline, left_out = _choose(records, room - size("".join(_frame(Counter(), is_personal))))
+    if left_out:  # The note that says so needs room too.
+        outline, left_out = _choose(records, room - size("".join(_frame(Counter(map(_kind, records)), is_personal))))
     sections = ""
-    for kind, entries in chosen.items():
-        order = sorted(entries, key=lambda position: _standing(records[position], position))
-        sections += f"### {HEADINGS[kind]}\n\n{''.join(entries[position] for position in order)}\n"
+    for titles, entries in outline.sections():
+        sections += _heading(titles)
+        if entries:
+            sections += "".join(entries) + "\n"
     if "```" in sections:
-        sections = f"{HANDS_OFF[0]}\n\n{sections}{HANDS_OFF[1]}\n\n"
-    return title + sections + _ending(left_out, is_personal), left_out.total()
+        sections = _guarded(sections)
+    title, note = _frame(left_out, is_personal)
+    return title + sections + note, left_out.total()

@@ -1,46 +1,69 @@
-"""Reading a block back: which of it we wrote, and which someone has typed."""
+"""Reading a block back: which of it we wrote, and which someone has typed. The hook loads this."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-from mematrix.features.blocks.block import HANDS_OFF, HEADINGS, PROJECT_TITLE, USER_TITLE
-from mematrix.features.blocks.checksums import essence, essence_of, sealed, split_seal
+from mematrix.features.blocks.checksums import intact_entries, normalized, normalized_line, split_checksum
 from mematrix.features.blocks.markers import MarkerError
-from mematrix.store.markdown.blocks import Scanner, TooDeepError
+from mematrix.language import protocol
+from mematrix.language.headings import PATH_JOINT
 
-# Our lines that carry no seal, each with the kind of what stands under it.
-_FRAME = {essence(heading): kind for kind, heading in HEADINGS.items()}
-_FRAME |= {essence(line): "" for line in (PROJECT_TITLE, USER_TITLE, *HANDS_OFF)}
+_KIND_LEVEL = 3
+# Our lines that carry no checksum, each with the kind of what stands under it.
+_FRAME = {normalized(heading): kind for kind, heading in protocol.BLOCK_HEADINGS.items()}
+_FRAME |= {normalized(line): "" for line in (protocol.PROJECT_TITLE, protocol.USER_TITLE)}
+_FRAME |= {normalized(line): "" for line in (protocol.PRETTIER_OFF, protocol.PRETTIER_ON)}
 
 Numbered = list[tuple[int, str]]
 
 
-@dataclass(frozen=True, slots=True)
-class Typed:
+class Typed(NamedTuple):
     """Something in a block that we did not write."""
 
     text: str
     line: int
-    kind: str = ""  # that of our heading above it
-    section: str = ""  # a heading typed above it
+    kind: str  # that of our heading above it
+    titles: tuple[str, ...]  # the other headings above it, ours or typed
+
+    @property
+    def section(self) -> str:
+        return PATH_JOINT.join(title for title in self.titles if not _globs_in(title))
+
+    @property
+    def paths(self) -> list[str]:
+        return [glob for title in self.titles for glob in _globs_in(title)]
+
+    @property
+    def meaning(self) -> str:
+        return meaning_of(self.titles, self.text)
 
 
-@dataclass(frozen=True, slots=True)
-class BlockContents:
+class BlockContents(NamedTuple):
     typed: tuple[Typed, ...]
-    essences: frozenset[str]  # of the entries that are ours
+    meanings: frozenset[str]  # of the entries that are ours
     outline: tuple[str, ...] | None  # equal for two blocks that differ only in layout; None if it needs mending
 
 
+def meaning_of(titles: Sequence[str], text: str) -> str:
+    """What entries are compared by. The same words under another heading are another statement."""
+    return "\n".join(map(normalized, (*titles, text)))
+
+
+def _globs_in(title: str) -> list[str]:
+    return re.findall(r"`([^`]+)`", title) if title.startswith(protocol.FOR_FILES) else []
+
+
 def read_body(lines: Sequence[str], first_line: int = 1, *, known: Collection[str] = ()) -> BlockContents:
-    """Read the lines between the markers. Typed lines whose essence is `known` are passed over. Raises MarkerError."""
-    sides = _sides([(number, line.rstrip("\r\n")) for number, line in enumerate(lines, first_line)])
-    readings = [_read_side(side) for side in sides]
-    typed = {one.text: one for reading in readings for one in reading.typed if essence_of(one.text) not in known}
+    """Read the lines between the markers. Typed lines whose meaning is `known` are passed over. Raises MarkerError."""
+    numbered = [(number, line.rstrip("\r\n")) for number, line in enumerate(lines, first_line)]
+    sides = [_Side(side) for side in _sides(numbered)]
+    typed = {(one.titles, one.text): one for side in sides for one in side.typed if one.meaning not in known}
+    is_sound = len(sides) == 1 and not sides[0].typed
     return BlockContents(
         tuple(sorted(typed.values(), key=lambda one: one.line)),
-        frozenset().union(*(reading.essences for reading in readings)),
-        readings[0].outline if len(readings) == 1 and not readings[0].typed else None,
+        frozenset(meaning for side in sides for meaning in side.meanings),
+        tuple(sides[0].outline) if is_sound else None,
     )
 
 
@@ -48,13 +71,15 @@ def _sides(lines: Numbered) -> list[Numbered]:
     """The block as each side of a git conflict has it; or just itself."""
     ours: Numbered = []
     theirs: Numbered = []
-    into, opened_at, has_conflict = [ours, theirs], 0, False
+    into, opened_at, sides = [ours, theirs], 0, [ours]
     for number, line in lines:
-        mark = line[:7] if line[7:8] in ("", " ") else ""
+        mark = line.partition(" ")[0]
         if mark == "<<<<<<<" and not opened_at:
-            into, opened_at, has_conflict = [ours], number, True
-        elif mark in ("|||||||", "=======") and opened_at:
-            into = [theirs] if mark == "=======" else []
+            into, opened_at, sides = [ours], number, [ours, theirs]
+        elif mark == "|||||||" and opened_at:
+            into = []
+        elif mark == "=======" and opened_at:
+            into = [theirs]
         elif mark == ">>>>>>>" and opened_at:
             into, opened_at = [ours, theirs], 0
         elif mark in ("<<<<<<<", "|||||||", ">>>>>>>"):
@@ -65,72 +90,98 @@ def _sides(lines: Numbered) -> list[Numbered]:
                 side.append((number, line))
     if opened_at:
         raise MarkerError(opened_at, "a git conflict reaches outside the memory block", "Resolve the conflict")
-    return [ours, theirs] if has_conflict else [ours]
+    return sides
 
 
-def _read_side(lines: Numbered) -> BlockContents:
-    entries = {span.start: (span, digits, words) for span, digits, words in sealed([line for _, line in lines])}
-    typed: list[Typed] = []
-    outline: list[str] = []
-    run: Numbered = []
-    kind, position = "", 0
-    while position < len(lines):
-        line = lines[position][1]
-        frame = essence(line).strip("#") if line[:1] in "#<" else ""
-        if position not in entries and frame not in _FRAME:
-            run.append(lines[position])
-            position += 1
-            continue
-        typed += _pieces(run, kind)
-        run = []
-        if position in entries:
-            span, digits, _ = entries[position]
-            outline.append(digits)
-            # Our closing note ends the last section: a line added at the very end is of no particular kind.
-            kind, position = kind if line.lstrip()[0] in "-*+" else "", span.stop
-        else:
-            outline.append(frame)
-            kind, position = _FRAME[frame], position + 1
-    typed += _pieces(run, kind)
-    return BlockContents(tuple(typed), frozenset(words for _, _, words in entries.values()), tuple(outline))
+class _Side:
+    """One version of a block, read from top to bottom."""
+
+    def __init__(self, lines: Numbered) -> None:
+        self.typed: list[Typed] = []
+        self.meanings: list[str] = []
+        self.outline: list[str] = []
+        self._kind = ""
+        self._headings: dict[int, str] = {}  # the open ones, by level
+        entries = {entry.lines.start: entry for entry in intact_entries([line for _, line in lines])}
+        run: Numbered = []
+        position = 0
+        while position < len(lines):
+            line = lines[position][1]
+            entry = entries.get(position)
+            frame = normalized_line(line).strip("#") if line.startswith(("#", "<")) else ""
+            if not entry and frame not in _FRAME:
+                run.append(lines[position])
+                position += 1
+                continue
+            self._read_typed(run)
+            run = []
+            if entry:
+                self._read_entry(line, entry.words)
+                self.outline.append(entry.checksum)
+                position = entry.lines.stop
+            else:
+                self._kind, self._headings = _FRAME[frame], {}
+                self.outline.append(frame)
+                position += 1
+        self._read_typed(run)
+
+    def _read_entry(self, first_line: str, words: str) -> None:
+        if first_line.startswith("#"):
+            marks, _, title = _unescaped(split_checksum(first_line)[0]).partition(" ")
+            self._open(len(marks), title.strip())
+            self.meanings.append(meaning_of(list(self._headings.values())[:-1], title))
+            return
+        if not first_line.lstrip().startswith(("-", "*", "+")):
+            # Our closing note ends the last section: a line added at the very end is under no heading.
+            self._kind, self._headings = "", {}
+        self.meanings.append("\n".join((*map(normalized, self._headings.values()), words)))
+
+    def _open(self, level: int, title: str) -> None:
+        self._headings = {above: text for above, text in self._headings.items() if above < level} | {level: title}
+        if level <= _KIND_LEVEL:
+            self._kind = ""
+
+    def _read_typed(self, run: Numbered) -> None:
+        """Cut a run of typed lines into memories, as a memory file would be. A heading over nothing is one too."""
+        if not any(line.strip() for _, line in run):
+            return
+        bare: dict[int, Typed] = {}  # by level, the headings that have had nothing under them yet
+        for level, start, text in _blocks([_without_checksum(line) for _, line in run]):
+            if level:
+                self._open(level, _unescaped(text))
+                self.typed += (bare.pop(deeper) for deeper in list(bare) if deeper >= level)
+                bare[level] = Typed(_unescaped(text), run[start][0], self._kind, tuple(self._headings.values())[:-1])
+            else:
+                bare.clear()
+                self.typed.append(Typed(_unescaped(text), run[start][0], self._kind, tuple(self._headings.values())))
+        self.typed += bare.values()
 
 
-def _blocks(lines: list[str]) -> Iterator[tuple[bool, int, str]]:
-    """Whether it is a heading, the first line and the text of each block, with what the scanner passes over too."""
+def _blocks(lines: list[str]) -> Iterator[tuple[int, int, str]]:
+    """The level (0 unless it is a heading), first line and text of each block, and of what the scanner passes over."""
+    from mematrix.store.markdown.blocks import Scanner, TooDeepError  # Few blocks hold typed lines.
+
     try:
         found = list(Scanner(lines).blocks())
     except TooDeepError:
         found = []
     done = 0
-    for sort, start, end, text in (*found, ("block", len(lines), len(lines), "")):
-        passed = [number for number in range(done, start) if essence(lines[number])]
-        if passed:
-            yield False, passed[0], "\n".join(lines[passed[0] : passed[-1] + 1]).strip()
+    for level, start, end, text in (*found, (0, len(lines), len(lines), "")):
+        if passed := [number for number in range(done, start) if normalized_line(lines[number])]:
+            yield 0, passed[0], "\n".join(lines[passed[0] : passed[-1] + 1]).strip()
         if text:
-            yield isinstance(sort, int), start, text
+            yield level if isinstance(level, int) else 0, start, text
         done = end
 
 
-def _pieces(run: Numbered, kind: str) -> list[Typed]:
-    """A run of typed lines, cut into memories as a memory file would be."""
-    if not any(line.strip() for _, line in run):
-        return []
-    pieces: list[Typed] = []
-    heading = None
-    for is_heading, start, text in _blocks([_unsealed(line) for _, line in run]):
-        piece = Typed(text.replace("<\\!--", "<!--").replace("&#96;", "`"), run[start][0], kind)
-        if is_heading:
-            heading = piece
-        elif heading:
-            if pieces[-1] is heading:
-                pieces.pop()  # a heading with text under it becomes that text's section
-            piece = replace(piece, kind="", section=heading.text)
-        pieces.append(piece)
-    return pieces
+def _unescaped(text: str) -> str:
+    return text.replace("<\\!--", "<!--").replace("&#96;", "`")
 
 
-def _unsealed(line: str) -> str:
-    """An edited entry's line less its seal, wherever the edit has left that."""
+def _without_checksum(line: str) -> str:
+    """An edited entry's line less its checksum, wherever the edit has left that."""
     before, close, after = line.rpartition("-->")
-    words, digits = split_seal(before + close)
-    return words.rstrip() + after if digits and not digits.strip("0123456789abcdef") else line
+    words, digits = split_checksum(before + close)
+    if digits and not digits.strip("0123456789abcdef"):
+        return words.rstrip() + after
+    return line

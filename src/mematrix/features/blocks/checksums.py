@@ -1,6 +1,5 @@
 """The checksum that ends each entry of a block, by which we know our own words again. The hook loads this.
 
-An entry's *seal* is that checksum, and its *essence* is its text without what a formatter may change.
 Since each entry has its own, a block needs no record elsewhere: it is still understood in a teammate's clone,
 after git has merged two versions of it, and after the memory behind an entry is gone.
 """
@@ -8,32 +7,42 @@ after git has merged two versions of it, and after the memory behind an entry is
 import re
 import zlib
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
+from mematrix.language.protocol import WHY
 from mematrix.language.text import escape_invisible, one_line, says_me
 from mematrix.model.record import Record
 from mematrix.project.ties import tied_name
-from mematrix.render.lines import conditioned, titles
+from mematrix.render.lines import with_verdict
+from mematrix.render.outline import spell_globs
 
-_SEAL_LENGTH = len("<!--01234567-->")
+_COMMENT_LENGTH = len("<!--01234567-->")
 _MOST_STARTS = 200
 
 
+class Entry(NamedTuple):
+    lines: range
+    checksum: str
+    words: str  # normalized
+
+
 def wording(record: Record) -> str:
-    """All that a block says of a memory, before it is made safe as Markdown."""
-    governing, context = titles(record.scope, record.topic, record.section)
+    """All that a block says of a memory under its headings, before it is made safe as Markdown."""
     text = f"{record.key}: {record.text}" if record.key else record.text
+    parts = [with_verdict(text, record.kind)]
+    if record.reason:
+        parts.append(WHY.lstrip() + record.reason)
     # Everyone reads the same block, so "me" needs a name.
-    is_personal = record.author and says_me(f"{record.text} {record.reason}")
-    parts = (
-        conditioned(text, record.kind, governing, record.paths),
-        f"— Why: {record.reason}" if record.reason else "",
-        f"(under {context.replace(' › ', ' / ')})" if context else "",
-        f"(said by {one_line(record.author)})" if is_personal else "",
-        f"(see {', '.join(f'`{name}`' for name in map(tied_name, record.files))})" if record.files else "",
-        f"(as of {record.at.date()})" if record.at and record.kind == "state" else "",
-        f"(until {record.expires.date()})" if record.expires else "",
-    )
-    return escape_invisible(("\n" if "\n" in record.text + record.reason else " ").join(filter(None, parts)))
+    if record.author and says_me(f"{record.text} {record.reason}"):
+        parts.append(f"(said by {one_line(record.author)})")
+    if record.files:
+        parts.append(f"(see {spell_globs(map(tied_name, record.files))})")
+    if record.at and record.kind == "state":
+        parts.append(f"(as of {record.at.date()})")
+    if record.expires:
+        parts.append(f"(until {record.expires.date()})")
+    gap = "\n" if "\n" in record.text + record.reason else " "
+    return escape_invisible(gap.join(parts))
 
 
 def _is_lead(word: str) -> bool:
@@ -41,7 +50,7 @@ def _is_lead(word: str) -> bool:
     return word in ("-", "*", "+") or not word.strip(">") or (word[-1] in ".)" and word[:-1].isdigit())
 
 
-def essence(line: str) -> str:
+def normalized_line(line: str) -> str:
     """What no formatter changes: a line less its spacing, bullets, escapes and rules."""
     words = line.split()
     first = next((position for position, word in enumerate(words) if not _is_lead(word)), len(words))
@@ -53,46 +62,52 @@ def essence(line: str) -> str:
         text = "".join(unescape(unescape(text)).split())
     if "---" in text:
         text = re.sub(r":?-{3,}:?", "", text)  # a formatter that knows no tables runs their rows together
-    return text.replace("`", "").replace("|", "").replace("_", "*") if text.strip("|-:=*_") else ""
+    if not text.strip("|-:=*_"):
+        return ""
+    return text.replace("`", "").replace("|", "").replace("_", "*")
 
 
-def essence_of(text: str) -> str:
-    return "".join(map(essence, text.split("\n")))
+def normalized(text: str) -> str:
+    return "".join(map(normalized_line, text.split("\n")))
 
 
 def _digest(text: str, digits: int) -> str:
     return f"{zlib.crc32(text.encode(errors='replace')):08x}"[:digits]
 
 
-def seal(entry: str) -> str:
-    """Six digits come from the essence, so they survive a formatter. Two more come from the exact text."""
-    return f"<!--{_digest(essence_of(entry), 6)}{_digest(entry, 2)}-->"
+def checksum_comment(entry: str) -> str:
+    """Six digits come from the normalized text, so they survive a formatter. Two more come from the exact text."""
+    return f"<!--{_digest(normalized(entry), 6)}{_digest(entry, 2)}-->"
 
 
-def split_seal(line: str) -> tuple[str, str]:
-    """A line's words, and the digits of the seal that ends it, if one does."""
+def split_checksum(line: str) -> tuple[str, str]:
+    """A line's words, and the digits of the checksum that ends it, if one does."""
     line = line.rstrip()
-    tail = line[-_SEAL_LENGTH:]
-    is_sealed = len(tail) == _SEAL_LENGTH and tail.startswith("<!--") and tail.endswith("-->") and tail[4:-3].isalnum()
-    return (line[:-_SEAL_LENGTH], tail[4:-3]) if is_sealed else (line, "")
+    tail = line[-_COMMENT_LENGTH:]
+    if len(tail) == _COMMENT_LENGTH and tail.startswith("<!--") and tail.endswith("-->") and tail[4:-3].isalnum():
+        return line[:-_COMMENT_LENGTH], tail[4:-3]
+    return line, ""
 
 
-def sealed(lines: Sequence[str]) -> Iterator[tuple[range, str, str]]:
-    """The entries that still match their seals: the lines, seal and essence of each."""
+def intact_entries(lines: Sequence[str]) -> Iterator[Entry]:
+    """The entries that still match their checksums. A formatter may have wrapped one, so each start is tried."""
     starts: list[int] = []
-    essences = [""] * len(lines)
+    earlier = [""] * len(lines)  # the normalized lines that have ended no entry
     for number, line in enumerate(lines):
         if not line.strip():
             continue
         if not (starts and line.startswith(("  ", "\t"))):
             starts.append(number)
-        words, digits = split_seal(line)
-        text, end = essence(words), number
-        for start in reversed(starts[-_MOST_STARTS:]) if digits else ():
-            text, end = "".join(essences[start:end]) + text, start
+        words, digits = split_checksum(line)
+        if not digits:
+            earlier[number] = normalized_line(line)
+            continue
+        text, end = normalized_line(words), number
+        for start in reversed(starts[-_MOST_STARTS:]):
+            text, end = "".join(earlier[start:end]) + text, start
             if _digest(text, 6) == digits[:6]:
-                yield range(start, number + 1), digits, text
+                yield Entry(range(start, number + 1), digits, text)
                 starts.clear()
                 break
         else:
-            essences[number] = essence(line) if digits else text
+            earlier[number] = normalized_line(line)

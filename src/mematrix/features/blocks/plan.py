@@ -7,12 +7,13 @@ from functools import cached_property
 
 from mematrix.agents.registry import AGENTS, SYNC_FILES
 from mematrix.errors import Problem, StorageError
-from mematrix.features.blocks.block import PROJECT_TITLE, paragraph
+from mematrix.features.blocks.block import paragraph
 from mematrix.features.blocks.block_reading import Typed, read_body
 from mematrix.features.blocks.context import below, imports
 from mematrix.features.blocks.context_file import ContextFile, file_error, marker_error
 from mematrix.features.blocks.markers import MarkerError, lines_of
 from mematrix.features.blocks.targets import why_refused
+from mematrix.language.protocol import PROJECT_TITLE
 from mematrix.store.disk import files, git
 from mematrix.store.disk.layout import FOLDER_NAME, is_inside
 
@@ -112,9 +113,9 @@ class Planner:
         body = pointer + self.body(file)
         if file.span:
             ours = read_body(lines_of(body))
-            found = read_body(file.body, file.span[0] + 2, known=ours.essences)
-            kept = {(one.text, one.section) for one in self.adopted}
-            if not self.force and (typed := tuple(one for one in found.typed if (one.text, one.section) not in kept)):
+            found = read_body(file.body, file.span[0] + 2, known=ours.meanings)
+            kept = {one.meaning for one in self.adopted}
+            if not self.force and (typed := tuple(one for one in found.typed if one.meaning not in kept)):
                 return failed(path, self._typed_problem(path, typed), typed)
             # Keep a formatter's layout, or its commit hook and ours would undo each other for ever.
             if found.outline == ours.outline and not self.remove:

@@ -3,29 +3,43 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from mematrix.features.blocks.checksums import essence
-from mematrix.language.headings import governs
+from mematrix.features.blocks.checksums import normalized_line
+from mematrix.features.blocks.markers import outside_fences
+from mematrix.language.headings import kind_of_heading, only_names, telling_titles
 from mematrix.model.record import Record
 
 _MARKS = str.maketrans("", "", "*#.。:：")
+_LEAD_IN_LEVEL = 7  # below every heading
 
 
 def _plain(line: str) -> str:
-    return essence(line).translate(_MARKS).casefold()
+    return normalized_line(line).translate(_MARKS).casefold()
 
 
 def _words(text: str) -> set[str]:
     return set(re.findall(r"[a-z0-9]+|[^\W_]", text.casefold()))
 
 
-def _lines(text: str) -> Iterator[tuple[str, bool]]:
-    """Each line, and whether a heading or a lead-in such as "Never do these:" changes what it says."""
-    above: dict[int, bool] = {}
+def _lines(text: str) -> Iterator[tuple[str, tuple[str, ...]]]:
+    """Each line, with the headings and the lead-in such as "Never do these:" that it stands under."""
+    above: dict[int, str] = {}
     for line in text.splitlines():
-        yield line, any(above.values())
-        level = len(line) - len(line.lstrip("#")) or (7 if line.rstrip("* ").endswith((":", "：")) else 0)
+        level = len(line) - len(line.lstrip("#"))
+        if not level and line.rstrip("* ").endswith((":", "：")):
+            level = _LEAD_IN_LEVEL
         if level:
-            above = {one: holds for one, holds in above.items() if one < level} | {level: governs(line.strip("#* "))}
+            above = {one: title for one, title in above.items() if one < level}
+        yield line, tuple(above.values())
+        if level:
+            above[level] = line.strip("#* ")
+
+
+def _own_title(lines: Sequence[str]) -> str:
+    """The one top heading of a context file names the file. It sets no condition on what the agent reads there."""
+    titles = [line[2:].strip() for line in outside_fences(lines) if line.startswith("# ")]
+    if len(titles) != 1 or kind_of_heading(titles[0]):
+        return ""
+    return _plain(titles[0])
 
 
 class AlreadySaid:
@@ -34,30 +48,40 @@ class AlreadySaid:
     def __init__(self, lines: Sequence[str], name: str) -> None:
         text = re.sub(r"(?s)<!--.*?-->", "", "".join(lines))  # some agents never see a comment
         self._name, self._words = name, _words(text)
-        self._starts, self._ends = dict[str, list[int]](), set[int]()
+        self._title = _own_title(lines)
+        self._starts: dict[
+            str, list[tuple[int, tuple[str, ...]]]
+        ] = {}  # by a line's first letter: its place and titles
+        self._ends: set[int] = set()
         pieces, position = [], 0
-        for line, is_governed in _lines(text):
+        for line, titles in _lines(text):
             if piece := _plain(line):
-                if not is_governed:
-                    self._starts.setdefault(piece[0], []).append(position)
-                self._ends.add(position := position + len(piece))
+                self._starts.setdefault(piece[0], []).append((position, titles))
+                position += len(piece)
+                self._ends.add(position)
                 pieces.append(piece)
         self._text = "".join(pieces)
 
-    def _has_as_whole_lines(self, text: str) -> bool:
-        """A part of a line won't do: "use tabs" is also in "never use tabs"."""
+    def _has_as_whole_lines(self, text: str, record: Record) -> bool:
+        """A part of a line won't do, as "use tabs" is also in "never use tabs". Nor will a line under other headings."""
         wanted = "".join(map(_plain, text.splitlines()))
-        starts = self._starts.get(wanted[:1], ()) if wanted in self._text else ()
-        return any(self._text.startswith(wanted, start) and start + len(wanted) in self._ends for start in starts)
+        if wanted not in self._text:
+            return False
+        headings = {self._title, *map(_plain, telling_titles(record.section, record.kind))}
+        return any(
+            headings == {self._title, *(_plain(title) for title in titles if not only_names(title, record.kind))}
+            for start, titles in self._starts.get(wanted[:1], ())
+            if self._text.startswith(wanted, start) and start + len(wanted) in self._ends
+        )
 
     def __call__(self, record: Record) -> bool:
         if not self._text:
             return False
         text = f"{record.key}: {record.text}" if record.key else record.text
         if record.origin == self._name or (not record.origin and record.source == f"import:{self._name}"):
-            # An import joins a line to the headings that govern it, so only its words can be compared.
+            # An import may have joined a line to its label, so only its words can be compared.
             is_edited = record.retouched or (record.up and record.up != record.at)
             if not is_edited and len(_words(f"{text} {record.reason}") - self._words) <= len(_words(text)) // 8:
                 return True
         is_plain = record.kind != "rejected" and not (record.paths or record.expires)
-        return is_plain and _words(record.reason) <= self._words and self._has_as_whole_lines(text)
+        return is_plain and _words(record.reason) <= self._words and self._has_as_whole_lines(text, record)

@@ -8,12 +8,14 @@ import os
 from collections.abc import Iterator, Mapping
 
 from mematrix.agents.registry import Agent, approval_name
-from mematrix.features.blocks.checksums import essence_of, sealed, wording
+from mematrix.features.blocks.block_reading import meaning_of, read_body
+from mematrix.features.blocks.checksums import wording
 from mematrix.features.blocks.context import below, contents, imports
 from mematrix.features.blocks.markers import MarkerError, find_block, lines_of
 from mematrix.features.blocks.said import AlreadySaid
 from mematrix.language.text import short_path
 from mematrix.model.record import Record
+from mematrix.render.outline import subheadings
 from mematrix.store.disk.layout import is_inside
 
 _IMPORT_DEPTH = 4
@@ -64,11 +66,11 @@ class _Text:
         lines = lines_of(data.decode("utf-8", errors="replace").removeprefix("\ufeff"))
         try:
             start, end = find_block(lines) or (0, 0)
+            if limit and len(data) > limit:
+                lines = lines[: len(lines_of(data[:limit].decode(errors="replace"))) - 1]
+            self._entries.update(read_body(lines[start + 1 : end]).meanings)
         except MarkerError:
             return
-        if limit and len(data) > limit:
-            lines = lines[: len(lines_of(data[:limit].decode(errors="replace"))) - 1]
-        self._entries.update(words for _, _, words in sealed(lines[start + 1 : end]))
         outside = lines[:start] + lines[end:]
         name = os.path.relpath(path, root).replace(os.sep, "/") if root else short_path(path, None)
         self._own_words[path] = AlreadySaid(outside, name)
@@ -76,7 +78,7 @@ class _Text:
             self.read(imported, root, None, depth - 1)
 
     def says(self, record: Record) -> bool:
-        is_in_block = bool(self._entries) and essence_of(wording(record)) in self._entries
+        is_in_block = bool(self._entries) and meaning_of(subheadings(record), wording(record)) in self._entries
         return is_in_block or any(said(record) for said in self._own_words.values())
 
 
@@ -121,20 +123,10 @@ def _project_files(agent: Agent, root: str, cwd: str, folder: str) -> list[str]:
     return [name for name in agent.reads(names) if name not in unread]
 
 
-def has_hook(agent: Agent, moment: str, environ: Mapping[str, str], *, is_plugin: bool) -> bool:
-    """Whether an agent runs our hook at this moment. It doesn't if it is wired for the session's start alone."""
-    if not (event := agent.hook_events.get(moment)):
-        return False
-    folder = agent.folder(environ)
-    if agent.setup.approvals_file:
-        approvals = contents(str(folder / agent.setup.approvals_file))
-        if b":session_start:" in approvals and f":{approval_name(event)}:".encode() not in approvals:
-            return False
-    if is_plugin:
-        named = environ.get("CLAUDE_PLUGIN_ROOT")
-        plugins = [named] if named else [str(folder / name) for name in agent.setup.plugin_folders]
-        return all(contents(os.path.join(plugin, "hooks", "hooks.json")).count(b" hook ") != 1 for plugin in plugins)
-    wiring = contents(str(folder / agent.setup.hook_file))
-    if agent.setup.hook_file.endswith(".json"):
-        return wiring.count(f" hook {agent.name}".encode()) != 1
-    return b"mematrix" not in wiring or event.encode() in wiring
+def has_hook(agent: Agent, moment: str, environ: Mapping[str, str]) -> bool:
+    """Whether an agent runs our hook at this moment. Codex runs only those that the user has approved."""
+    event = agent.hook_events.get(moment)
+    if not event or not agent.setup.approvals_file:
+        return bool(event)
+    approvals = contents(str(agent.folder(environ) / agent.setup.approvals_file))
+    return b":session_start:" not in approvals or f":{approval_name(event)}:".encode() in approvals

@@ -3,36 +3,31 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from datetime import datetime
+from functools import partial
 
 from mematrix.language.text import age, escape_invisible, one_line, size
-from mematrix.model.kinds import HANDOFF
+from mematrix.model.kinds import HANDOFF, KINDS, kind_named
 from mematrix.model.memory import Memory
 from mematrix.model.record import Record
 from mematrix.render import lines
 from mematrix.render.fitting import Rendered
+from mematrix.render.outline import Outline, Titles, subheadings
 from mematrix.render.shares import is_diary, share_out
 
-# The headings in the order in which they are shown. Any other kind goes with the facts.
-_HEADINGS = {
-    HANDOFF: "",
-    "rule": "Rules",
-    "rejected": "Tried and rejected",
-    "user": "About the user",
-    "state": "Current state",
-    "bug": "Pitfalls",
-    "decision": "Decisions",
-    "convention": "Conventions",
-    "fact": "Facts",
-    "diary": "Timeline",
-    "elsewhere": "Another project",
-}
-_ORDER = list(_HEADINGS)
+# The parts of a briefing in their order. Most are kinds, and the others have their titles here.
+_PARTS = ("rule", "rejected", "user", "state", "bug", "decision", "convention", "fact", "diary", "elsewhere")
+_TITLES = {name: kind.title for name, kind in KINDS.items()}
+_TITLES |= {"user": "About the user", "diary": "Timeline", "elsewhere": "Another project"}
 _HANDOFF_SHARE = 0.65
 _LONGEST_NAME = 16
 
 
+def _handoff_title(record: Record, now: datetime) -> str:
+    return f"Open handoff from {one_line(record.source)}, {age(now - record.at) if record.at else 'undated'}"
+
+
 def handoff_heading(record: Record, now: datetime) -> str:
-    return f"## Open handoff from {one_line(record.source)}, {age(now - record.at) if record.at else 'undated'}"
+    return f"## {_handoff_title(record, now)}"
 
 
 def is_handoff(record: Record) -> bool:
@@ -40,40 +35,36 @@ def is_handoff(record: Record) -> bool:
     return record.kind == HANDOFF and not record.is_shared
 
 
+def _heading(titles: Titles) -> str:
+    line = lines.heading_line(len(titles) + 1, titles[-1])
+    return f"\n{line}\n" if len(titles) == 1 else f"{line}\n"
+
+
 class _Sheet:
     """Whole memories under their headings and subheadings, within a number of bytes and of memories."""
 
     def __init__(self, room: float, limit: int | None) -> None:
         self.room, self.places_left = room, limit
-        self._sections: dict[tuple[int, str], dict[str, list[tuple[int, Memory, str]]]] = {}
+        self._outline: Outline[tuple[Memory, str]] = Outline()
 
-    def add(self, heading: tuple[int, str], subheading: str, position: int, memory: Memory, text: str) -> int:
+    def add(self, titles: Titles, order: tuple[object, ...], memory: Memory, text: str) -> int:
         """The bytes taken, or 0 if it does not fit."""
-        needed = size(text) + 1 + (0 if heading in self._sections else size(heading[1]) + 2)
-        needed += size(f"### {subheading}\n") if subheading and subheading not in self._sections.get(heading, ()) else 0
+        needed = size(text) + 1 + sum(size(_heading(path)) for path in self._outline.unopened(titles))
         if needed > self.room or self.places_left == 0:
             return 0
         self.room -= needed
-        self.places_left = self.places_left and self.places_left - 1
-        self._sections.setdefault(heading, {}).setdefault(subheading, []).append((position, memory, text))
+        if self.places_left:
+            self.places_left -= 1
+        self._outline.add(titles, order, (memory, text))
         return needed
 
     def render(self) -> Rendered:
-        # The timeline's days go from the newest back, and the user's own heading comes before the repository's.
-        order = sorted(self._sections, key=lambda key: key[1], reverse=True)
-        order.sort(key=lambda key: (key[0], "" if _ORDER[key[0] // 2] == "diary" else key[1]))
         memories: list[Memory] = []
         parts = []
-        for heading in order:
-            texts = [heading[1]]
-            for subheading, entries in sorted(
-                self._sections[heading].items(), key=lambda x: (x[0] != "", min(x[1])[0])
-            ):
-                entries.sort(key=lambda entry: entry[0])
-                memories += (memory for _, memory, _ in entries)
-                texts += [f"### {subheading}"] * bool(subheading) + [text for _, _, text in entries]
-            parts.append("\n".join(texts) + "\n")
-        return memories, "\n".join(parts)
+        for titles, entries in self._outline.sections():
+            memories += (memory for memory, _ in entries)
+            parts += [_heading(titles), *(f"{text}\n" for _, text in entries)]
+        return memories, "".join(parts).lstrip("\n")
 
 
 class Briefing:
@@ -91,51 +82,51 @@ class Briefing:
         self._handoffs = [record for record in records if is_handoff(record)]
         self._ours = [record for record in records if not (is_handoff(record) or is_elsewhere(record))]
         self._others = [record for record in records if not is_handoff(record) and is_elsewhere(record)]
+        newest_first = sorted({record.topic for record in self._ours if is_diary(record)}, reverse=True)
+        self._day_order = {day: position for position, day in enumerate(newest_first)}
         sources = Counter(lines.short_source(record.source) for record in self._ours)
         # The usual one is named outside any heading, so a repository must not be able to put a sentence there.
         names = (name for name in sources if name != "imported" and len(name) <= _LONGEST_NAME and " " not in name)
         self._usual_source = max(names, key=lambda name: (sources[name], name == "user"), default="user")
 
-    def _heading(self, record: Record, memory: Memory) -> tuple[int, str]:
-        is_shared, detail = record.is_shared, ""
+    def _part(self, record: Record, memory: Memory) -> tuple[str, tuple[object, ...]]:
+        """The title of the part that a memory is in, and what sorts that part among the others."""
         if self._is_elsewhere(record):
-            group, detail = "elsewhere", memory.project or ""
-        elif is_diary(record):
-            group, detail = "diary", record.topic
-        elif record.kind in ("rule", "rejected", "state", "bug", "decision", "convention"):
-            group = record.kind
-        elif is_shared or (record.project and record.kind != "preference"):
-            group = "convention" if record.kind == "preference" else "fact"
-        else:
-            group = "user"
-        title = f"{_HEADINGS[group]}: {one_line(detail)}" if detail else _HEADINGS[group]
-        if is_shared and group != "elsewhere":
-            return 2 * _ORDER.index(group) + 1, f"## From the repository: {title.lower()}"
-        return 2 * _ORDER.index(group), f"## {title}"
+            project = one_line(memory.project or "")
+            return f"{_TITLES['elsewhere']}: {project}".removesuffix(": "), (_PARTS.index("elsewhere"), project)
+        if is_diary(record):
+            day = record.topic
+            return f"{_TITLES['diary']}: {one_line(day)}", (_PARTS.index("diary"), self._day_order[day])
+        part = _lasting_part(record)
+        if record.is_shared:
+            return f"From the repository: {_TITLES[part].lower()}", (_PARTS.index(part), 1)
+        return _TITLES[part], (_PARTS.index(part), 0)
 
-    def _add(self, sheet: _Sheet, position: int, record: Record) -> int:
+    def _labels(self, record: Record, memory: Memory) -> list[str]:
+        source = lines.short_source(lines.teacher(memory))
+        if source in (self._usual_source, "imported"):
+            source = ""
+        who = lines.teammate(memory) or source
+        if self._is_elsewhere(record):
+            origin = lines.FROM_REPOSITORY if memory.is_shared else ""
+            return [memory.kind, origin, who, lines.day_it_held(memory), f"in {memory.project}"]
+        if is_diary(record):
+            return [who]
+        return [who, lines.day_it_held(memory)]
+
+    def _add(self, sheet: _Sheet, records: list[Record], position: int) -> int:
+        record = records[position]
         if len(record.text) >= sheet.room:
             return 0
         memory = self._present(record)
-        source = lines.short_source(lines.teacher(memory))
-        date = memory.created[:10] if memory.created and lines.is_passing(memory) else ""
-        labels = [lines.teammate(memory) or (source if source not in (self._usual_source, "imported") else "")]
-        if self._is_elsewhere(record):
-            labels = [
-                memory.kind,
-                lines.FROM_REPOSITORY * (memory.is_shared),
-                *labels,
-                date,
-                f"in {memory.project}",
-            ]
-        elif not is_diary(record):
-            labels.append(date)
-        subheading = lines.titles(record.scope, record.topic, record.section)[1]
-        return sheet.add(self._heading(record, memory), subheading, position, memory, lines.item(memory, *labels))
+        title, order = self._part(record, memory)
+        text = lines.item_in_outline(memory, *self._labels(record, memory))
+        return sheet.add((title, *subheadings(record)), (*order, position), memory, text)
 
     def lay_out(self, room: float, limit: int | None) -> Rendered:
-        signature = f"\nTaught by {one_line(self._usual_source)}, unless marked.\n" * (self._usual_source != "user")
-        signature = signature if size(signature) < room / 10 else ""
+        signature = f"\nTaught by {one_line(self._usual_source)}, unless marked.\n"
+        if self._usual_source == "user" or size(signature) >= room / 10:
+            signature = ""
         sheet = _Sheet(room - size(signature), limit)
         waiting = [record for record in self._handoffs if not self._add_handoff(sheet, record, room * _HANDOFF_SHARE)]
         self._fill(sheet, self._ours)
@@ -147,15 +138,25 @@ class Briefing:
 
     def _fill(self, sheet: _Sheet, records: list[Record]) -> None:
         if sheet.room == float("inf") and sheet.places_left is None:
-            for position, record in enumerate(records):
-                self._add(sheet, position, record)
+            for position in range(len(records)):
+                self._add(sheet, records, position)
         else:
-            share_out(records, sheet.room, lambda at: self._add(sheet, at, records[at]), self._hits)
+            share_out(records, sheet.room, partial(self._add, sheet, records), self._hits)
 
     def _add_handoff(self, sheet: _Sheet, record: Record, most: float) -> int:
         # The names of changed files are in it, and those are the repository's to choose.
-        text = lines.kept_inside(
-            escape_invisible(f"{record.text}\n[{record.id} · finished? `mematrix handoff --close`]")
-        )
-        heading = (0, handoff_heading(record, self._now))
-        return sheet.add(heading, "", 0, self._present(record), text) if size(text) <= most else 0
+        text = f"{record.text}\n[{record.id} · finished? `mematrix handoff --close`]"
+        text = lines.kept_inside(escape_invisible(text))
+        if size(text) > most:
+            return 0
+        order = (-1, self._handoffs.index(record))
+        return sheet.add((_handoff_title(record, self._now),), order, self._present(record), text)
+
+
+def _lasting_part(record: Record) -> str:
+    """A kind that is for the team has a part of its own. Where any other goes depends on whose memory it is."""
+    if kind_named(record.kind).is_for_team:
+        return record.kind
+    if record.kind == "preference":
+        return "convention" if record.is_shared else "user"
+    return "fact" if record.is_shared or record.project else "user"

@@ -8,13 +8,10 @@ from collections.abc import Callable, Collection, Iterable
 from mematrix.agents.registry import Agent
 from mematrix.features.caller import Caller
 from mematrix.ledger.view import View
-from mematrix.model.kinds import HANDOFF
+from mematrix.model.kinds import HANDOFF, kind_named
 from mematrix.model.paths import applies_to
 from mematrix.model.record import Record
 from mematrix.project.ties import tied_name
-
-# When a file's memories don't all fit, these kinds go first.
-_URGENT = ("rule", "bug", "rejected", "convention", "decision")
 
 
 def key_of(record: Record) -> str:
@@ -75,7 +72,7 @@ def for_files(view: View, keys: Iterable[str], names: Collection[str]) -> list[R
 
 def _most_needed(records: Iterable[Record], names: Collection[str]) -> list[Record]:
     found = [record for record in records if any(applies_to(record, name) for name in names)]
-    return sorted(found, key=lambda one: (not one.pinned, one.kind not in _URGENT, -one.written))
+    return sorted(found, key=lambda one: (not one.pinned, not kind_named(one.kind).is_urgent, -one.written))
 
 
 def _deliverable(view: View, records: Iterable[Record]) -> list[Record]:

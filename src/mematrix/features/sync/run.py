@@ -17,7 +17,7 @@ from mematrix.features.memories.drafting import Draft, Options, draft
 from mematrix.features.memories.remember import save
 from mematrix.features.memories.validate import check_record
 from mematrix.features.writing import locked
-from mematrix.language.headings import suggested_kind
+from mematrix.language.headings import kind_under
 from mematrix.language.text import count
 from mematrix.model.filters import LASTING
 from mematrix.model.record import MANUAL
@@ -119,24 +119,24 @@ def _adopt(run: Blocks, planner: Planner, *, dry_run: bool) -> list[Typed]:
     """Make memories of what was typed in the blocks, and give it. Of one file, all is adopted or nothing."""
 
     def drafted(typed: Typed) -> Draft:
-        kind = typed.kind or suggested_kind(typed.section)
+        kind = typed.kind or kind_under(typed.titles)
         kind = "fact" if kind == "state" else kind  # a state needs a key
         place = "preferences" if kind in ("rule", "convention", "preference") else "global/notes"
         text, reason = split_reason(typed.text)
         to = place if run.is_personal else None
-        given = Options(kind=kind, to=to, reason=reason, source=MANUAL, shared=not run.is_personal)
+        given = Options(kind=kind, to=to, reason=reason, source=MANUAL, paths=typed.paths, shared=not run.is_personal)
         made = draft(run.caller, text, given)
-        record = replace(made.record, section=typed.section[:200])
+        record = replace(made.record, section=typed.section)
         check_record(record, allow_secret=False)
         return replace(made, record=record)
 
     steps = [step for step in run.carry_out(planner, is_trial=True) if step.typed]
-    drafts: dict[tuple[str, str], tuple[Typed, Draft]] = {}
+    drafts: dict[str, tuple[Typed, Draft]] = {}
     for step in steps:
         own = {}
         for typed in step.typed:
             try:
-                own[typed.text, typed.section] = typed, drafted(typed)
+                own[typed.meaning] = typed, drafted(typed)
             except MematrixError as error:
                 run.caller.warn(f"{step.path}:{typed.line}: {error.message} Change or delete it, then adopt again.")
                 break

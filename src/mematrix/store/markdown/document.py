@@ -6,7 +6,9 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, time
 
 from mematrix.errors import Problem, StorageError
-from mematrix.language.headings import reverses, suggested_kind, usual_kind
+from mematrix.language.headings import PATH_JOINT as PATH_JOINT
+from mematrix.language.headings import kind_under, usual_kind
+from mematrix.language.protocol import WHY
 from mematrix.language.secrets import find_secret
 from mematrix.model.kinds import HANDOFF, KINDS
 from mematrix.model.limits import FILE_LINES, MEMORY_BYTES, NESTING, spell_size
@@ -17,7 +19,6 @@ from mematrix.store.markdown import entries
 from mematrix.store.markdown.blocks import Scanner, TooDeepError, count_lines, split_lines
 from mematrix.store.markdown.header import Header, read_header
 
-PATH_JOINT = " › "
 _STATE_FILES = (OWN_STATE, SHARED_STATE)
 _ARCHIVE_ONLY = {"place", *(field.name for field in EVENT_FIELDS[len(FIELDS) :])}
 _LONGEST_BLOCK = 10 * MEMORY_BYTES  # a memory at the limit with every character escaped, and its comment
@@ -35,7 +36,7 @@ class Document:
     lead: str = ""  # what must come before an appended item for it to stand on its own
     sections: dict[str, int] = field(default_factory=dict)  # the last line under each path of headings
     last_section: str = ""
-    reversing_level: int = 0  # if the file ends under a heading such as "Rejected", that heading's level
+    reversing_level: int = 0  # if the file ends under any headings, the level of the outermost
     has_typed_states: bool = False  # how those are read depends on the signed lines below them
     markers: list[int] = field(default_factory=list)  # the lines of git's conflict markers
     cut_short: dict[int, str] = field(default_factory=dict)  # where unclosed fences stop, and what would close each
@@ -47,7 +48,7 @@ def parse(text: str, path: str, place: Place, now: datetime, *, first_line: int 
         raise refusal(path, f"it is over the limit of {FILE_LINES:,} lines, so it was not read.", "Split it up.")
     # Text that was pasted through a web page may have had its spaces made unbreakable, and the Japanese and
     # Korean code pages have no em dash.
-    lines = split_lines(text.replace("<!--\xa0mem\xa0", f"{entries.OPENER} ").replace(" &#8212; Why: ", entries.WHY))
+    lines = split_lines(text.replace("<!--\xa0mem\xa0", f"{entries.OPENER} ").replace(" &#8212; Why: ", WHY))
     document = Document(header=read_header(lines), lines=len(lines))
     reader = _Reader(document, path, place, now, first_line)
     scanner = Scanner(lines)
@@ -65,7 +66,7 @@ def parse(text: str, path: str, place: Place, now: datetime, *, first_line: int 
         document.has_typed_states = not all(record.signed for record in document.records)
         document.records = _with_typed_keys(document.records, reader.record_headings)
     document.last_section = reader.section
-    document.reversing_level = next((level for level, title in reader.headings if reverses(title)), 0)
+    document.reversing_level = min((level for level, _ in reader.headings), default=0)
     reader.heading(0, len(lines), "")
     if any(lines[line - 1][0] in "<>" for line in scanner.markers):  # a lone ======= is no conflict
         document.markers = scanner.markers
@@ -147,7 +148,7 @@ class _Reader:
             self.headings.append((level, title[:200]))
         titles = [title for _, title in self.headings]
         self.section = PATH_JOINT.join(titles)
-        self.kind = next(filter(None, map(suggested_kind, reversed(titles))), self.file_kind)
+        self.kind = kind_under(titles) or self.file_kind
 
     def block(self, start: int, end: int, words: str) -> None:
         self.empty_heading = None
@@ -198,6 +199,9 @@ class _Reader:
         if self.place.is_shared:  # only a personal memory names a project, or is a handoff
             fields.pop("project", None)
             fields |= {"kind": "note", "key": ""} if fields.get("kind") == HANDOFF else {}
+        # We always write the kind, and the headings that a memory belongs to. Without it, the comment was typed.
+        if "kind" not in fields and "event" not in fields:
+            fields.setdefault("section", self.section)
         fields.setdefault("kind", self.kind)
         fields.setdefault("source", MANUAL)
         if self.place.is_archive and "event" in fields:

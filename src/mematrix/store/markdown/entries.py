@@ -5,13 +5,13 @@ import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 
-from mematrix.language.headings import REJECTED, reverses, says_rejected
+from mematrix.language.headings import PATH_JOINT, kind_under, says_rejected
+from mematrix.language.protocol import REJECTED, WHY
 from mematrix.model.fields import Sort
 from mematrix.model.kinds import HANDOFF
 from mematrix.model.place import NO_PROJECT, Place, ProjectLabel
 from mematrix.model.record import EVENT_FIELDS, ArchiveEvent, Record
 
-WHY = " — Why: "
 OPENER = "<!-- mem"
 
 _PLACE_NAME = "from"  # where a memory stood. Only the archive says so, since elsewhere the file does.
@@ -65,7 +65,9 @@ def _labelled(record: Record) -> tuple[str, str]:
     if isinstance(record, ArchiveEvent) or not text:
         return text, ""
     is_block = "\n" in text and bool(_BLOCK_START.match(text) or text[0].isspace())
-    if record.kind == "rejected" and not (says_rejected(text) or reverses(record.section.rpartition(" › ")[2])):
+    if record.kind == "rejected" and not (
+        says_rejected(text) or kind_under(record.section.split(PATH_JOINT)) == "rejected"
+    ):
         text, is_block = f"{REJECTED.strip()}\n{text}" if is_block else REJECTED + text, False
         shows.append("kind")
     if where := _where(NO_PROJECT if record.is_shared else record.project, record.paths):

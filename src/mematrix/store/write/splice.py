@@ -7,7 +7,8 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 
-from mematrix.language.headings import reverses
+from mematrix.language.headings import telling_titles
+from mematrix.model.kinds import kind_named
 from mematrix.model.limits import FILE_BYTES, FILE_LINES, spell_size
 from mematrix.model.record import ArchiveEvent, Record
 from mematrix.store.disk import files
@@ -20,7 +21,6 @@ from mematrix.store.markdown.document import Document, is_in_list, parse, render
 from mematrix.store.markdown.editing import Editing
 
 _RETRIES = 4
-_KIND_TITLES = {"rule": "Rules", "convention": "Conventions", "decision": "Decisions", "rejected": "Rejected"}
 
 
 def identity(record: Record) -> Record:
@@ -83,21 +83,13 @@ class MarkdownFile:
         return not enclosing(os.path.realpath(self.path))
 
     def _items(self, records: Sequence[Record], under: Document) -> str:
-        """Records to append: each under its own heading, and none under one like "Rejected" that reverses it."""
-        items, section, reversing = [], under.last_section, under.reversing_level
+        """Records to append: each under its own heading, and none under another that would seem to govern it."""
+        items, section = [], under.last_section
+        marks = "#" if under.reversing_level == 1 else "##"  # high enough to end every heading that is open
         for record in records:
-            agrees = not record.section and record.kind == "rejected"
-            if (
-                not isinstance(record, ArchiveEvent)
-                and record.section != section
-                and (record.section or reversing)
-                and not agrees
-            ):
-                title = record.section or _KIND_TITLES.get(record.kind, "More")
-                items.append(
-                    f"\n{'#' * min(reversing or 2, 2)} {' '.join(title.replace('<!--', '&lt;!--').split())}\n\n"
-                )
-                section, reversing = record.section, 2 * reverses(record.section)
+            if title := _heading_needed(record, section):
+                items.append(f"\n{marks} {' '.join(title.replace('<!--', '&lt;!--').split())}\n\n")
+                section = title
             items.append(render(record, several_lines=self._on_real_lines(record)))
         return "".join(items)
 
@@ -135,14 +127,11 @@ class MarkdownFile:
 
     def _under_its_heading(self, decoded: Decoded, document: Document, record: Record) -> str | None:
         """The text with a record added to its section further up. None if that would change how the rest reads."""
-        if (
-            isinstance(record, ArchiveEvent)
-            or record.section in ("", document.last_section)
-            or record.section not in document.sections
-        ):
+        title = _heading_needed(record, document.last_section)
+        if not title or title not in document.sections:
             return None
         lines = list(iter_lines(decoded.text))
-        last = document.sections[record.section]
+        last = document.sections[title]
         gap = "" if is_in_list(lines[last - 1]) else "\n"
         lines.insert(last, decoded.fit(gap + render(record, several_lines=self._on_real_lines(record))))
         text = "".join(lines)
@@ -185,6 +174,15 @@ class MarkdownFile:
             limit = spell_size(FILE_BYTES) if size > FILE_BYTES else f"{FILE_LINES:,} lines"
             cause = f"it would pass the limit of {limit} for a file, so it was left as is."
             raise files.refusal(self.path, cause, "Choose another topic with --to, or split the file.")
+
+
+def _heading_needed(record: Record, section: str) -> str:
+    """The heading that must be written above a record which would otherwise stand in `section`, if any."""
+    if isinstance(record, ArchiveEvent) or record.section == section:
+        return ""
+    if record.section or not telling_titles(section, record.kind):
+        return record.section
+    return kind_named(record.kind).title
 
 
 def _retrying(write: Callable[[], None]) -> None:

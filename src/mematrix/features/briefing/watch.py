@@ -1,7 +1,7 @@
 """A cached list of the paths that memories are tied to, by which the file hook sees that none applies.
 
 The list counts only while every Markdown and settings file of the stores is as it was, so no hand edit is missed.
-It may name too many memories for a file, but never too few: `app/reminders.py` makes the real choice.
+It may name too many memories for a file, but never too few: `reminders.py` makes the real choice.
 """
 
 import json
@@ -9,7 +9,7 @@ import os
 import re
 import time
 
-from mematrix.hook.delivered import prune, short_hash
+from mematrix.features.briefing.delivered import prune, short_hash
 from mematrix.store.disk.folders import cache_folder
 from mematrix.version import __version__
 

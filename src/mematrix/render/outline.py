@@ -1,0 +1,80 @@
+"""The globs and headings that memories stand under. Each is shown once, above the lines that share it."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any, Generic, TypeVar
+
+from mematrix.language.headings import PATH_JOINT, only_names, telling_titles
+from mematrix.language.protocol import FOR_FILES
+from mematrix.language.text import one_line
+from mematrix.model.memory import Memory
+from mematrix.model.place import USUAL_TOPICS
+from mematrix.model.record import Record
+
+Item = TypeVar("Item")
+Titles = tuple[str, ...]  # outermost first
+
+
+def heading_of(memory: Memory | Record, *, with_topic: bool = True) -> str:
+    """The whole path of headings above a memory. A topic such as `staging.md` counts as the first of them."""
+    section = memory.section or ""
+    # Release 0.2.0 imported some lines with their headings in front, as in "Forbidden: Force-push".
+    if section and memory.text.startswith(f"{section.rstrip(':： ')}:"):
+        section = ""
+    if memory.is_timeline or not with_topic:
+        return _joined("", section, memory.kind)
+    return _joined(memory.topic, section, memory.kind)
+
+
+@lru_cache(maxsize=1024)
+def _joined(topic: str, section: str, kind: str) -> str:
+    if topic.startswith("from-"):  # An import's topic begins with the folder that it came from, which says little.
+        topic = topic.partition("/")[2]
+    titles = telling_titles(section, kind)
+    name = topic.lower().replace("-", " ").replace("_", " ")
+    is_repeated = any(name == title.lower().replace("-", " ") for title in titles)
+    if name and name not in USUAL_TOPICS and not only_names(name, kind) and not is_repeated:
+        titles.insert(0, topic)
+    return one_line(PATH_JOINT.join(titles))
+
+
+def spell_globs(globs: Iterable[str]) -> str:
+    return one_line(", ".join(f"`{glob}`" for glob in globs))
+
+
+def subheadings(memory: Memory | Record) -> Titles:
+    """What must stand above a memory for it to be true: its globs, and under those its heading."""
+    titles = []
+    if memory.paths:
+        titles.append(FOR_FILES + spell_globs(memory.paths))
+    if heading := heading_of(memory):
+        titles.append(heading)
+    return tuple(titles)
+
+
+def _from_the_top(titles: Titles) -> list[Titles]:
+    return [titles[:depth] for depth in range(1, len(titles) + 1)]
+
+
+class Outline(Generic[Item]):
+    """Items under nested headings. A heading's own items come before its subheadings, so none is under a wrong one."""
+
+    def __init__(self) -> None:
+        self._items: dict[Titles, list[tuple[Any, Item]]] = defaultdict(list)
+        self._first: dict[Titles, Any] = {}  # for each heading, the least order of anything under it
+
+    def unopened(self, titles: Titles) -> list[Titles]:
+        """The headings that an item under these titles would add."""
+        return [path for path in _from_the_top(titles) if path not in self._first]
+
+    def add(self, titles: Titles, order: tuple[object, ...], item: Item) -> None:
+        """`order` sorts the items, and no two may have the same."""
+        for path in _from_the_top(titles):
+            self._first[path] = min(order, self._first.get(path, order))
+        self._items[titles].append((order, item))
+
+    def sections(self) -> list[tuple[Titles, list[Item]]]:
+        """Each heading with its own items, in the order in which they are shown."""
+        paths = sorted({*self._items, *self._first}, key=lambda path: [self._first[one] for one in _from_the_top(path)])
+        return [(path, [item for _, item in sorted(self._items[path])]) for path in paths]
