@@ -1,6 +1,7 @@
 """`sync`: which files get the block, and what it holds."""
 
 import os
+import re
 import shlex
 from pathlib import Path
 
@@ -71,7 +72,7 @@ def test_rules_rejections_and_decisions_come_first_with_their_reasons(project, m
     text = read("AGENTS.md")
     expected = ["Friday", "Redis queues — Why: they lost jobs", "Postgres — Why: several writers", "api: v2", "Taipei"]
     assert sorted(expected, key=text.index) == expected
-    assert "Ask Lin first (under deploy / Staging)" in text
+    assert re.search(r"#### deploy › Staging <!--\w+-->\n\n- Ask Lin first", text)
     assert "v1" not in text
 
 

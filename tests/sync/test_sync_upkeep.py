@@ -92,7 +92,7 @@ def test_adopting_makes_memories_of_typed_lines(mematrix, shop):
         ("rule", "Never deploy on Monday"),
         *(("fact", text) for text in ("用 pnpm", "<!-- ask Lin -->", "It resets at night", "Loose end")),
     }
-    assert "Ask before deleting — Why: no backups" in read("GEMINI.md") and "night (under Staging)" in read("GEMINI.md")
+    assert "Ask before deleting — Why: no backups" in read("GEMINI.md") and "#### Staging" in read("GEMINI.md")
     assert read("AGENTS.md") == read("CLAUDE.md") == read("GEMINI.md")
 
 

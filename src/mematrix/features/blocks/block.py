@@ -93,9 +93,8 @@ def _frame(left_out: Counter[str], is_personal: bool) -> tuple[str, str]:
     if is_personal:
         title, note, where = USER_TITLE, _USER_NOTE, "Run `mematrix recall`"
     if left_out:
-        counts = ", ".join(
-            f"{name.lower()}: {left_out[kind]}" for kind, name in BLOCK_HEADINGS.items() if left_out[kind]
-        )
+        kinds = [kind for kind in BLOCK_HEADINGS if left_out[kind]]
+        counts = ", ".join(f"{BLOCK_HEADINGS[kind].lower()}: {left_out[kind]}" for kind in kinds)
         note = f"{left_out.total()} more left out for lack of room ({counts}). {where} for all. {note}"
     return f"## {title}\n\n", paragraph(note)
 

@@ -7,6 +7,7 @@ from mematrix.features.blocks.checksums import normalized_line
 from mematrix.features.blocks.markers import outside_fences
 from mematrix.language.headings import kind_of_heading, only_names, telling_titles
 from mematrix.model.record import Record
+from mematrix.render.outline import Titles
 
 _MARKS = str.maketrans("", "", "*#.。:：")
 _LEAD_IN_LEVEL = 7  # below every heading
@@ -20,7 +21,7 @@ def _words(text: str) -> set[str]:
     return set(re.findall(r"[a-z0-9]+|[^\W_]", text.casefold()))
 
 
-def _lines(text: str) -> Iterator[tuple[str, tuple[str, ...]]]:
+def _lines(text: str) -> Iterator[tuple[str, Titles]]:
     """Each line, with the headings and the lead-in such as "Never do these:" that it stands under."""
     above: dict[int, str] = {}
     for line in text.splitlines():
@@ -49,9 +50,7 @@ class AlreadySaid:
         text = re.sub(r"(?s)<!--.*?-->", "", "".join(lines))  # some agents never see a comment
         self._name, self._words = name, _words(text)
         self._title = _own_title(lines)
-        self._starts: dict[
-            str, list[tuple[int, tuple[str, ...]]]
-        ] = {}  # by a line's first letter: its place and titles
+        self._starts: dict[str, list[tuple[int, Titles]]] = {}  # the lines, by their first letter
         self._ends: set[int] = set()
         pieces, position = [], 0
         for line, titles in _lines(text):
@@ -63,7 +62,7 @@ class AlreadySaid:
         self._text = "".join(pieces)
 
     def _has_as_whole_lines(self, text: str, record: Record) -> bool:
-        """A part of a line won't do, as "use tabs" is also in "never use tabs". Nor will a line under other headings."""
+        """A part of a line won't do, as "use tabs" is in "never use tabs". Nor will one under other headings."""
         wanted = "".join(map(_plain, text.splitlines()))
         if wanted not in self._text:
             return False

@@ -4,6 +4,7 @@ import re
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
+from typing import Any
 
 from mematrix.language.headings import PATH_JOINT, kind_under, says_rejected
 from mematrix.language.protocol import REJECTED, WHY
@@ -38,22 +39,36 @@ def _character(match: re.Match[str]) -> str:
     if match[0] in _NAMED:
         return _NAMED[match[0]]
     code = int(match[0][2:-1])
-    return match[0] if code > 0x10FFFF or 0xD800 <= code <= 0xDFFF else chr(code)
+    if code > 0x10FFFF or 0xD800 <= code <= 0xDFFF:
+        return match[0]
+    return chr(code)
 
 
 def _unescape(text: str) -> str:
-    return re.sub(_ESCAPES, _character, text) if "&" in text or "<br>" in text else text
+    if "&" not in text and "<br>" not in text:
+        return text
+    return re.sub(_ESCAPES, _character, text)
 
 
 def _value(value: str) -> str:
-    return value if value.isalnum() else _UNSAFE_VALUE.sub(_entity, value)
+    return _UNSAFE_VALUE.sub(_entity, value)
 
 
 def _where(project: ProjectLabel, paths: Sequence[str]) -> str:
     """Where a memory holds, for a reader who does not see the comment."""
-    name = " ".join(project.name.split())
-    parts = (name and f"in {name}", paths and f"for {', '.join(f'`{glob}`' for glob in paths)}")
-    return f"({', '.join(map(str, filter(None, parts)))})" if any(parts) else ""
+    parts = []
+    if name := " ".join(project.name.split()):
+        parts.append(f"in {name}")
+    if paths:
+        parts.append("for " + ", ".join(f"`{glob}`" for glob in paths))
+    return f"({', '.join(parts)})" if parts else ""
+
+
+def _needs_verdict(record: Record) -> bool:
+    """Whether a reader of the file could not otherwise tell that an approach was rejected."""
+    if record.kind != "rejected" or says_rejected(record.text):
+        return False
+    return kind_under(record.section.split(PATH_JOINT)) != "rejected"
 
 
 def _labelled(record: Record) -> tuple[str, str]:
@@ -64,30 +79,26 @@ def _labelled(record: Record) -> tuple[str, str]:
     text, shows = record.text, []
     if isinstance(record, ArchiveEvent) or not text:
         return text, ""
-    is_block = "\n" in text and bool(_BLOCK_START.match(text) or text[0].isspace())
-    if record.kind == "rejected" and not (
-        says_rejected(text) or kind_under(record.section.split(PATH_JOINT)) == "rejected"
-    ):
-        text, is_block = f"{REJECTED.strip()}\n{text}" if is_block else REJECTED + text, False
+    gap = " "
+    if "\n" in text and (_BLOCK_START.match(text) or text[0].isspace()):
+        gap = "\n"  # a fence or a list has to start its line
+    if _needs_verdict(record):
+        text, gap = f"{REJECTED.strip()}{gap}{text}", " "
         shows.append("kind")
     if where := _where(NO_PROJECT if record.is_shared else record.project, record.paths):
-        text = f"{where}{chr(10) if is_block else ' '}{text}" if "\n" in text else f"{text} {where}"
+        text = f"{where}{gap}{text}" if "\n" in text else f"{text} {where}"
         shows.append("where")
     return text, ",".join(shows)
 
 
-def _unlabelled(text: str, fields: Mapping[str, object], shows: str) -> str:
+def _unlabelled(text: str, fields: Mapping[str, Any], shows: str) -> str:
     """Take off the labels that the comment says were added. One that has been edited by hand stays, as text."""
-    paths, bare = fields.get("paths"), text
-    where = (
-        _where(ProjectLabel(fields.get("project", "")), paths if isinstance(paths, tuple) else ())
-        if "where" in shows
-        else ""
-    )
-    if where and bare.startswith((f"{where} ", f"{where}\n")) and ("\n" in bare or not bare.endswith(where)):
-        bare = bare[len(where) + 1 :]
-    elif where and bare.endswith((f" {where}", f"\n{where}")):
-        bare = bare[: -len(where) - 1]
+    bare = text
+    if "where" in shows and (where := _where(fields.get("project", NO_PROJECT), fields.get("paths", ()))):
+        if bare.startswith((f"{where} ", f"{where}\n")) and ("\n" in bare or not bare.endswith(where)):
+            bare = bare[len(where) + 1 :]
+        elif bare.endswith((f" {where}", f"\n{where}")):
+            bare = bare[: -len(where) - 1]
     if "kind" in shows and fields.get("kind") == "rejected" and bare.startswith((REJECTED, f"{REJECTED.strip()}\n")):
         bare = bare[len(REJECTED) :]
     return bare or text
@@ -120,22 +131,28 @@ def _comment(record: Record) -> str:
 
 
 def _ending(record: Record) -> str:
-    reason = WHY + _UNSAFE.sub(_entity, record.reason).replace("\n", "<br>") if record.reason else ""
-    return f"{reason} {_comment(record)}"
+    if not record.reason:
+        return f" {_comment(record)}"
+    reason = _UNSAFE.sub(_entity, record.reason).replace("\n", "<br>")
+    return f"{WHY}{reason} {_comment(record)}"
 
 
 def _words(record: Record) -> str:
     """A state shows its key, without which "half done" tells a reader nothing."""
     text = _labelled(record)[0]
-    text = f"{record.key}: {text}" if record.key and text and record.kind != HANDOFF else text
+    if record.key and text and record.kind != HANDOFF:
+        text = f"{record.key}: {text}"
     return _UNSAFE.sub(_entity, text)
 
 
 def on_one_line(record: Record) -> str:
     """The form that a merge by lines can never tear apart."""
     text = _words(record).replace("\n", "<br>")
-    guard = "\\" if _BLOCK_START.match(text) else ""
-    return f"- {guard}{text}{_ending(record)}\n" if text else f"-{_ending(record)}\n"
+    if not text:
+        return f"-{_ending(record)}\n"
+    if _BLOCK_START.match(text):
+        text = f"\\{text}"
+    return f"- {text}{_ending(record)}\n"
 
 
 def on_several_lines(record: Record) -> str:
@@ -150,8 +167,8 @@ def on_several_lines(record: Record) -> str:
 def find_comment(block: str) -> tuple[int, int] | None:
     """Where our comment starts and ends in a line or a block. One in backticks or a fence is text."""
     start = block.rfind(OPENER)
-    end = block.find("-->", start) + 3 if start >= 0 else 0
-    if end < 3 or not block[start + len(OPENER)].isspace() or "id=" not in block[start:end]:
+    end = block.find("-->", start) + 3
+    if start < 0 or end < 3 or not block[start + len(OPENER)].isspace() or "id=" not in block[start:end]:
         return None
     if after := block[end:]:
         is_fenced = "\n" in after and after.endswith(("```", "~~~"))
@@ -206,12 +223,14 @@ def _moment(value: str, now: datetime) -> datetime | None:
         return None
     if not 1 < moment.year < 9990:
         return None
-    return moment if moment.tzinfo else moment.replace(tzinfo=now.tzinfo)
+    return moment.replace(tzinfo=moment.tzinfo or now.tzinfo)
 
 
 def split_reason(words: str) -> tuple[str, str]:
     """The text and the reason. A formatter may have wrapped the line anywhere."""
-    found = re.search(r"(?<=\s)—\s+Why:\s", words) if "Why:" in words else None
+    if "Why:" not in words:
+        return words, ""
+    found = re.search(r"(?<=\s)—\s+Why:\s", words)
     if found and (text := words[: found.start()].rstrip()):
         return text, words[found.end() :].lstrip()
     return words, ""
@@ -225,22 +244,24 @@ def split_key(words: str) -> tuple[str, str] | None:
 
 def read_words(words: str, stored_sum: str, fields: dict[str, object]) -> tuple[str, str, bool]:
     """The text and reason of a signed item with these fields, and whether someone has changed them by hand."""
-    key, shows = "" if fields.get("kind") == HANDOFF else str(fields.get("key", "")), fields.pop("shows", "")
-    text, reason, is_retouched = _read_words(words, stored_sum, key)
-    return _unlabelled(text, fields, str(shows)) if shows else text, reason, is_retouched
-
-
-def _read_words(words: str, stored_sum: str, key: str) -> tuple[str, str, bool]:
-    first = None
+    key = "" if fields.get("kind") == HANDOFF else str(fields.get("key", ""))
+    shows = str(fields.pop("shows", ""))
     for spelling in _spellings(words):
-        text, reason = split_reason(spelling)
-        if text.startswith("\\") and _BLOCK_START.match(text, 1):
-            text = text[1:]
-        text, reason = _unescape(text).removeprefix(key and f"{key}: "), _unescape(reason)
+        text, reason = _text_and_reason(spelling, key)
         if checksum(text, reason) == stored_sum:
-            return text, reason, False
-        first = first or (text, reason)
-    return (*first, True) if first else ("", "", True)
+            return _unlabelled(text, fields, shows), reason, False
+    text, reason = _text_and_reason(words, key)
+    return _unlabelled(text, fields, shows), reason, True
+
+
+def _text_and_reason(words: str, key: str) -> tuple[str, str]:
+    text, reason = split_reason(words)
+    if text.startswith("\\") and _BLOCK_START.match(text, 1):
+        text = text[1:]
+    text = _unescape(text)
+    if key:
+        text = text.removeprefix(f"{key}: ")
+    return text, _unescape(reason)
 
 
 def _spellings(words: str) -> Iterator[str]:
