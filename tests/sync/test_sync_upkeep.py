@@ -270,7 +270,7 @@ def test_a_purge_names_the_block_that_it_could_not_rewrite(shop):
     added = shop.workspace_add("Project Nightjar").memory
     change("AGENTS.md", END, f"Use pnpm\n{END}")
     shop.forget(added.id, purge=True)
-    assert any("AGENTS.md may still hold the text" in sentence for sentence in shop.warnings)
+    assert any("AGENTS.md: its memory block may still hold the text" in sentence for sentence in shop.warnings)
     assert "Use pnpm" in read("AGENTS.md") and "Nightjar" not in read("CLAUDE.md")
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from mematrix.language.dedup import says_the_same
+from mematrix.language.protocol import WHY
 from mematrix.ledger.twins import Twins
 from mematrix.ledger.writer import Writer
 from mematrix.model.fields import Merge
@@ -13,7 +14,6 @@ from mematrix.model.limits import MEMORY_BYTES, check_text
 from mematrix.model.place import NO_PROJECT, Audience
 from mematrix.model.record import FIELDS, Record
 from mematrix.project.ties import Ties, joined
-from mematrix.store.markdown.entries import WHY
 
 
 @dataclass(eq=False, repr=False, slots=True)
