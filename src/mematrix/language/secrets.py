@@ -111,7 +111,7 @@ def _spans(text: str) -> Iterator[_Span]:
         if _is_literal(found[1]) and _looks_generated(found[1]):
             yield sort, *found.span(1)
     for role, start, found in _matches("names", words, text, lowered, re.IGNORECASE):
-        yield from _named(role, text, start, found.end())
+        yield from _after_name(role, text, start, found.end())
     for _, start, found in _matches("logins", words, text, lowered):
         yield from _pairs(text, start, found.end())
 
@@ -149,7 +149,7 @@ def _shapes(text: str, markers: list[str]) -> Iterator[_Span]:
 _SORT_BY_ROLE = {"token": "a token", "key": "a secret key", "vague": "a secret key"}
 
 
-def _named(role: str, text: str, start: int, end: int) -> Iterator[_Span]:
+def _after_name(role: str, text: str, start: int, end: int) -> Iterator[_Span]:
     """The credentials given for the name that is at `start:end`."""
     if link := _pattern("link").match(text, end):
         given = _Assignment(text, start, link)
@@ -158,11 +158,11 @@ def _named(role: str, text: str, start: int, end: int) -> Iterator[_Span]:
     if role != "password":
         return
     first = _pattern("value first").search(text, max(0, start - 2 * _NEARBY), start)
-    if first and _is_chosen(first["value"]) and _pattern("name ends").match(text, end):
+    if first and _looks_like_password(first["value"]) and _pattern("name ends").match(text, end):
         yield "a password", *first.span("value")
     yield from _pairs(text, start, end)
     for word in _pattern("word").finditer(text, end, _clause_end(text, end)):
-        if _pattern("elaborate").match(value := word[0].rstrip(".")) and _is_chosen(value):
+        if _pattern("elaborate").match(value := word[0].rstrip(".")) and _looks_like_password(value):
             yield "a password", word.start(), word.start() + len(value)
 
 
@@ -174,7 +174,7 @@ def _pairs(text: str, start: int, end: int) -> Iterator[_Span]:
         value = pair["value"].rstrip(".)")
         # Unlike a path, a branch or an image's tag, a password has a symbol or ends in a run of digits.
         is_typical = _pattern("elaborate").match(value) or re.fullmatch(r"[A-Za-z]{0,16}\d{3,12}", value)
-        if is_typical and _is_chosen(value):
+        if is_typical and _looks_like_password(value):
             yield "a password", pair.start("value"), pair.start("value") + len(value)
 
 
@@ -219,7 +219,9 @@ class _Assignment:
                 if self.link["gap"] and self.name.lower() == "pass" and not _pattern("user").search(self.before):
                     return False
                 return (
-                    _is_chosen(self.value) and not self.value.isdigit() and not _pattern("slug").fullmatch(self.value)
+                    _looks_like_password(self.value)
+                    and not self.value.isdigit()
+                    and not _pattern("slug").fullmatch(self.value)
                 )
             case "code":
                 return re.fullmatch(r"(?a)\d{4,12}|[a-z]{16}|(?=.*\d)\w{4,6}(?:-\w{4,6}){1,5}", self.value) is not None
@@ -243,8 +245,12 @@ class _Assignment:
             return not is_argument and not re.search(r"(?:[_-]pass|[_-]pwd?|[_-]password|Password|[_-]hash)$", value)
         if self.is_loose and self.name.isascii():
             # English puts all sorts of words after "password". Chinese leaves out "is" before the password itself.
-            return _is_chosen(value) and not _pattern("slug").fullmatch(value) and not re.fullmatch(r"\D+\d", value)
-        return _is_chosen(value) or (value.isdigit() and not self.is_loose and self.after[:1] in "\r\n，。")
+            return (
+                _looks_like_password(value)
+                and not _pattern("slug").fullmatch(value)
+                and not re.fullmatch(r"\D+\d", value)
+            )
+        return _looks_like_password(value) or (value.isdigit() and not self.is_loose and self.after[:1] in "\r\n，。")
 
     def _is_plain_word_given(self) -> bool:
         """A word in lower case counts only where no sentence could have put it."""
@@ -282,7 +288,7 @@ def _is_literal(value: str) -> bool:
     return not _pattern("placeholder").search(value) and not _pattern("placeholder").search(word)
 
 
-def _is_chosen(value: str) -> bool:
+def _looks_like_password(value: str) -> bool:
     """Whether a word in a sentence looks like a password: digits alone, or letters with digits or symbols."""
     if len(value) < 6 or not _is_literal(value) or _pattern("reference").fullmatch(value):
         return False
@@ -302,9 +308,8 @@ def _looks_generated(value: str) -> bool:
 
 def _is_jumbled(value: str) -> bool:
     """Whether letters, capitals and digits alternate all through a long value. In a name they do so once a word."""
-    return len(value) >= 20 and len(re.findall(r"[a-z](?=[A-Z])|[A-Za-z](?=\d)|\d(?=[A-Za-z])", value)) * 4 >= len(
-        value
-    )
+    changes = re.findall(r"[a-z](?=[A-Z])|[A-Za-z](?=\d)|\d(?=[A-Za-z])", value)
+    return len(value) >= 20 and 4 * len(changes) >= len(value)
 
 
 def _without_jargon(value: str) -> str:

@@ -3,9 +3,9 @@
 from itertools import zip_longest
 from math import log
 
-from mematrix.language.tokens import label_term, stem
+from mematrix.language.tokens import label_term
 from mematrix.search import ranking
-from mematrix.search.query import MISSPELT, Concept, Phrase, Query
+from mematrix.search.query import Concept, Phrase, Query
 from mematrix.search.ranking import Evidence
 from mematrix.store.index.terms import TIMELINE, Terms, days
 
@@ -68,7 +68,9 @@ class Keywords:
             for concept, one in self._found.items():
                 if worth := one.worths.get(number) or (one.is_partial and concept.worth_in(terms)):
                     covered += one.weight * worth
-                    score += one.weight * worth * (1 + _REPEAT * (spaced_terms.count(f" {concept.typed[0]} ") > 1))
+                    if spaced_terms.count(f" {concept.typed[0]} ") > 1:
+                        worth *= 1 + _REPEAT
+                    score += one.weight * worth
             score /= 1 + _LENGTH_PULL * (min(size, _LONGEST_COUNTED) / _USUAL_WORDS - 1)
             if characters:  # Chinese words that mean the same often share a character.
                 score *= 1 + _CHARACTER_BOOST * len(characters & terms) / len(characters)
@@ -85,8 +87,7 @@ class Keywords:
         # A common word has plenty of matches as typed, so its other wordings only count among the candidates.
         if counts[0] <= _COMMON or self._terms.is_narrowed:
             counts += (self._terms.count(phrases) for _, phrases in concept.wordings[1:])
-        if not any(counts) and not self._query.is_prompt and (meant := self._meant(concept)):
-            concept.allow(MISSPELT, meant)
+        if not any(counts) and not self._query.is_prompt and (meant := concept.allow_typo(self._terms.starting_with)):
             counts.append(self._terms.count(meant))
         # A rare word stays rare however common its synonyms are, but those must not borrow its rarity.
         weight = self._rarity(counts[0] or sum(counts) or 1)
@@ -98,12 +99,6 @@ class Keywords:
                 worths |= dict.fromkeys(self._list(phrases, is_common=count > _COMMON), worth)
         concept.wordings = [one for one, count in zip_longest(concept.wordings, counts) if one and count != 0]
         return Evidence(worths, concept.weight * weight, is_enough=concept.is_enough, is_partial=max(counts) > _COMMON)
-
-    def _meant(self, concept: Concept) -> list[Phrase]:
-        """What a word that matches nothing may be a typo of."""
-        if concept.groups or len(root := stem(concept.word)) < 4 or not root.isalpha():
-            return []
-        return [(term,) for term in ranking.misspellings(root, self._terms.starting_with(root[0]))]
 
     def _allow_author(self, concept: Concept) -> None:
         """Let "codex" find what Codex taught, and "claude" what Claude Code did."""

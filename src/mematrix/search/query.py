@@ -1,7 +1,7 @@
 """A query as the things that it asks about, each with the wordings that would answer it. It is never syntax."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import date
 from functools import cache
 
@@ -20,6 +20,7 @@ from mematrix.language.tokens import (
 )
 from mematrix.language.vocabulary import Group, vocabulary
 from mematrix.language.words import STOP_WORDS
+from mematrix.search.ranking import misspellings
 
 # Terms that must all be present.
 Phrase = tuple[str, ...]
@@ -90,6 +91,15 @@ class Concept:
         known = {phrase for _, earlier in self.wordings for phrase in earlier}
         if fresh := [phrase for phrase in dict.fromkeys(phrases) if phrase and phrase not in known]:
             self.wordings.append((worth, fresh))
+
+    def allow_typo(self, terms_starting_with: Callable[[str], list[str]]) -> list[Phrase]:
+        """For a word that matches nothing: allow the indexed terms that it may be a typo of, and give them."""
+        root = stem(self.word)
+        if self.groups or len(root) < 4 or not root.isalpha():
+            return []
+        meant: list[Phrase] = [(term,) for term in misspellings(root, terms_starting_with(root[0]))]
+        self.allow(MISSPELT, meant)
+        return meant
 
     def copy(self) -> "Concept":
         """One whose wordings a search may fit to its store."""

@@ -6,9 +6,9 @@ from collections.abc import Collection
 
 from mematrix.features.sessions.transcripts.cache import SHIFT, Cache
 from mematrix.features.sessions.transcripts.model import SessionEvent
-from mematrix.language.tokens import index_terms, stem
+from mematrix.language.tokens import index_terms
 from mematrix.search import ranking
-from mematrix.search.query import MISSPELT, Concept, Query
+from mematrix.search.query import Concept, Query
 from mematrix.store.index.terms import Phrases, expression
 
 # One wording of a concept: what it is worth, its phrases, and the turns that have it.
@@ -49,7 +49,10 @@ class Search:
         total = self._cache.size()
         listed: list[Listed] = []
         for concept in self._query.concepts:
-            if found := self._list(concept) or self._list_misspelt(concept):
+            found = self._list(concept)
+            if not found and concept.allow_typo(self._cache.terms_from):
+                found = self._list(concept)
+            if found:
                 listed += found
                 count = self._cache.count(expression([found[0][2]]))
                 self._weights[concept] = concept.weight * ranking.rarity(count, total)
@@ -75,12 +78,6 @@ class Search:
             if len(numbers) == _COMMON:
                 break
         return found
-
-    def _list_misspelt(self, concept: Concept) -> list[Listed]:
-        if concept.groups or len(root := stem(concept.word)) < 4 or not root.isalpha():
-            return []
-        concept.allow(MISSPELT, [(term,) for term in ranking.misspellings(root, self._cache.terms_from(root[0]))])
-        return self._list(concept)
 
     def _score(self, worths: dict[Concept, dict[int, float]]) -> dict[int, float]:
         """A session scores by its best turn, and a little by the words that only its other turns have."""

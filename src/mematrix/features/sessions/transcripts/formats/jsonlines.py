@@ -87,7 +87,9 @@ class JsonLines(Reader):
     def find(self, agent: str, path: str) -> list[Transcript]:
         status = os.stat(path)
         # Pipes and the like have no size either, so they are never opened.
-        return [Transcript(self, agent, path, path, files.stamp(status), status.st_size)] if status.st_size else []
+        if not status.st_size:
+            return []
+        return [Transcript(self, agent, path, path, files.stamp(status), status.st_size)]
 
     def read_start(self, transcript: Transcript) -> None:
         is_known = has_rows = False
