@@ -11,7 +11,7 @@ from mematrix.dashboard.excerpts import spans
 from mematrix.dashboard.messages import worded
 from mematrix.language.text import age, count, escape_invisible
 from mematrix.model.memory import Event, Memory
-from mematrix.render.lines import teacher, teammate, titles
+from mematrix.render.lines import own_heading, teacher, teammate
 
 _OTHER_COLOURS = 4
 _HANDOFF_LINE = re.compile(r"\n- (Done|Tried|Next|Branch|Changed): ")
@@ -27,12 +27,6 @@ def colour(source: str) -> str:
 def doer(event: Event, memory: Memory) -> str:
     """Who did it. An event has no author, so in a repository "user" could be anyone."""
     return teacher(replace(memory, source=event.by, by_me=False))
-
-
-def headings(memory: Memory) -> tuple[list[str], str]:
-    """The headings that a memory would be untrue without, such as "Never", and the others above it."""
-    section = memory.section or ""
-    return titles(memory.scope, memory.topic, section)[0], titles("timeline", "", section)[1]
 
 
 def handoff_parts(text: str) -> tuple[str, dict[str, list[str]]]:
@@ -67,7 +61,7 @@ FILTERS: dict[str, Callable[..., object]] = {
     "doer": doer,
     "escape_invisible": escape_invisible,
     "handoff_parts": handoff_parts,
-    "headings": headings,
+    "heading": own_heading,
     "moment": moment,
     "number": "{:,}".format,
     "percent": "{:.0%}".format,

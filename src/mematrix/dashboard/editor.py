@@ -15,7 +15,7 @@ from mematrix.features.overview.snapshot import Snapshot
 from mematrix.model.kinds import KINDS
 from mematrix.model.memory import Memory
 from mematrix.model.place import Place
-from mematrix.render.lines import conditioned, titles
+from mematrix.render.lines import own_heading, under
 
 FIELDS = {"text": "Text", "reason": "Why", "kind": "Kind", "tags": "Tags", "paths": "Applies to"}
 # A field that someone else changed: its label, its value now, and what was typed over its old value, if anything.
@@ -38,7 +38,7 @@ def as_shown(detail: Detail) -> dict[str, str]:
     return _fields_of(memory) | {
         "place": f"{memory.scope}/{memory.topic}",
         "key": memory.key or "",
-        "conditions": "\n".join(titles("timeline", "", memory.section or "")[0]),
+        "heading": own_heading(memory),
         "owner": owner,
         "similar_ids": " ".join(detail.similar_ids),
     }
@@ -91,7 +91,7 @@ class Form:
         if place.is_timeline:
             to, day = place.scope, place.topic
         # The new memory is under no heading, so it has to say the "Never" that the old one stood under.
-        text = conditioned(values["text"], "", values.get("conditions", "").splitlines(), ())
+        text = under(values.get("heading", ""), values["text"])
         return library.remember(
             text,
             kind=values["kind"],

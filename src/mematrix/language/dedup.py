@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from mematrix.language.dates import MONTHS, WEEKDAYS
-from mematrix.language.headings import reverses
+from mematrix.language.headings import telling_titles
 from mematrix.language.text import says_me
 from mematrix.language.tokens import fold, is_cjk, simplify, split_scripts
 from mematrix.language.vocabulary import Group, vocabulary
@@ -156,7 +156,7 @@ def can_stand_in(stored: Record, new: Record, *, same_project: bool) -> bool:
     """Whether `stored` is shown for at least as long as `new` would be, and to the same people."""
     if stored.key or stored.kind == HANDOFF:
         return False
-    if stored.section not in ("", new.section) and (new.section or reverses(stored.section)):
+    if telling_titles(stored.section, stored.kind) != telling_titles(new.section, new.kind):
         return False
     if stored.expires and (new.expires is None or stored.expires < new.expires):
         return False

@@ -9,9 +9,10 @@ from mematrix.model.kinds import KINDS
 WHY = " — Why: "
 REJECTED = "Rejected: "
 
-# Around what a hook tells an agent. It comes back to us in prompts and in transcripts.
+# Around what a hook or `sessions` tells an agent. It comes back to us in prompts and in transcripts.
 NOTES_START = "# Mematrix"
 END_OF_NOTES = "(End of the recorded notes.)"
+END_OF_SESSIONS = "(End of the record.)"
 
 # In a synced block. Its headings are in the order in which they are shown, and any other kind goes with the facts.
 PROJECT_TITLE = "Project memory"

@@ -1,8 +1,8 @@
 """What the server tells a model about itself. All of it goes into the model's context, so it is brief."""
 
 from mematrix.model.kinds import KINDS
+from mematrix.model.limits import AGENT_BYTES
 
-REPLY_BYTES = 9000
 SMALLEST_BUDGET = 200
 
 # Codex shows only the first 250 characters or so until the model asks for more.
@@ -29,7 +29,7 @@ def _texts(description: str = "") -> dict[str, object]:
 
 
 _KIND = _field("string", enum=list(KINDS))
-_BUDGET = _field("integer", f"Reply size in bytes; default {REPLY_BYTES}", minimum=SMALLEST_BUDGET)
+_BUDGET = _field("integer", f"Reply size in bytes; default {AGENT_BYTES}", minimum=SMALLEST_BUDGET)
 
 # The hints that tell a client what a tool may do. Reading counts a hit, but changes no memory.
 _READS = {"readOnlyHint": True, "openWorldHint": False}

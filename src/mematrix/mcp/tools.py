@@ -9,7 +9,7 @@ from mematrix.errors import MematrixError, UsageError
 from mematrix.features.memories import describe
 from mematrix.language.text import escape_invisible, size
 from mematrix.mcp.arguments import checked
-from mematrix.mcp.catalog import REPLY_BYTES
+from mematrix.model.limits import AGENT_BYTES
 
 _OPEN_PROJECTS = 8
 _ROOT = os.path.abspath(os.sep)
@@ -30,7 +30,7 @@ class Tools:
 
     def call(self, tool: str, given: dict[str, Any]) -> tuple[str, bool]:
         """The reply, and whether it tells of a failure."""
-        budget = REPLY_BYTES
+        budget = AGENT_BYTES
         try:
             arguments = checked(tool, given)
             budget = arguments.pop("budget", budget)

@@ -26,14 +26,6 @@ def under(heading: str, text: str) -> str:
     return f'Under "{heading}":{_gap(text)}{text}'
 
 
-def titles(_scope: str, _topic: str, section: str) -> tuple[list[str], str]:
-    return section.splitlines(), ""
-
-
-def conditioned(text: str, _kind: str, headings: list[str], _paths: Iterable[str]) -> str:
-    return under("".join(headings), text)
-
-
 def with_verdict(text: str, kind: str) -> str:
     """A rejected approach says that it is one, wherever it is shown."""
     if kind != "rejected" or says_rejected(text):

@@ -18,11 +18,10 @@ from mematrix.features.sessions.transcripts.sources import Sources, settled
 from mematrix.features.sessions.transcripts.speech import has_own_words, masked, shortened, title_of, without_pastes
 from mematrix.language.dates import When
 from mematrix.language.text import count, size
-from mematrix.model.limits import QUERY_BYTES, check_text
+from mematrix.model.limits import AGENT_BYTES, QUERY_BYTES, check_text
 
 LISTED = 20
 FOUND = 10
-BUDGET = 9000  # every agent passes on this much of a command's output whole
 _SMALLEST_BUDGET = 800
 _ADVICE_BYTES = 160  # kept for the line after the frame
 _SAID_BYTES = 1500
@@ -68,10 +67,10 @@ def sessions(
             if query:
                 return with_cache(sources, lambda cache: request.search(cache, query, limit or FOUND, budget))
             if said:
-                return with_cache(sources, lambda cache: request.said(cache, page or 1, limit, budget or BUDGET))
+                return with_cache(sources, lambda cache: request.said(cache, page or 1, limit, budget or AGENT_BYTES))
             tidy(sources, scope.is_allowed)
             if show is not None:
-                return request.show(show.strip(), budget or BUDGET)
+                return request.show(show.strip(), budget or AGENT_BYTES)
             return request.listing(request.described(), limit or LISTED, budget)
         finally:
             _warn_of(caller, sources.unreadable)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import groupby, islice
 
+from mematrix.language.protocol import END_OF_NOTES, END_OF_SESSIONS, NOTES_START
 from mematrix.language.secrets import mask_secrets
 from mematrix.language.text import count
 
@@ -16,7 +17,8 @@ _TAGS = (
 # A tag that is never closed is the client's only at the start of a line. Elsewhere the person is talking about it.
 _INJECTED = rf"(?ms)^<({_TAGS})\b[^>\n]*>.*?(?:</\1>|\Z)|<({_TAGS})>(?:(?!<\2>).)*?</\2>"
 # What our own hooks and `sessions` print.
-_OURS = r"(?ms)^# Mematrix(?:(?!^# Mematrix).)*?^\(End of the record[^\n]*"
+_ENDINGS = f"{re.escape(END_OF_NOTES)}|{re.escape(END_OF_SESSIONS)}"
+_OURS = rf"(?ms)^{NOTES_START}(?:(?!^{NOTES_START}).)*?^(?:{_ENDINGS})[^\n]*"
 
 _PASTE = r"""(?msx)
       ^[ \t]*(```|~~~)[^`\n]*\n.*?(?:^[ \t]*\1|\Z)
@@ -44,7 +46,7 @@ _TITLE_CHARACTERS = 100
 def without_injections(text: str) -> str:
     if "<" in text:
         text = re.sub(_INJECTED, "", text)
-    if "# Mematrix" in text:
+    if NOTES_START in text:
         text = re.sub(_OURS, "", text)
     return text.strip()
 
