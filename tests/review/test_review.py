@@ -81,11 +81,18 @@ def test_two_reports_of_a_change_to_one_thing_are_paired(memory, clock):
     assert [one[1:] for one in found(memory)] == [texts]
 
 
-@pytest.mark.parametrize("text", ["Signed URLs expire after {} minutes", "缓存满了之后保留 {} 分钟"])
-def test_a_fact_that_only_looks_like_an_event_is_still_compared(memory, clock, text):
-    teach(memory, clock, text.format(10), text.format(20))
+@pytest.mark.parametrize(
+    ("check", "texts"),
+    [
+        ("contradiction", ("Signed URLs expire after 10 minutes", "Signed URLs expire after 20 minutes")),
+        ("contradiction", ("缓存满了之后保留 10 分钟", "缓存满了之后保留 20 分钟")),
+        ("superseded", ("Signed URLs expire after 10 minutes", "Signed URLs expire after an hour")),
+    ],
+)
+def test_a_fact_that_only_looks_like_an_event_is_still_compared(memory, clock, check, texts):
+    teach(memory, clock, *texts)
 
-    assert found(memory) == [("contradiction", text.format(10), text.format(20))]
+    assert found(memory) == [(check, *texts)]
 
 
 def test_with_no_store_it_makes_none(memory, store):

@@ -14,6 +14,7 @@ from mematrix.features.review.concerns import Concern, digest, fingerprint
 from mematrix.language import cues
 from mematrix.language.contradictions import disputes, is_compared, same_setting
 from mematrix.language.dedup import says_the_same
+from mematrix.language.words import STOP_WORDS
 from mematrix.ledger.view import View
 from mematrix.model.kinds import HANDOFF
 from mematrix.model.place import ProjectLabel
@@ -196,10 +197,19 @@ def _are_separate_events(earlier: Record, later: Record) -> bool:
     """Of two reports, the later can replace the earlier only if that gives an outcome, and for the same thing."""
     if not all(one.kind in ("note", "fact") and cues.reports_event(one.text) for one in (earlier, later)):
         return False
+    # A fact may only look like a report. Two that open alike, as in "Signed URLs expire …", have one subject.
+    if earlier.kind == "fact" and _opening(earlier) == _opening(later):
+        return False
     if not re.search(_OUTCOME, earlier.text):
         return True
     ours, theirs = map(_what_changed, (earlier, later))
     return bool(ours - theirs and theirs - ours)
+
+
+def _opening(record: Record) -> list[str]:
+    """Its first two words, or in Chinese what stands before 了."""
+    words = record.text.lower().partition("了")[0].split()
+    return [word for word in words if word not in STOP_WORDS][:2]
 
 
 def _what_changed(report: Record) -> frozenset[str]:
