@@ -7,6 +7,7 @@ from itertools import islice, takewhile
 
 from mematrix.language.headings import PATH_JOINT
 from mematrix.language.text import one_line, size
+from mematrix.language.words import NEGATIONS, STOP_WORDS
 from mematrix.model.record import Record
 from mematrix.render.lines import subject_tags
 from mematrix.render.outline import heading_of
@@ -14,16 +15,14 @@ from mematrix.render.outline import heading_of
 _LONGEST = 24
 _NAME_ENOUGH = 8
 _LOOKED_AT = 60
-# The hook loads this, so it does without the stemmer and the vocabulary.
-_FILLERS = """a about all always an and are as at be but by can do don't for from has have i if in is it its must my
-    never no not of on only or our should so that the this to use was we were when with you"""
+_NO_SUBJECT = STOP_WORDS | NEGATIONS | {"always", "don't", "must", "only", "use"}
 
 
 def _is_capitalised_inside(word: str, text: str) -> bool:
     return word[0].isupper() and not text.startswith(word)
 
 
-def _subject(record: Record, fillers: set[str]) -> str:
+def _subject(record: Record) -> str:
     """Its key, tag or heading; or else a word that looks like a name; or else how it begins."""
     heading = heading_of(record).rpartition(PATH_JOINT)[2]
     for label in (record.key, *subject_tags(record.tags), heading):
@@ -31,7 +30,7 @@ def _subject(record: Record, fillers: set[str]) -> str:
             return label
     text = record.text[:160]
     words = [word.rstrip(".-/") for word in re.findall(r"[A-Za-z][A-Za-z0-9_./+#'-]*", text)]
-    words = [word for word in words if 1 < len(word) <= _LONGEST and word.lower() not in fillers]
+    words = [word for word in words if 1 < len(word) <= _LONGEST and word.lower() not in _NO_SUBJECT]
     names = (word for word in words if "_" in word or not word[1:].islower() or _is_capitalised_inside(word, text))
     name = next(names, "")
     opens_in_chinese = text[:4].isalpha() and min(text[:4]) > "\u3000"
@@ -46,14 +45,14 @@ def _subject(record: Record, fillers: set[str]) -> str:
         if len(name) > 3:
             return name
         return re.split(r"(?<=..)[的是要会在\d]", clause[: len(name) + 8])[0].strip() or name
-    return " ".join(takewhile(lambda word: word.lower() not in fillers, clause.split()[:3]))[:_LONGEST] or name
+    return " ".join(takewhile(lambda word: word.lower() not in _NO_SUBJECT, clause.split()[:3]))[:_LONGEST] or name
 
 
 def subjects(records: Iterable[Record], room: float) -> str:
     """The commonest subjects first, as many as fit."""
-    fillers, found, spellings = set(_FILLERS.split()), Counter[str](), dict[str, str]()
+    found, spellings = Counter[str](), dict[str, str]()
     for record in islice(records, _LOOKED_AT):
-        subject = one_line(_subject(record, fillers))
+        subject = one_line(_subject(record))
         found[spellings.setdefault(subject.lower(), subject)] += 1
     names = []
     for name, _ in found.most_common():
