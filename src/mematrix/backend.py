@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from mematrix.api import Mematrix
-from mematrix.store.disk.encoding import decode
+from mematrix.store.disk.encoding import decode, detect
 from mematrix.store.disk.programs import locate
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from mematrix.features.review.choices import Decision
 
 # The command line decodes its input, and finds the user's editor, as the library does its files and git.
-__all__ = ["Backend", "decode", "locate"]
+__all__ = ["Backend", "decode", "detect", "locate"]
 
 
 class Backend(Mematrix):

@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import TextIO
 
 from mematrix.api import Mematrix
+from mematrix.backend import detect
 from mematrix.cli.output import fail, say
 from mematrix.errors import SecretError, UsageError
 from mematrix.features.setup.interview import Open, Setup
@@ -15,7 +16,6 @@ from mematrix.features.setup.table import plain, sort_of_reply, table
 from mematrix.language.text import escape_invisible
 from mematrix.model.limits import MEMORY_BYTES
 from mematrix.model.memory import Memory
-from mematrix.store.disk.encoding import detect
 
 INTERRUPTED = 130
 
