@@ -12,6 +12,8 @@ import pytest
 
 from mematrix import MematrixError
 from mematrix.store.disk.folders import cache_folder
+from mematrix.store.disk.layout import Store
+from mematrix.store.disk.settings import Settings
 
 SIMPLIFIED = ["周五不发布新版本", "缓存用 Redis", "Use tabs"]
 TRADITIONAL = ["週五不發布新版本", "快取用 Redis", "Use tabs"]
@@ -482,3 +484,17 @@ def test_a_bad_setting_is_named_and_stops_no_recall(memory, save, line):
 
     assert len(memory.recall("tabs").memories) == 1
     assert "config.toml" in memory.warnings[0]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "gbk"])
+def test_settings_are_read_beside_a_comment_in_any_encoding(memory, save, store, encoding):
+    save("# 不要统计\r\ntrack = false\r\n".encode(encoding), "config.toml")
+
+    assert Settings(Store(str(store))).get("track") is False
+
+
+def test_a_setting_that_is_not_utf8_is_refused_and_never_misread(save, store):
+    save('[sessions]\nexclude = ["~/客户"]\n'.encode("gbk"), "config.toml")
+
+    with pytest.raises(MematrixError, match="Save the file as UTF-8"):
+        Settings(Store(str(store))).names("sessions.exclude")

@@ -10,7 +10,7 @@ from mematrix.ledger.view import View
 from mematrix.model.place import Place
 from mematrix.project import known
 from mematrix.project.finding import Project, find_project, plain_folder
-from mematrix.project.identity import user_name
+from mematrix.project.git_config import user_name
 from mematrix.store.disk.layout import FOLDER_NAME, Store
 from mematrix.store.disk.settings import Settings
 from mematrix.store.index.index import Index, Progress

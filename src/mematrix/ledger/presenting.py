@@ -9,7 +9,7 @@ from mematrix.model.fields import Sort
 from mematrix.model.memory import Event, Memory
 from mematrix.model.record import FIELDS, Record
 from mematrix.project.finding import Project
-from mematrix.project.identity import user_name
+from mematrix.project.git_config import user_name
 from mematrix.project.ties import Ties, tied_name
 
 # A stored field is shown under its own name, if `Memory` has a field of that name.

@@ -15,6 +15,7 @@ from functools import cached_property
 from mematrix.errors import StorageError
 from mematrix.model.place import ProjectLabel
 from mematrix.model.record import Record, new_id, spell_id
+from mematrix.project.git_config import origin
 from mematrix.project.identity import first_commits, superproject
 from mematrix.store.disk import files
 from mematrix.store.disk.git import Repository, enclosing
@@ -54,7 +55,7 @@ class Project:
             return True
         if not self.repository or not has_joint_ids or not (shared or name == self.name):
             return False
-        # Only now, because the first commits may take a run of git.
+        # This check comes last, because finding the first commits may take a run of git.
         marks = (*_repository_ids(self.repository), _path_id(self.repository.main_root))
         return any(_joint_id(one, mark) in ids for one in shared for mark in marks) or any(
             _joint_id(one, commit) in ids for one in shared or [name] for commit in first_commits(self.repository)
@@ -67,8 +68,11 @@ class Project:
     @cached_property
     def _outer_ids(self) -> set[str]:
         outer = self.repository
-        outer = superproject(outer) if outer and outer.root == self.root else outer
-        return set(_repository_ids(outer)) if outer else set()
+        if outer and outer.root == self.root:
+            outer = superproject(outer)
+        if not outer:
+            return set()
+        return set(_repository_ids(outer))
 
     def label(self) -> ProjectLabel:
         """What to write on a personal memory that is made here."""
@@ -80,17 +84,22 @@ class Project:
         if not repository:
             return ProjectLabel.of(self.name, ids or [_path_id(self.root)])
         own = _repository_ids(repository) or [_path_id(repository.main_root)]
-        first, filled = first_commits(repository) if ids or repository.origin else ("", "")
-        if repository.root != self.root:
-            ids += (
-                (_joint_id(ids[0], mark) for mark in (*own, filled or first) if mark) if ids else [_path_id(self.root)]
-            )
+        first = filled = ""  # the first commit, and the first one that has files
+        if ids or origin(repository):
+            first, filled = first_commits(repository)
+        is_subfolder = repository.root != self.root
+        if is_subfolder and ids:
+            ids += [_joint_id(ids[0], mark) for mark in (*own, filled or first) if mark]
+        elif is_subfolder:
+            ids = [_path_id(self.root)]
         elif ids:
             # With the repository's own ids, it is still known on a branch that has no workspace.
             ids += (*own, _joint_id(ids[0], filled or first or own[0]))
-        else:
+        elif filled:
             # A fork has the same history and name. A starter kit that was cloned and renamed is another project.
-            ids = [*own, _joint_id(self.name, filled)] if filled else own
+            ids = [*own, _joint_id(self.name, filled)]
+        else:
+            ids = own
         return ProjectLabel.of(self.name, ids)
 
     def claimed(self) -> "Project":
@@ -100,7 +109,9 @@ class Project:
             return self
         with suppress(StorageError):
             files.replace(repository.id_file, f"{new_id()[:6]}\n".encode(), is_new=True)
-        return replace(self, ids=self.ids | {repository.own_id} - {""} if repository.root == self.root else self.ids)
+        if repository.root != self.root or not repository.own_id:
+            return self
+        return replace(self, ids=self.ids | {repository.own_id})
 
 
 def _joint_id(first: str, second: str) -> str:
@@ -122,7 +133,7 @@ def _path_id(root: str) -> str:
 
 def _origin_ids(repository: Repository) -> list[str]:
     """Ids that all clones share, however each spells the address."""
-    address = repository.origin.removeprefix("file://")
+    address = origin(repository).removeprefix("file://")
     if not address:
         return []
     if ":" in address[2:]:
@@ -130,7 +141,9 @@ def _origin_ids(repository: Repository) -> list[str]:
         return [_short_id(host_and_path.lower().rstrip("/").removesuffix(".git"))]
     path = os.path.join(repository.main_root, address.removesuffix("/.git"))
     source = Repository.at(path)
-    return [_path_id(path), *filter(None, [source.own_id if source else ""])]
+    if source and source.own_id:
+        return [_path_id(path), source.own_id]
+    return [_path_id(path)]
 
 
 def _workspace(root: str, home: str) -> Store | None:
@@ -141,7 +154,9 @@ def _workspace(root: str, home: str) -> Store | None:
         return None
     store = Store(folder, root)
     # MEMATRIX_HOME may point elsewhere while the usual store, or another user's, is on the way up.
-    return None if is_home_folder(root) or store.is_personal() else store
+    if is_home_folder(root) or store.is_personal():
+        return None
+    return store
 
 
 def _is_left_over(folder: str) -> bool:
@@ -188,10 +203,11 @@ def find_project(cwd: str, home: str) -> Project | None:
         ids |= {_path_id(named_after), *_repository_ids(repository)}
         if not workspace and superproject(repository) and (outer := find_project(os.path.dirname(root), home)):
             return replace(outer, ids=outer.ids | ids, submodule=root)
-    name, workspace_ids = os.path.basename(named_after) or "project", workspace.project_ids() if workspace else ()
-    return Project(
-        root, name, workspace, repository, frozenset(ids), tuple(one for one in workspace_ids if len(one) == 8)
-    )
+    name = os.path.basename(named_after) or "project"
+    if not workspace:
+        return Project(root, name, None, repository, frozenset(ids))
+    workspace_ids = tuple(one for one in workspace.project_ids() if len(one) == 8)
+    return Project(root, name, workspace, repository, frozenset(ids), workspace_ids)
 
 
 def _linked_workspace(cwd: str, repository: Repository, home: str) -> Store | None:

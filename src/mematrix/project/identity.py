@@ -1,7 +1,6 @@
-"""What git knows about who is working, and on which project. The hook loads this, so git is seldom run."""
+"""Where a repository comes from, and what it is part of. The hook loads this, so git is seldom run."""
 
 import os
-import re
 from contextlib import suppress
 
 from mematrix.errors import StorageError
@@ -9,7 +8,6 @@ from mematrix.store.disk import files, git
 from mematrix.store.disk.git import Repository
 
 _EMPTY_TREES = ("4b825dc642cb6eb9", "6ef19b41225c5369")  # in SHA-1 and SHA-256
-_LONGEST_NAME = 60
 
 
 def _text(*parts: str) -> str:
@@ -17,21 +15,6 @@ def _text(*parts: str) -> str:
         return files.read(os.path.join(*parts))[0].decode(errors="replace")
     except (OSError, StorageError):
         return ""
-
-
-def user_name(repository: Repository | None) -> str:
-    """The name that git would put on a commit here, or nothing."""
-    if not repository:
-        return ""
-    home, environ = os.environ.get("HOME") or os.path.expanduser("~"), os.environ
-    usual = (f"{environ.get('XDG_CONFIG_HOME') or f'{home}/.config'}/git/config", f"{home}/.gitconfig")
-    own = [environ["GIT_CONFIG_GLOBAL"]] if "GIT_CONFIG_GLOBAL" in environ else usual
-    config = "\n".join((*map(_text, own), _text(repository.common, "config")))
-    sections = re.findall(r"(?ims)^\s*\[user\](.*?)(?=^\s*\[|\Z)", config)
-    name = environ.get("GIT_AUTHOR_NAME") or ["", *re.findall(r"(?im)^\s*name\s*=(.*)", "\n".join(sections))][-1]
-    if "[include" in config or any(mark in name for mark in '"\\#;'):  # only git can read these
-        name = environ.get("GIT_AUTHOR_NAME") or git.run(repository.root, "config", "user.name") or ""
-    return " ".join(name.split())[:_LONGEST_NAME]
 
 
 def first_commits(repository: Repository) -> tuple[str, str]:
@@ -46,14 +29,18 @@ def first_commits(repository: Repository) -> tuple[str, str]:
     has_commits = any(
         os.path.exists(os.path.join(repository.common, name)) for name in ("logs", "packed-refs", "reftable")
     )
-    listed = git.run(repository.root, "rev-list", "--first-parent", "--format=%T", "HEAD") if has_commits else ""
-    words = (listed or "").split() if not is_shallow else []
+    if is_shallow or not has_commits:
+        return "", ""
+    # Each commit is three words: "commit", its hash, and its tree's hash.
+    words = (git.run(repository.root, "rev-list", "--first-parent", "--format=%T", "HEAD") or "").split()
     commits = list(zip(words[1::3], words[2::3], strict=False))[::-1]
+    if not commits:
+        return "", ""
     filled = next((commit for commit, tree in commits if not tree.startswith(_EMPTY_TREES)), "")
     if filled:
         with suppress(StorageError):
             files.replace(note, f"{commits[0][0]} {filled}\n".encode())
-    return commits[0][0] if commits else "", filled
+    return commits[0][0], filled
 
 
 def superproject(repository: Repository) -> Repository | None:
@@ -63,4 +50,6 @@ def superproject(repository: Repository) -> Repository | None:
         return None
     below = os.path.relpath(repository.root, outer.root).replace(os.sep, "/")
     settings = (line.partition("=") for line in _text(outer.root, ".gitmodules").splitlines())
-    return outer if any((key.strip(), value.strip(' \t"')) == ("path", below) for key, _, value in settings) else None
+    if any((key.strip(), value.strip(' \t"')) == ("path", below) for key, _, value in settings):
+        return outer
+    return None

@@ -31,5 +31,6 @@ def noted(store: Store) -> list[tuple[str, ProjectLabel, str]]:
         for entry in list(os.scandir(_folder(store))):
             with suppress(OSError, StorageError):
                 label, _, root = os.fsdecode(files.read(entry.path)[0]).partition("\n")
-                found += [(root, ProjectLabel(label), entry.path)] if root and not entry.name.startswith(".") else []
+                if root and not entry.name.startswith("."):
+                    found.append((root, ProjectLabel(label), entry.path))
     return sorted(found)

@@ -3,6 +3,7 @@
 import os
 import zlib
 from collections.abc import Iterable
+from contextlib import suppress
 
 from mematrix.errors import UsageError
 from mematrix.store.disk.layout import is_inside
@@ -16,12 +17,10 @@ class Ties:
     def _checksum(self, name: str) -> str | None:
         if name not in self._checksums:
             path = os.path.join(self._root, name)
-            try:
-                self._checksums[name] = (
-                    _checksum(path) if is_inside(path, self._root) and os.path.isfile(path) else None
-                )
-            except (OSError, ValueError):
-                self._checksums[name] = None
+            self._checksums[name] = None
+            with suppress(OSError, ValueError):
+                if is_inside(path, self._root) and os.path.isfile(path):
+                    self._checksums[name] = _checksum(path)
         return self._checksums[name]
 
     def tie(self, given: str | os.PathLike[str], cwd: str) -> str:
@@ -33,7 +32,9 @@ class Ties:
                 if name.isprintable() and (checksum := self._checksum(name)):
                     return f"{name}@{checksum}"
         raise UsageError(
-            f"'{given}' is not a readable file in {self._root}.", remedy="Give --file a file of this project."
+            f"'{given}' is not a readable file in {self._root}.",
+            remedy="Give --file a file of this project.",
+            code="not-a-project-file",
         )
 
     def renewed(self, ties: Iterable[str]) -> tuple[str, ...]:

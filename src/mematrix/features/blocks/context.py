@@ -9,7 +9,6 @@ from mematrix.errors import MematrixError, StorageError
 from mematrix.features.blocks.markers import SIGN, outside_fences
 from mematrix.project.finding import Project
 from mematrix.store.disk import files
-from mematrix.store.disk.encoding import decode_file
 from mematrix.store.disk.layout import Store, is_inside
 from mematrix.store.disk.settings import Settings
 
@@ -25,8 +24,8 @@ def contents(path: str) -> bytes:
 
 
 def has_marker(path: str) -> bool:
-    data = contents(path)
-    return bool(data) and SIGN in decode_file(path, data).text
+    # The sign is ASCII, so in any encoding it is the same bytes, with zeros between them in UTF-16 and UTF-32.
+    return SIGN.encode() in contents(path).replace(b"\0", b"")
 
 
 def below(root: str, name: str) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from mematrix.errors import Problem, StorageError
 from mematrix.features.blocks.markers import END, START, MarkerError, find_block, lines_of, open_fence
 from mematrix.store.disk import files
-from mematrix.store.disk.encoding import Decoded, decode_file, keep_encoding
+from mematrix.store.disk.encoding import Decoded, decode
 
 # Cursor applies a rule file to every request only if its header says so.
 _RULE_HEADER = "---\ndescription: Project memory, from Mematrix\nalwaysApply: true\n---\n\n"
@@ -39,7 +39,10 @@ class ContextFile:
             data, status = files.read(path)
         except FileNotFoundError:
             return ContextFile(path, b"", None, Decoded(""), [], None)
-        decoded = decode_file(path, data)
+        # Agents read these files as UTF-8, so nearly all are. Every save to a workspace comes here, and must be quick.
+        decoded = decode(data, "utf-8")
+        if decoded.damaged_line or "\0" in decoded.text:
+            decoded = decode(data)
         lines = lines_of(decoded.text)
         try:
             return ContextFile(path, data, status, decoded, lines, find_block(lines))
@@ -132,7 +135,6 @@ class ContextFile:
         """Swap in new bytes, or with None delete the file, unless another program has changed it meanwhile."""
         if data is not None:
             files.replace(self.path, data, was=self.status, is_new=not self.status)
-            keep_encoding(self.path, data, "utf-8" if data.isascii() else self.decoded.encoding)
             return
         files.check_writable(self.path)
         if self.status:

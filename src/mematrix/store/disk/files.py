@@ -63,9 +63,10 @@ def write_error(path: Where, error: OSError) -> StorageError:
             "Otherwise check the permissions.",
             code="read-only",
         )
-    is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-    remedy = "Free some space and try again." if is_full else "Check the path and the disk, then try again."
-    return refusal(path, f"it could not be written ({error.strerror or error}).", remedy)
+    cause = f"Could not write {path}: {error.strerror or error}."
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return refusal(path, cause, "Free some space and try again.")
+    return refusal(path, cause, "Check the path and the disk, then try again.")
 
 
 def read(path: Where, limit: int = FILE_BYTES) -> tuple[bytes, os.stat_result]:

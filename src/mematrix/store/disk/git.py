@@ -1,4 +1,4 @@
-"""What we need from git. Facts that every command needs are read from `.git`, which is quicker than running git."""
+"""A git repository's folders and HEAD, and running git."""
 
 import os
 from dataclasses import dataclass
@@ -29,13 +29,16 @@ class Repository:
         if os.path.isfile(folder):
             folder = os.path.normpath(os.path.join(root, _text(folder).removeprefix("gitdir:").strip()))
             return Repository(root, folder, os.path.normpath(os.path.join(folder, _text(folder, "commondir"))))
-        return Repository(root, folder, folder) if os.path.isdir(folder) else None
+        if os.path.isdir(folder):
+            return Repository(root, folder, folder)
+        return None
 
     @property
     def main_root(self) -> str:
         """The main worktree, which is this one unless it is linked."""
-        is_linked = self.folder != self.common and os.path.basename(self.common) == ".git"
-        return os.path.dirname(self.common) if is_linked else self.root
+        if self.folder != self.common and os.path.basename(self.common) == ".git":
+            return os.path.dirname(self.common)
+        return self.root
 
     @property
     def branch(self) -> str:
@@ -58,12 +61,6 @@ class Repository:
             packed = (line for line in _text(self.common, "packed-refs").split("\n") if line.endswith(f" {ref}"))
             head = _text(self.common, ref) or next(packed, "")
         return head[:7] if len(head) >= 40 and not head[:40].strip("0123456789abcdef") else ""
-
-    @property
-    def origin(self) -> str:
-        section = _text(self.common, "config").partition('[remote "origin"]')[2].partition("\n[")[0]
-        settings = (line.partition("=") for line in section.split("\n"))
-        return next((value.strip().strip('"') for name, _, value in settings if name.strip() == "url"), "")
 
     @property
     def id_file(self) -> str:
@@ -101,4 +98,6 @@ def run(folder: str, *args: str) -> str | None:
     except (OSError, subprocess.SubprocessError):
         return None
     # grep, check-ignore and `rev-parse --quiet` exit with 1 when they find nothing. A failure is 128 or more.
-    return done.stdout.decode(errors="replace") if done.returncode in (0, 1) else None
+    if done.returncode not in (0, 1):
+        return None
+    return done.stdout.decode(errors="replace")

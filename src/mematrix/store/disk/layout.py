@@ -4,7 +4,7 @@ import os
 import re
 from collections import deque
 from collections.abc import Container, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from datetime import date
 
@@ -12,7 +12,7 @@ from mematrix.data import DATA_FOLDER
 from mematrix.errors import Problem, StorageError
 from mematrix.model.place import ARCHIVED, Place
 from mematrix.store.disk import files, git
-from mematrix.store.disk.encoding import decode_file, keep_encoding
+from mematrix.store.disk.encoding import decode
 
 FOLDER_NAME = ".mematrix"
 FORMAT = 1
@@ -22,8 +22,13 @@ _ATTRIBUTES = (
     "# Two branches that both add memories keep both.\n*.md text eol=lf merge=union\n*.MD text eol=lf merge=union\n"
 )
 _IGNORED = f".lock\n.usage/\n.*{files.TEMP_SUFFIX}\n.*{files.JOURNAL_SUFFIX}\n"
-# Our own sentence in the README, or a line that says nothing else. Other sentences may speak of other formats.
+
+# These words of a store's README are file format: they are read back, so they are never reworded or translated.
+_PERSONAL_TITLE = "# Personal memory"
+_PROJECT_ID_LABEL = "Project id: "
+# Our own "kept by Mematrix in format 1", or a line that says only "format: 1". Other sentences may name other formats.
 _FORMAT_NOTE = r"(?im)(?:Mematrix\s+in\s+format\s+|^format(?: version)?[ :=]+(?=\d{1,3}\.?\s*$))(\d{1,6})\b"
+
 # Syncthing's and ownCloud's names, then those of Dropbox, Nextcloud and Seafile. "x (conflict rules).md" is a topic.
 _CONFLICT_COPY = (
     r"(?i)(?:\.sync-conflict-[\w-]*|_conflict-\d{8}-\d{6})$"
@@ -39,7 +44,7 @@ class Listing:
     skipped: set[str] = field(default_factory=set)  # the old days, if only recent ones were asked for
     leftovers: list[str] = field(default_factory=list)  # of interrupted writes
     problems: list[Problem] = field(default_factory=list)
-    tracked: set[str] = field(default_factory=set)  # the link targets that git has vouched for so far
+    tracked: set[str] = field(default_factory=set)  # the link targets that git has listed as tracked so far
 
 
 def is_inside(path: files.Where, root: files.Where) -> bool:
@@ -51,7 +56,9 @@ def is_inside(path: files.Where, root: files.Where) -> bool:
 def original_name(name: str) -> str:
     """The file that a sync tool's conflict copy is a copy of; any other file's own name."""
     stem = name[:-3]
-    return re.sub(_CONFLICT_COPY, "", stem) + name[-3:] if "(" in stem or "conflict-" in stem else name
+    if "(" not in stem and "conflict-" not in stem:  # spares most commands the compiling of the pattern
+        return name
+    return re.sub(_CONFLICT_COPY, "", stem) + name[-3:]
 
 
 def is_conflict_copy(name: str) -> bool:
@@ -97,7 +104,9 @@ class Store:
         """
         if self.project_root is None or not (real := self._link_target(path)):
             return True
-        root, tracked = os.path.realpath(self.project_root), set() if tracked is None else tracked
+        root = os.path.realpath(self.project_root)
+        if tracked is None:
+            tracked = set()
         if real in tracked:
             return True
         if not is_inside(real, root):
@@ -117,7 +126,9 @@ class Store:
         """Where a path in the project leads, if there is a link on its way from the project's root."""
         root, real = self.project_root or "", os.path.realpath(path)
         direct = os.path.join(os.path.realpath(root), os.path.relpath(path, root))
-        return "" if os.path.normcase(real) == os.path.normcase(direct) else real
+        if os.path.normcase(real) == os.path.normcase(direct):
+            return ""
+        return real
 
     def place_of(self, name: str) -> Place:
         """The scope and topic of what a file holds."""
@@ -136,7 +147,10 @@ class Store:
     def scan(self, since: date | None = None, wanted: Container[str] = ()) -> Listing:
         """List the memory files, with one stat for each. With `since`, older days are skipped unless `wanted`."""
         listing = Listing()
-        for top in ("", f"{ARCHIVE}/") if self.project_root else ("global/", "timeline/", f"{ARCHIVE}/"):
+        tops = ["global/", "timeline/", f"{ARCHIVE}/"]
+        if self.project_root:
+            tops = ["", f"{ARCHIVE}/"]
+        for top in tops:
             oldest = since.isoformat() if since and top == "timeline/" else ""
             for prefix, entries in self._folders(top, listing):
                 is_linked = bool(self.project_root and self._link_target(self.path(prefix)))
@@ -192,8 +206,12 @@ class Store:
                 inner = {entry for entry in entries if not entry.is_file(follow_symlinks=False) and _is_folder(entry)}
                 yield prefix, [entry for entry in entries if entry not in inner] if inner else entries
             for entry in sorted(inner, key=lambda entry: entry.name):
-                if not entry.name.startswith("."):
-                    (waiting.append if entry.is_symlink() else waiting.appendleft)(f"{prefix}{entry.name}/")
+                if entry.name.startswith("."):
+                    continue
+                if entry.is_symlink():
+                    waiting.append(f"{prefix}{entry.name}/")
+                else:
+                    waiting.appendleft(f"{prefix}{entry.name}/")
 
     def _folder(self, prefix: str, listing: Listing, open_folder: ExitStack) -> list[os.DirEntry[str]]:
         folder = os.path.normpath(self.path(prefix))
@@ -223,18 +241,19 @@ class Store:
         return files.refusal(path, cause, "Replace the link with a real file.")
 
     def _readme(self) -> str:
+        """The README's text. What we look for in it is ASCII, which reads the same in UTF-8 as in any code page."""
         path = self.path("README.md")
-        try:
-            return decode_file(path, files.read(path)[0]).readable if self.allows(path) else ""
-        except (OSError, StorageError):
-            return ""
+        with suppress(OSError, StorageError):
+            if self.allows(path):
+                return decode(files.read(path)[0], "utf-8").readable
+        return ""
 
     def is_personal(self) -> bool:
-        return "# Personal memory" in self._readme()[:40]
+        return _PERSONAL_TITLE in self._readme()[:40]
 
     def project_ids(self) -> list[str]:
         """The ids in the README. There are two after merging two clones that each made a workspace."""
-        return sorted(rest[:8] for rest in self._readme().split("Project id: ")[1:] if rest[:8].isalnum())
+        return sorted(rest[:8] for rest in self._readme().split(_PROJECT_ID_LABEL)[1:] if rest[:8].isalnum())
 
     def check_format(self) -> None:
         found = max(map(int, re.findall(_FORMAT_NOTE, self._readme())), default=FORMAT)
@@ -256,12 +275,14 @@ class Store:
 
     def lay_out(self, project_id: str = "") -> list[str]:
         """Add whichever of a new store's files are missing, and name them. Hold the lock."""
-        with open(os.path.join(DATA_FOLDER, f"readme-{'project' if self.project_root else 'user'}.md"), "rb") as file:
-            readme = file.read().decode().replace("{project_id}", project_id)
+        template, folders = "readme-user.md", [ARCHIVE, "timeline"]
         topics = ("global/profile", "global/technical", "global/preferences")
         if self.project_root:
+            template, folders = "readme-project.md", [ARCHIVE]
             topics = ("architecture", "conventions", "troubleshooting")
-        for name in (ARCHIVE,) if self.project_root else (ARCHIVE, "timeline"):
+        with open(os.path.join(DATA_FOLDER, template), "rb") as file:
+            readme = file.read().decode().replace("{project_id}", project_id)
+        for name in folders:
             try:
                 files.make_folder(self.path(name))
             except OSError as error:
@@ -273,8 +294,6 @@ class Store:
         made = [name for name in wanted if not os.path.lexists(self.path(name))]
         for name in made:
             files.replace(self.path(name), wanted[name].encode())
-        if "README.md" in made:
-            keep_encoding(self.path("README.md"), readme.encode(), "utf-8")
         return made
 
 

@@ -1,6 +1,6 @@
 """The one lock that every writer of a store holds. The system frees it when its holder dies.
 
-filelock is not used: importing it costs half as much as starting Python, and its polling starves writers.
+Writers queue in the kernel. filelock is not used because it polls, so one writer can lose its turn again and again.
 """
 
 import os
@@ -63,7 +63,9 @@ def _take(path: str) -> int:
         try:
             if not _acquire(descriptor):
                 cause = f"another writer has held this lock for over {PATIENCE:.0f} seconds, so nothing was saved."
-                raise refusal(path, cause, "Let the other mematrix command finish, or end it, then try again.")
+                raise refusal(
+                    path, cause, "Let the other mematrix command finish, or end it, then try again.", code="locked"
+                )
             # `git clean` may have removed the file while we waited, and then others lock a new one.
             if os.path.exists(path) and os.path.samestat(os.fstat(descriptor), os.stat(path)):
                 return descriptor

@@ -9,11 +9,14 @@ def locate(name: str, suffixes: tuple[str, ...] = (".exe",)) -> str:
     Given a bare name, Windows would look in the working folder first, and a cloned repository may have a git.exe there.
     Raises FileNotFoundError.
     """
-    has_suffix = os.name != "nt" or name.lower().endswith(suffixes)
-    folders = [""] if os.path.dirname(name) else (one.strip('"') for one in os.get_exec_path())
+    if os.name != "nt" or name.lower().endswith(suffixes):
+        suffixes = ("",)
+    folders = [""]
+    if not os.path.dirname(name):
+        folders = list(filter(os.path.isabs, (one.strip('"') for one in os.get_exec_path())))
     for folder in folders:
-        for suffix in ("",) if has_suffix else suffixes:
+        for suffix in suffixes:
             path = os.path.join(folder, name + suffix)
-            if (os.path.dirname(name) or os.path.isabs(folder)) and os.path.isfile(path) and os.access(path, os.X_OK):
+            if os.path.isfile(path) and os.access(path, os.X_OK):
                 return path
     raise FileNotFoundError(2, "No such file or directory", name)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from mematrix.errors import MematrixError, Problem
 from mematrix.store.disk import files
-from mematrix.store.disk.encoding import decode_file
+from mematrix.store.disk.encoding import decode
 from mematrix.store.disk.layout import Store
 
 Value = bool | int | list[str]
@@ -47,10 +47,14 @@ class Settings:
         return value
 
     def number(self, name: str) -> int:
-        return value if isinstance(value := self.get(name), int) else 0
+        value = self.get(name)
+        assert isinstance(value, int)
+        return value
 
     def names(self, name: str) -> list[str]:
-        return value if isinstance(value := self.get(name), list) else []
+        value = self.get(name)
+        assert isinstance(value, list)
+        return value
 
     def is_on(self, name: str) -> bool:
         """Broken settings must not stop a recall, so they warn and count as off."""
@@ -75,7 +79,7 @@ def read_settings(store: Store) -> tuple[dict[str, Value], list[Problem]]:
     import tomllib
 
     try:
-        text = decode_file(path, files.read(path)[0]).readable
+        text = decode(files.read(path)[0], "utf-8").readable  # TOML is UTF-8 by its specification
         tables = tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
     except (tomllib.TOMLDecodeError, RecursionError, FileNotFoundError) as error:
         line = re.search(r"\(at line (\d+)", str(error))  # tomllib gives it only in its message
@@ -84,7 +88,10 @@ def read_settings(store: Store) -> tuple[dict[str, Value], list[Problem]]:
         ) from None
     flat: dict[str, object] = {}
     for name, value in tables.items():
-        flat |= {f"{name}.{key}": inner for key, inner in value.items()} if isinstance(value, dict) else {name: value}
+        if isinstance(value, dict):
+            flat |= {f"{name}.{key}": inner for key, inner in value.items()}
+        else:
+            flat[name] = value
     known = f"These are: {', '.join(DEFAULTS)}."
     warnings = [
         Problem("settings", f"'{name}' is not a setting.", known, path) for name in flat if name not in DEFAULTS
@@ -93,6 +100,8 @@ def read_settings(store: Store) -> tuple[dict[str, Value], list[Problem]]:
 
 
 def _checked(path: str, name: str, value: object) -> Value:
+    if "\ufffd" in str(value):
+        raise _error(path, f"'{name}' has a byte that is not valid UTF-8.", "Save the file as UTF-8.")
     sort = type(DEFAULTS[name])
     if type(value) is sort:
         if isinstance(value, bool) or (isinstance(value, int) and value > 0):

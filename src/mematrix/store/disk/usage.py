@@ -45,7 +45,10 @@ def _bisect(compacted: bytes, key: bytes) -> bytes | None:
         line = compacted[start + 1 : end]
         if line.startswith(key):
             return line
-        low, high = (end, high) if line < key else (low, start)
+        if line < key:
+            low = end
+        else:
+            high = start
     return None
 
 
@@ -109,7 +112,10 @@ def _machine(home: str) -> str:
 
 
 def _line(memory_id: str, tally: Tally) -> bytes:
-    return f"{memory_id}\t{tally[0]}\t{tally[1].isoformat(timespec='seconds')}\n".encode() if tally[1] else b""
+    hits, last = tally
+    if not last:
+        return b""
+    return f"{memory_id}\t{hits}\t{last.isoformat(timespec='seconds')}\n".encode()
 
 
 def own_file(store: Store) -> str:

@@ -25,6 +25,7 @@ def is_sound(index: Index, now: datetime) -> bool:
             raise StorageError(
                 f"The index can't be saved ({error}), so each command is slower than it need be.",
                 remedy="Make its folder writable. No memory is at risk.",
+                code="index-not-saved",
             ) from None
         return False
     in_files: set[tuple[object, ...]] = set()

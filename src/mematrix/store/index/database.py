@@ -1,6 +1,7 @@
 """The SQLite file behind an index: its schema, its rows, and getting a working one whatever state it is in."""
 
 import os
+import re
 import sqlite3
 import zlib
 from collections.abc import Sequence
@@ -74,14 +75,17 @@ def to_columns(record: Record, name: str) -> list[object]:
 
 def from_columns(columns: "Sequence[Any]", folder: str) -> Record:
     row = list(columns)
-    for column in _TIMES:
-        row[column] = row[column] and datetime.fromisoformat(row[column])
-    for column in _LISTS:
-        row[column] = tuple(row[column].split("\n")) if row[column] else ()
+    try:
+        for column in _TIMES:
+            row[column] = row[column] and datetime.fromisoformat(row[column])
+        for column in _LISTS:
+            row[column] = tuple(row[column].split("\n")) if row[column] else ()
+        row[_PATH] = f"{folder}{os.sep}{row[_PATH].replace('/', os.sep)}"
+    except (TypeError, AttributeError) as error:
+        raise sqlite3.DatabaseError("a row of the index holds a value of the wrong type") from error
     for column in _SWITCHES:
         row[column] = bool(row[column])
     row[_PLACE], row[_PROJECT] = Place(row[_PLACE]), ProjectLabel(row[_PROJECT])
-    row[_PATH] = f"{folder}{os.sep}{row[_PATH].replace('/', os.sep)}"
     if row[_EVENT]:
         return ArchiveEvent(*row)
     return Record(*row[:_MEMORY_COLUMNS])
@@ -115,8 +119,9 @@ def open_file(
         if _version(connection) == 0:
             connection.execute("PRAGMA journal_mode = WAL")
             connection.execute("BEGIN IMMEDIATE")
-            for statement in schema if _version(connection) == 0 else ():
-                connection.execute(statement)
+            if _version(connection) == 0:  # another process may have made the tables while we waited
+                for statement in schema:
+                    connection.execute(statement)
             connection.execute("COMMIT")
         if _version(connection) != version:
             raise sqlite3.DatabaseError("the index is of another version")
@@ -144,6 +149,12 @@ def open_memory(seed: str | None = None, schema: Sequence[str] = _SCHEMA, versio
     for statement in schema:
         connection.execute(statement)
     return connection
+
+
+def has_search() -> bool:
+    """Whether this Python's SQLite was built with FTS5."""
+    with closing(_connect(":memory:")) as connection:
+        return ("ENABLE_FTS5",) in connection.execute("PRAGMA compile_options").fetchall()
 
 
 def is_out_of_reach(error: Exception) -> bool:
@@ -180,4 +191,4 @@ def delete_all() -> None:
     with suppress(FileNotFoundError, NotADirectoryError):
         for name in os.listdir(cache_folder()):
             if name.startswith("index-"):
-                delete(os.path.join(cache_folder(), name.rpartition("-")[0] if name.endswith(_SUFFIXES[:-1]) else name))
+                delete(os.path.join(cache_folder(), re.sub("-(?:wal|shm|journal)$", "", name)))

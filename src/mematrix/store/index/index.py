@@ -27,6 +27,8 @@ Progress = Callable[[str, int, int], None]
 _PATIENCE = 10.0
 _HURRIED_PATIENCE = 0.1
 _MANY_FILES = 500
+# Stored bytes that are damaged can also give a value of the wrong form, which is a ValueError.
+_FAILURES = (sqlite3.Error, OSError, ValueError)
 # How to find two lines of a file that have one id; the code; what the hand-edited one does; and the remedy.
 _REPEATED_IDS = (
     (
@@ -96,8 +98,10 @@ class Index:
         self.release()
         # Ask the index before scanning, or a file that another process adds in between would look deleted.
         known = dict(self._open().execute("SELECT name, stamp FROM files"))
-        briefed = self._open().execute("SELECT name FROM files WHERE briefed") if self._since else ()
-        self.listing = listing = self.store.scan(self._since, {name for (name,) in briefed})
+        briefed: set[str] = set()
+        if self._since:
+            briefed = {name for (name,) in self._open().execute("SELECT name FROM files WHERE briefed")}
+        self.listing = listing = self.store.scan(self._since, briefed)
         if known == listing.stamps and not listing.skipped:
             self._open().execute("BEGIN")
             return
@@ -155,24 +159,31 @@ class Index:
         """Do something with the database. If it is broken, rebuild it; if that fails too, work in memory."""
         try:
             return action()
-        except (sqlite3.Error, OSError, ValueError, TypeError, AttributeError) as error:
-            is_broken = not database.is_out_of_reach(error)
-        path = database.path_for(self.store.folder)
-        for way in ("rebuild", "empty") if is_broken else ("copy", "empty"):
+        except _FAILURES as error:
+            first_way = self._copy_to_memory if database.is_out_of_reach(error) else self._delete_file
+        for start_again in (first_way, self._start_in_memory):
             self.close()
             try:
-                if way == "rebuild":
-                    database.delete(path)
-                else:
-                    self._db = database.open_memory(path if way == "copy" and not self._since else None)
-                    self._is_placeholder = self._since is not None
+                start_again()
                 self._catch_up()
                 return action() if repeat else None
-            except (sqlite3.Error, OSError, ValueError, TypeError, AttributeError) as error:
+            except _FAILURES as error:
                 cause = error
-        raise StorageError(
-            f"Could not index {self.store.folder}: {cause}.", remedy="Check that this Python's SQLite has FTS5."
-        ) from cause
+        raise _index_error(self.store, cause) from cause
+
+    def _delete_file(self) -> None:
+        database.delete(database.path_for(self.store.folder))
+
+    def _copy_to_memory(self) -> None:
+        if self._since:  # For the hook, reading the recent files is quicker than copying a whole index.
+            self._start_in_memory()
+        else:
+            self._db = database.open_memory(database.path_for(self.store.folder))
+            self._is_placeholder = False
+
+    def _start_in_memory(self) -> None:
+        self._db = database.open_memory()
+        self._is_placeholder = self._since is not None
 
     def rows(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
         found: list[Any] = self._mending(lambda: self._open().execute(sql, values).fetchall())
@@ -206,6 +217,16 @@ class Index:
                 cause = f"line {other} has the same id, and {outcome}."
                 found.append(Problem(code, cause, remedy, self.store.path(name), line))
         return found
+
+
+def _index_error(store: Store, cause: Exception) -> StorageError:
+    """The error for a store that could not be indexed even in memory, so that the cache is not to blame."""
+    message = f"Could not index {store.folder}: {cause}."
+    if not database.has_search():
+        remedy = "This Python's SQLite lacks FTS5. Install Mematrix with another Python, such as one from uv."
+        return StorageError(message, remedy=remedy, code="no-fts5")
+    remedy = "Your memories are unharmed. Check that the folder can be read. If it can, this is a bug in Mematrix."
+    return StorageError(message, remedy=remedy, code="not-indexed")
 
 
 def _inode(path: str) -> int:

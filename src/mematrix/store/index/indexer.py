@@ -50,15 +50,19 @@ class FileRow:
 
 def _settled_stamp(status: os.stat_result) -> int:
     """The file's stamp, or 0 if it is so new that another edit could get the same times. 0 has it read once more."""
-    tick = (
-        _FINE_TICK_NS if status.st_mtime_ns % 1_000_000_000 or status.st_ctime_ns % 1_000_000_000 else _COARSE_TICK_NS
-    )
+    tick = _COARSE_TICK_NS
+    if status.st_mtime_ns % 1_000_000_000 or status.st_ctime_ns % 1_000_000_000:
+        tick = _FINE_TICK_NS
     changed = status.st_mtime_ns if os.name == "nt" else status.st_ctime_ns
-    return 0 if abs(time.time_ns() - changed) < tick else files.stamp(status)
+    if abs(time.time_ns() - changed) < tick:
+        return 0
+    return files.stamp(status)
 
 
 def _stored(problems: list[Problem]) -> str:
-    return json.dumps([vars(problem) for problem in problems]) if problems else ""
+    if not problems:
+        return ""
+    return json.dumps([vars(problem) for problem in problems])
 
 
 class Indexer:
@@ -89,9 +93,10 @@ class Indexer:
     def _row(self, name: str) -> FileRow:
         if known := self.db.execute("SELECT * FROM files WHERE name = ?", (name,)).fetchone():
             return FileRow(*known)
-        day = day_of(name) if name.startswith("timeline/") and not self.store.project_root else None
-        slot = day_slot(day) if day else ARCHIVE_SLOTS if name.startswith(f"{ARCHIVE}/") else TOPIC_SLOTS
-        if not day:
+        if name.startswith("timeline/") and not self.store.project_root and (day := day_of(name)):
+            slot = day_slot(day)
+        else:
+            slot = ARCHIVE_SLOTS if name.startswith(f"{ARCHIVE}/") else TOPIC_SLOTS
             newest = self.db.execute("SELECT max(slot) FROM files WHERE slot < ?", (slot + TOPIC_SLOTS,)).fetchone()[0]
             slot = max(slot, newest or 0)
         while self.db.execute("SELECT 1 FROM files WHERE slot = ?", (slot,)).fetchone():
@@ -226,11 +231,13 @@ class Indexer:
 def _winner(db: sqlite3.Connection, rows: dict[int, Record]) -> int | None:
     """Which copy of one id is live. Every machine that has the same lines picks the same."""
 
-    def standing(number: int) -> tuple[object, ...]:
+    def precedence(number: int) -> tuple[object, ...]:
         copy = rows[number]
         seen = copy.seen.timestamp() if copy.seen else 0
         is_original = not is_conflict_copy(copy.path)
         return copy.written, copy.retouched, seen, copy.text, copy.reason, copy.tags, copy.kind, is_original, copy.place
 
-    best = max((number for number in rows if number < FIRST_ARCHIVED), key=standing)
-    return None if tombstones.hides(db, rows[best]) else best
+    best = max((number for number in rows if number < FIRST_ARCHIVED), key=precedence)
+    if tombstones.hides(db, rows[best]):
+        return None
+    return best

@@ -77,8 +77,10 @@ class Queries:
     def personal_ids(self, *ids: str) -> set[str]:
         """Those of these ids that belong to personal memories, current or archived."""
         user = self._indexes[0]
+        if user.store.project_root:
+            return set()
         sql = f"SELECT id FROM records WHERE id {ANY_OF} AND text != '' AND place NOT GLOB 'project/*'"
-        return set() if user.store.project_root else {one for (one,) in user.rows(sql, (json.dumps(ids),))}
+        return {one for (one,) in user.rows(sql, (json.dumps(ids),))}
 
     def _rows(self, sql: str) -> list[tuple[str, ...]]:
         return [row for index in self._indexes for row in index.rows(sql)]
@@ -87,7 +89,9 @@ class Queries:
         return self._records(*where(wanted))
 
     def live_with_ids(self, *ids: str) -> list[Record]:
-        return self._with_ids("live", *ids) if ids else []
+        if not ids:
+            return []
+        return self._with_ids("live", *ids)
 
     def live_ids(self) -> list[str]:
         return [one for (one,) in self._rows(f"SELECT id FROM records WHERE {LIVE}")]
@@ -100,8 +104,9 @@ class Queries:
         numbers, found = list(numbers), dict[int, Record]()
         for index, base in self.bases():
             own = [number - base for number in numbers if number & PROJECT == base]
-            rows = self._numbered(index, f"live AND n {ANY_OF}", (json.dumps(own),)) if own else {}
-            found |= {base + number: record for number, record in rows.items()}
+            if own:
+                rows = self._numbered(index, f"live AND n {ANY_OF}", (json.dumps(own),))
+                found |= {base + number: record for number, record in rows.items()}
         return found
 
     def bases(self) -> list[tuple[Index, int]]:
@@ -124,8 +129,10 @@ class Queries:
         uses = Counter(key.casefold() for key, _ in rows if key)
         keys = list({key for key, _ in rows if uses[key.casefold()] > 1})
         replaced = [record.id for record in self.live_with_ids(*(one for _, one in rows if one))]
+        if not (keys or replaced):
+            return []
         condition = f"{_RIVALS} AND (key {ANY_OF} OR replaces {ANY_OF})"
-        return self._records(condition, (json.dumps(keys), json.dumps(replaced))) if keys or replaced else []
+        return self._records(condition, (json.dumps(keys), json.dumps(replaced)))
 
     def expiring(self, wanted: Filter) -> list[Record]:
         return self._records(*where(wanted, f"{LIVE} AND expires IS NOT NULL"))

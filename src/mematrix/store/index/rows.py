@@ -31,7 +31,9 @@ def read_file(store: Store, name: str, decoded: Decoded, now: datetime) -> tuple
         document.problems.append(Problem("conflict-copy", cause, remedy, path))
     is_unusual = document.lead or document.header.end or document.problems or document.bare_headings
     is_unusual = is_unusual or document.reversing_level or document.has_typed_states
-    return document, decoded.newline if decoded.encoding == "utf-8" and not is_unusual else ""
+    if is_unusual or decoded.encoding != "utf-8":
+        return document, ""
+    return document, decoded.newline
 
 
 def read_addition(store: Store, name: str, addition: bytes, first_line: int, now: datetime) -> Document | None:
@@ -40,9 +42,11 @@ def read_addition(store: Store, name: str, addition: bytes, first_line: int, now
         document = parse(addition.decode(), store.path(name), store.place_of(name), now, first_line=first_line)
     except (UnicodeDecodeError, StorageError):
         return None
-    is_plain = not (document.problems or document.lead or document.reversing_level)
-    is_plain = is_plain and all(record.signed for record in document.records)
-    return document if is_plain else None
+    if document.problems or document.lead or document.reversing_level:
+        return None
+    if not all(record.signed for record in document.records):
+        return None
+    return document
 
 
 def columns(document: Document, name: str, first: int) -> Iterator[tuple[object, ...]]:

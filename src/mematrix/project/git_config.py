@@ -1,0 +1,79 @@
+"""The two settings that we need from git's config. Git itself reads them.
+
+Every hook needs both, and starting git would slow it down. So an answer is noted in the cache folder, and is used for
+as long as the config files are unchanged.
+"""
+
+import json
+import os
+import re
+import zlib
+from contextlib import suppress
+from datetime import date
+
+from mematrix.errors import StorageError
+from mematrix.store.disk import files, git
+from mematrix.store.disk.folders import cache_folder
+from mematrix.store.disk.git import Repository
+
+_LONGEST_NAME = 60
+_CREDENTIALS = r"(?<!file)://.*@"
+
+
+def user_name(repository: Repository | None) -> str:
+    """The name that git would put on a commit here, or nothing."""
+    if not repository:
+        return ""
+    if name := os.environ.get("GIT_AUTHOR_NAME"):
+        return _tidy(name)
+    home = os.environ.get("HOME") or os.path.expanduser("~")
+    config_home = os.environ.get("XDG_CONFIG_HOME") or f"{home}/.config"
+    own_files = [f"{home}/.gitconfig", f"{config_home}/git/config", os.environ.get("GIT_CONFIG_GLOBAL", "")]
+    names = _values(repository, ["--get", "user.name"], own_files)
+    return _tidy("".join(names))
+
+
+def _tidy(name: str) -> str:
+    return " ".join(name.split())[:_LONGEST_NAME]
+
+
+def origin(repository: Repository) -> str:
+    """The address of the remote `origin`, without any user name or password in it. Empty if there is none."""
+    # With --file, git also answers in a repository that another user owns.
+    question = ["--file", os.path.join(repository.common, "config"), "--get-all", "remote.origin.url"]
+    return next(iter(_values(repository, question, [])), "")
+
+
+def _values(repository: Repository, question: list[str], other_files: list[str]) -> list[str]:
+    """What `git config` answers. It is asked again when the repository's config or one of `other_files` changes."""
+    key = zlib.crc32(os.fsencode(f"{repository.root} {question}"))
+    path = os.path.join(cache_folder(), f"git-config-{key:08x}.json")
+    values: list[str] = []
+    with suppress(OSError, StorageError, ValueError, TypeError):
+        watched, state, noted = json.loads(files.read(path)[0])
+        values = list(noted)
+        if state == _state([*watched, *other_files]):
+            return values
+
+    watched = [os.path.join(repository.common, "config")]
+    answer = git.run(repository.root, "config", "--null", "--show-origin", *question)
+    if answer is None:
+        return values  # Git is not on this agent's PATH, so its last answer stands.
+    fields = answer.split("\0")[:-1]
+    watched += (os.path.join(repository.root, source.removeprefix("file:")) for source in fields[::2])
+    values = [re.sub(_CREDENTIALS, "://", value) for value in fields[1::2]]
+    with suppress(OSError, StorageError):  # a sandbox may forbid it
+        files.make_folder(cache_folder(), 0o700)
+        files.replace(path, json.dumps([watched, _state([*watched, *other_files]), values]).encode())
+    return values
+
+
+def _state(paths: list[str]) -> int:
+    """A checksum of what git's answer depends on."""
+    variables = {name: os.environ[name] for name in sorted(os.environ) if name.startswith("GIT_CONFIG")}
+    # Git names only the files that gave a value. With the day, a change to any other file shows by tomorrow.
+    facts: list[object] = [date.today(), variables]
+    for path in paths:
+        with suppress(OSError):
+            facts.append((path, files.stamp(os.stat(path))))
+    return zlib.crc32(ascii(facts).encode())
