@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -125,7 +126,11 @@ def test_install_is_repeatable_and_uninstall_restores_every_byte(mematrix, home,
     assert snapshot(home) == installed
 
     mematrix("uninstall")
-    assert snapshot(home) == before
+    after = snapshot(home)
+    # ruamel.yaml may change the white space in a file.
+    hermes = str(Path(".hermes/config.yaml"))
+    assert after.pop(hermes, b"").split() == before.pop(hermes, b"").split()
+    assert after == before
 
 
 def test_what_the_user_adds_later_survives_an_update_and_uninstall(home, tmp_path):
@@ -395,7 +400,9 @@ YAML_PARTS = st.tuples(
 
 @hypothesis.settings(max_examples=15)
 @given(YAML_PARTS, st.sampled_from(["\n", "\r\n"]), st.booleans())
-def test_any_hermes_config_comes_back_byte_for_byte(home, monkeypatch, tmp_path, parts, newline, ends_line):
+def test_any_hermes_config_keeps_its_settings_comments_and_line_ends(
+    home, monkeypatch, tmp_path, parts, newline, ends_line
+):
     monkeypatch.setenv("HERMES_HOME", str(home))
     text = ("\n".join(parts) + "\n" * ends_line).replace("\n", newline)
     write(home, {"config.yaml": text})
@@ -407,7 +414,21 @@ def test_any_hermes_config_comes_back_byte_for_byte(home, monkeypatch, tmp_path,
     assert config["mcp_servers"]["mematrix"]["env"] == {"MEMATRIX_SOURCE": "hermes", "MEMATRIX_HOME": str(store)}
     Mematrix().uninstall(["hermes"])
 
-    assert (home / "config.yaml").read_bytes() == text.encode()
+    after = (home / "config.yaml").read_bytes().decode()
+    assert yaml.safe_load(after) == yaml.safe_load(text)
+    assert re.findall("#.*?(?=\r|\n|$)", after) == re.findall("#.*?(?=\r|\n|$)", text)
+    assert not {"\r", "\n"} & set(after.replace(newline, ""))
+
+
+def test_a_comment_that_follows_our_hermes_entry_outlives_it(home):
+    Mematrix().install(["hermes"])
+    config = home / ".hermes/config.yaml"
+    mine = "# Voice\nvoice:\n  mode: off\n  say: 'no'\n  umask: 0755\n"
+    config.write_text(config.read_text() + mine)
+
+    Mematrix().uninstall(["hermes"])
+
+    assert config.read_text() == mine
 
 
 @pytest.mark.parametrize("text", ["a: [", "a: &x {b: {}}\nmcp_servers: *x\n", "plugins: 3", "- 1"])

@@ -6,7 +6,27 @@ The hook and every `remember` load this module, so it holds data and imports alm
 import os
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from enum import Enum, auto
 from pathlib import Path
+
+
+class ServerStyle(Enum):
+    """How an agent's settings describe an MCP server."""
+
+    COMMAND_AND_ARGS = auto()  # an object with "command", "args" and "env", in JSON or YAML
+    COMMAND_LIST = auto()  # an object with the whole command line in "command", and "environment"
+    TOML_TABLE = auto()
+
+
+class HookStyle(Enum):
+    """How an agent is told to run a hook."""
+
+    GROUPED_JSON = auto()  # each handler stands in a group, which may have a matcher
+    FLAT_JSON = auto()  # the handlers stand directly under their event
+    JSON_BY_SHELL = auto()  # the same, with the command line under the name of the shell
+    TOML_TABLES = auto()
+    OPENCODE_PLUGIN = auto()
+    HERMES_PLUGIN = auto()
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -15,11 +35,13 @@ class Setup:
 
     # The files that may list MCP servers. "~/" is the home folder, or the agent's folder if a variable has moved it.
     server_files: tuple[str, ...]
+    # What a new one of those files holds besides the server.
+    server_file_start: tuple[tuple[str, object], ...] = ()
+    server_style: ServerStyle = ServerStyle.COMMAND_AND_ARGS
     server_key: str = "mcpServers"
     server_extras: tuple[tuple[str, object], ...] = ()
     hook_file: str
-    # The layout of the hooks: one of those in install/wiring.py. A TOML or script file has its own.
-    hook_style: str = "grouped"
+    hook_style: HookStyle = HookStyle.GROUPED_JSON
     # The settings file that records which hooks the user has approved, if it skips the others.
     approvals_file: str = ""
     # On Windows it runs hooks in PowerShell.
@@ -196,6 +218,7 @@ AGENTS: dict[str, Agent] = {
             hook_signs=("PLUGIN_ROOT !COPILOT_PLUGIN_ROOT !workspace_roots",),
             setup=Setup(
                 server_files=("config.toml",),
+                server_style=ServerStyle.TOML_TABLE,
                 hook_file="hooks.json",
                 approvals_file="config.toml",
                 powershell=True,
@@ -222,7 +245,7 @@ AGENTS: dict[str, Agent] = {
             setup=Setup(
                 server_files=("mcp.json",),
                 hook_file="hooks.json",
-                hook_style="flat",
+                hook_style=HookStyle.FLAT_JSON,
                 powershell=True,
                 trailing_commas=True,
                 plugin_folders=("plugins/local/mematrix", "plugins/cache/*/mematrix"),
@@ -250,9 +273,13 @@ AGENTS: dict[str, Agent] = {
             hook_events={"start": "SessionStart", "prompt": "UserPromptSubmit", "file": "PostToolUse"},
             setup=Setup(
                 server_files=("opencode.json", "opencode.jsonc"),
+                # OpenCode adds this key to any config that lacks it.
+                server_file_start=(("$schema", "https://opencode.ai/config.json"),),
+                server_style=ServerStyle.COMMAND_LIST,
                 server_key="mcp",
                 server_extras=(("type", "local"),),
                 hook_file="plugins/mematrix.js",
+                hook_style=HookStyle.OPENCODE_PLUGIN,
                 trailing_commas=True,
             ),
         ),
@@ -323,7 +350,7 @@ AGENTS: dict[str, Agent] = {
                 server_files=("mcp-config.json",),
                 server_extras=(("type", "local"), ("tools", ["*"])),
                 hook_file="hooks/mematrix.json",
-                hook_style="by shell",
+                hook_style=HookStyle.JSON_BY_SHELL,
                 powershell=True,
                 trailing_commas=True,
                 plugin_lists=("settings.json", "config.json"),
@@ -364,7 +391,7 @@ AGENTS: dict[str, Agent] = {
             # It drops the text of every hook but the prompt's.
             hook_events={"prompt": "UserPromptSubmit", "compact": "PostCompact"},
             briefs_at_prompt=True,
-            setup=Setup(server_files=("mcp.json",), hook_file="config.toml"),
+            setup=Setup(server_files=("mcp.json",), hook_file="config.toml", hook_style=HookStyle.TOML_TABLES),
         ),
         Agent(
             name="hermes",
@@ -386,6 +413,7 @@ AGENTS: dict[str, Agent] = {
                 # It doesn't tell a server its name.
                 server_extras=(("env", {"MEMATRIX_SOURCE": "hermes"}),),
                 hook_file="plugins/mematrix/__init__.py",
+                hook_style=HookStyle.HERMES_PLUGIN,
             ),
         ),
     )

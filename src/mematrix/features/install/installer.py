@@ -14,6 +14,7 @@ from mematrix.features.install.pending import PendingFiles
 from mematrix.features.install.wiring import Layout, layout
 
 _NOT_ON_PATH = "The Mematrix plugin runs `mematrix`, which is not on PATH."
+_MISSING = {"skills": "The skills are missing.", "server": "The server is missing.", "hook": "The hook is missing."}
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,9 +65,13 @@ def _apply(agent: Agent, launch: Launch, environ: Mapping[str, str], *, wanted: 
         wired = wanted and not plan.plugin
         for part in plan.parts:
             before, edits = part.find(pending), pending.edits
-            (part.add if wired else part.remove)(pending)
+            if wired:
+                part.add(pending)
+                action = "updated" if before else "added"
+            else:
+                part.remove(pending)
+                action = "removed"
             if pending.edits > edits:
-                action = "removed" if not wired else "updated" if before else "added"
                 changes.append(Change(action, part.what, str(part.path)))
             if before and not before.ours:
                 notes.append(f"Kept your own version of the {part.what} in {part.path}.")
@@ -74,10 +79,13 @@ def _apply(agent: Agent, launch: Launch, environ: Mapping[str, str], *, wanted: 
             pending.save(wired=wired)
     except MematrixError as error:
         return AgentReport(agent.name, error=str(error))
-    todo = [_approval(agent)] if wanted and plan.unapproved else []
+    todo = []
+    if wanted and plan.unapproved:
+        todo.append(_approval(agent))
     if plan.plugin and wanted:
         notes.append(f"The Mematrix plugin already brings the skills, server and hook ({plan.plugin}).")
-        todo += [] if _exists("mematrix", environ) else [f"{_NOT_ON_PATH} Add it."]
+        if not _exists("mematrix", environ):
+            todo.append(f"{_NOT_ON_PATH} Add it.")
     elif plan.plugin:
         todo.append(f"The Mematrix plugin is still installed ({plan.plugin}). Remove it with {agent.title} itself.")
     elif wanted and any(change.part != "skills" for change in changes):
@@ -104,7 +112,9 @@ def check(agent: Agent, launch: Launch, environ: Mapping[str, str]) -> Wiring:
         return Wiring(agent.name, "not wired", str(folder), f"{agent.title} doesn't use Mematrix yet.", again)
     for part, state in found:
         if problem := _problem(plan, part, state, launch, environ):
-            remedy = again if not state or state.ours else f"Mend or delete your own version of it. {again}"
+            remedy = again
+            if state and not state.ours:
+                remedy = f"Mend or delete your own version of it. {again}"
             return Wiring(agent.name, "broken", str(part.path), problem, remedy)
     path = str(plan.plugin or folder)
     if plan.plugin and not _exists("mematrix", environ):
@@ -118,10 +128,12 @@ def check(agent: Agent, launch: Launch, environ: Mapping[str, str]) -> Wiring:
 def _problem(
     plan: Layout, part: Part, found: PartState | None, launch: Launch, environ: Mapping[str, str]
 ) -> str | None:
+    if plan.plugin and found:
+        return f"The plugin doubles the {part.what} installed here."
     if plan.plugin:
-        return f"The plugin doubles the {part.what} installed here." if found else None
+        return None
     if found is None:
-        return f"The {part.what} {'are' if part.what == 'skills' else 'is'} missing."
+        return _MISSING[part.what]
     if found.outdated:
         return f"The {part.what} came from another version of Mematrix, or a part is missing."
     if found.launch and not _exists(found.launch.command[0], environ) and found.ours:

@@ -13,6 +13,7 @@ Keys = tuple[str | int, ...]
 _GAP = re.compile(r"(?:[ \t\r\n\ufeff]+|//[^\r\n]*|/\*.*?\*/)*+", re.DOTALL)
 _INDENT = re.compile(r'^[ \t]+(?=")', re.MULTILINE)
 _SPACE = " \t\r\n"
+_CLOSERS = {"{": "}", "[": "]"}
 _decode = json.JSONDecoder().raw_decode
 
 
@@ -64,7 +65,7 @@ class JsonText:
         parent, key = self.get(keys[:-1]), keys[-1]
         if parent is None:
             self.put(keys[:-1], [value] if isinstance(key, int) else {key: value})
-        elif key not in (range(len(parent)) if isinstance(parent, list) else parent):
+        elif key not in [member.key for member in self._members(self._find(keys[:-1]).at)[0]]:
             self._insert(self._find(keys[:-1]), key, value)
         elif parent[key] != value:
             self.set_source(keys, self._render(value, self._indent_at(self._find(keys).start)))
@@ -78,16 +79,23 @@ class JsonText:
         rest_of_line = self.text[member.end :].partition("\n")[0].strip(_SPACE + ",")
         # The line break before the member goes with it, unless that would make what follows part of a comment.
         start = member.start if rest_of_line and _GAP.fullmatch(gap + "x") else opening + len(gap)
-        comma = member.comma if member.comma is not None or len(members) == 1 else members[-2].comma
-        self._splice((start, member.end, ""), *([] if comma is None else [(comma, comma + 1, "")]))
+        edits = [(start, member.end, "")]
+        comma = member.comma
+        if comma is None and len(members) > 1:
+            comma = members[-2].comma  # the last member takes the comma before it
+        if comma is not None:
+            edits.append((comma, comma + 1, ""))
+        self._splice(*edits)
 
     def _insert(self, parent: _Member, key: str | int, value: Any) -> None:
         members, end = self._members(parent.at)
         label = f"{json.dumps(key)}: " if isinstance(key, str) else ""
         if members and "\n" not in self.text[parent.at : members[-1].start]:
             last, entry = members[-1], label + json.dumps(value, ensure_ascii=False)
-            at, entry = (last.end, f", {entry}") if last.comma is None else (last.comma + 1, f" {entry},")
-            self._splice((at, at, entry))
+            if last.comma is None:
+                self._splice((last.end, last.end, f", {entry}"))
+            else:
+                self._splice((last.comma + 1, last.comma + 1, f" {entry},"))
             return
         outer = self._indent_at(parent.start)
         indent = self._indent_at(members[-1].start) if members else outer + self._step
@@ -118,7 +126,9 @@ class JsonText:
     def _load(self, text: str) -> None:
         self.text = text
         self._newline = "\r\n" if "\r\n" in text else "\n"
-        self._step = found.group() if (found := _INDENT.search(text)) else "  "
+        self._step = "  "
+        if found := _INDENT.search(text):
+            self._step = found.group()
         start = self._skip(0)
         try:
             self.value, end = self._value(start)
@@ -137,7 +147,8 @@ class JsonText:
 
     def _skip(self, position: int) -> int:
         gap = _GAP.match(self.text, position)
-        return gap.end() if gap else position
+        assert gap, "the pattern also matches no text at all"
+        return gap.end()
 
     def _value(self, at: int) -> tuple[Any, int]:
         try:
@@ -147,13 +158,14 @@ class JsonText:
             if not self.text.startswith(("{", "["), at):
                 raise
         members, end = self._members(at)
-        is_object = self.text[at] == "{"
-        return {member.key: member.value for member in members} if is_object else [m.value for m in members], end
+        if self.text[at] == "{":
+            return {member.key: member.value for member in members}, end
+        return [member.value for member in members], end
 
     def _members(self, at: int) -> tuple[list[_Member], int]:
         """The members of the container that opens here, and where it ends."""
         text, members = self.text, list[_Member]()
-        close = "}" if text[at] == "{" else "]"
+        close = _CLOSERS[text[at]]
         start = self._skip(at + 1)
         while not text.startswith(close, start):
             if members and members[-1].comma is None:
@@ -161,9 +173,12 @@ class JsonText:
             key, at_value = self._key(start) if close == "}" else (len(members), start)
             value, end = self._value(at_value)
             after = self._skip(end)
-            comma = after if text.startswith(",", after) else None
-            members.append(_Member(key, value, start, at_value, end, comma))
-            start = after if comma is None else self._skip(after + 1)
+            if text.startswith(",", after):
+                members.append(_Member(key, value, start, at_value, end, comma=after))
+                start = self._skip(after + 1)
+            else:
+                members.append(_Member(key, value, start, at_value, end, comma=None))
+                start = after
         if members and members[-1].comma is not None and not self._trailing_commas:
             raise json.JSONDecodeError("Trailing comma", text, members[-1].comma)
         return members, start + 1

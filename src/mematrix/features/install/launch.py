@@ -16,7 +16,9 @@ def own_command() -> tuple[str, ...]:
     if getattr(sys, "frozen", False):
         return (sys.executable,)
     script = Path(sys.executable).with_name("mematrix.exe" if os.name == "nt" else "mematrix")
-    return (str(script),) if os.access(script, os.X_OK) else (sys.executable, *_AS_MODULE)
+    if os.access(script, os.X_OK):
+        return (str(script),)
+    return (sys.executable, *_AS_MODULE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,8 +32,11 @@ class Launch:
         return [*self.command, "mcp"]
 
     def hook(self, agent: str) -> list[str]:
-        # An option and not a variable, because no one way to set a variable suits every agent's shell.
-        return [*self.command, "hook", agent, *(("--home", self.home) if self.home else ())]
+        words = [*self.command, "hook", agent]
+        if self.home:
+            # An option and not a variable, because no one way to set a variable suits every agent's shell.
+            words += ["--home", self.home]
+        return words
 
     def could_have_written(self, other: "Launch") -> bool:
         """Whether `install` wrote this command, perhaps before Mematrix was moved. If not, the user wrote it."""
@@ -52,8 +57,10 @@ def parse_hook(words: Sequence[str]) -> Launch | None:
         return None
     if len(options) == 2 and options[0] == "--home":
         return Launch(command, options[1])
-    # We never write other words, such as a pipe, so the user must have written this line.
-    return Launch(tuple(words) if options else command)
+    if options:
+        # We never write other words, such as a pipe, so the user must have written this line.
+        return Launch(tuple(words))
+    return Launch(command)
 
 
 def join(words: Sequence[str], *, powershell: bool = False) -> str:
@@ -63,7 +70,9 @@ def join(words: Sequence[str], *, powershell: bool = False) -> str:
     # Forward slashes and double quotes mean the same to cmd, PowerShell and Git Bash.
     plain = [word.replace("\\", "/") for word in words]
     line = " ".join(word if shlex.quote(word) == word else f'"{word}"' for word in plain)
-    return f"& {line}" if powershell and line.startswith('"') else line
+    if powershell and line.startswith('"'):
+        return f"& {line}"
+    return line
 
 
 def split(line: str) -> list[str]:

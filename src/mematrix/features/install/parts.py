@@ -13,6 +13,7 @@ from mematrix.features.install.launch import Launch, join, parse_hook
 from mematrix.features.install.pending import PendingFiles
 
 _PACKAGE = Path(__file__).resolve().parents[2]
+# File format: this sentence is how we know our own files, so it is never reworded or translated.
 _STAMP = "Written by `mematrix install`, which leaves this file alone once you edit it. sum="
 _PLUGIN_COMMAND = re.compile(r"(?<=COMMAND = )\[.*\](?=;?$)", re.MULTILINE)
 
@@ -46,7 +47,8 @@ def shipped(in_wheel: str, in_checkout: str) -> Path:
     for path in (_PACKAGE / "data" / in_wheel, _PACKAGE.parent.parent / in_checkout):
         if path.exists():
             return path
-    raise StorageError(f"This copy of Mematrix lacks its data/{in_wheel}.", remedy="Install Mematrix again.")
+    message = f"This copy of Mematrix lacks its data/{in_wheel}."
+    raise StorageError(message, remedy="Install Mematrix again.", code="incomplete-install")
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,8 +71,11 @@ class Skills:
 
     def add(self, pending: PendingFiles) -> None:
         copies = dict(self._copies())
-        for file in sorted({*copies, *self._installed()}):
-            write_own(pending, file, copies[file] + self._here() if file in copies else None, "<!-- {} -->")
+        for file, text in copies.items():
+            write_own(pending, file, text + self._here(), "<!-- {} -->")
+        for file in self._installed():
+            if file not in copies:  # a skill that this version no longer has
+                write_own(pending, file, None)
 
     def remove(self, pending: PendingFiles) -> None:
         for file in self._installed():
@@ -105,6 +110,7 @@ class Script:
     agent: str
     in_wheel: str
     in_checkout: str
+    comment: str  # a comment in its language, with {} for the text
 
     def find(self, pending: PendingFiles) -> PartState | None:
         text = pending.read(self.path)
@@ -117,8 +123,7 @@ class Script:
         return PartState(ours=True, launch=parse_hook(words), outdated=body != self._running(words))
 
     def add(self, pending: PendingFiles) -> None:
-        comment = "// {}" if self.path.suffix == ".js" else "# {}"
-        write_own(pending, self.path, self._running(self.launch.hook(self.agent)), comment)
+        write_own(pending, self.path, self._running(self.launch.hook(self.agent)), self.comment)
 
     def remove(self, pending: PendingFiles) -> None:
         write_own(pending, self.path, None)
@@ -131,12 +136,17 @@ class Script:
 def _unstamped(text: str) -> str | None:
     """The body of a file that is still as we wrote it, line ends aside."""
     body, _, stamp = text.replace("\r\n", "\n").rstrip("\n").rpartition("\n")
-    return body if f"{_STAMP}{zlib.crc32(body.encode()):08x}" in stamp else None
+    if _stamp(body) not in stamp:
+        return None
+    return body
+
+
+def _stamp(body: str) -> str:
+    return f"{_STAMP}{zlib.crc32(body.encode()):08x}"
 
 
 def write_own(pending: PendingFiles, path: Path, body: str | None, comment: str = "# {}") -> None:
     """Write a file of ours with a checksum in a closing comment, or delete it, unless the user has edited it."""
     present = pending.read(path)
     if present is None or _unstamped(present) is not None:
-        text = body and f"{body}\n{comment.format(f'{_STAMP}{zlib.crc32(body.encode()):08x}')}\n"
-        pending.write(path, text)
+        pending.write(path, body and f"{body}\n{comment.format(_stamp(body))}\n")

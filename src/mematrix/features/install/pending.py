@@ -14,9 +14,13 @@ RECEIPT = "mematrix-install.json"
 _TRY_AGAIN = "Mend that, then run the command again."
 
 
-def unreadable(path: Path, why: str, line: int = 0) -> StorageError:
-    cause = f"{why}, so this agent's settings were left as they are."
+def unreadable(path: Path, cause: str, line: int = 0) -> StorageError:
+    cause = f"{cause} This agent's settings were left as they are."
     return StorageError.of(Problem("agent-settings", cause, _TRY_AGAIN, str(path), line))
+
+
+def unsafe_to_edit(path: Path, key: str) -> StorageError:
+    return unreadable(path, f'"{key}" is laid out in a way that can\'t be edited safely.')
 
 
 class PendingFiles:
@@ -68,8 +72,9 @@ class PendingFiles:
 
     def save(self, *, wired: bool) -> None:
         """Write the changes. `wired` says whether anything of ours is meant to stay."""
-        receipt = json.dumps({"was_empty": self._was_empty}, indent=2) + "\n" if wired and self._was_empty else None
-        self._after[self._receipt] = receipt
+        self._after[self._receipt] = None
+        if wired and self._was_empty:
+            self._after[self._receipt] = json.dumps({"was_empty": self._was_empty}, indent=2) + "\n"
         changed = {path: text for path, text in self._after.items() if text != self._before[path]}
         for path in changed:
             # A running agent rewrites its own settings now and then.
@@ -79,7 +84,7 @@ class PendingFiles:
             try:
                 self._save(path, text)
             except OSError as error:
-                cause = f"could not be written ({error.strerror})."
+                cause = f"it could not be written ({error.strerror})."
                 raise StorageError.of(Problem("not-written", cause, _TRY_AGAIN, str(path))) from None
         for path in (path for path, text in changed.items() if text is None):
             self._prune(path.parent)
@@ -116,4 +121,4 @@ def _read(path: Path) -> tuple[str | None, os.stat_result | None]:
     except FileNotFoundError:
         return None, None
     except UnicodeDecodeError:
-        raise unreadable(path, "it is not UTF-8") from None
+        raise unreadable(path, "it is not UTF-8.") from None

@@ -26,6 +26,7 @@ def install(caller: Caller, agents: str | Iterable[str] = (), *, dry_run: bool =
         raise MematrixError(
             "No agent was found on this machine.",
             remedy=f"Name one, as in `mematrix install claude-code`. The agents are: {', '.join(AGENTS)}.",
+            code="no-agent",
         )
     return Installed(tuple(installer.install(agent, _launch(caller), os.environ, dry_run=dry_run) for agent in chosen))
 
@@ -45,12 +46,14 @@ def _chosen(names: str | Iterable[str]) -> list[Agent]:
     known = {name: agent for agent in AGENTS.values() for name in (agent.name, agent.client_prefix, *agent.programs)}
     given = [name.strip().lower() for name in several(names)]
     if unknown := [name for name in given if name not in known]:
-        raise UsageError(f"'{unknown[0]}' is not an agent that Mematrix knows.", remedy=f"Choose: {', '.join(AGENTS)}.")
+        message = f"'{unknown[0]}' is not an agent that Mematrix knows."
+        raise UsageError(message, remedy=f"Choose: {', '.join(AGENTS)}.", code="unknown-agent")
     chosen = dict.fromkeys(known[name] for name in given)
     return list(chosen) or [agent for agent in AGENTS.values() if agent.is_present(os.environ)]
 
 
 def _launch(caller: Caller) -> Launch:
-    # An agent that is opened from a dock or a menu has none of the shell's variables.
-    is_usual = caller.store.folder == os.path.abspath(os.path.expanduser(f"~/{FOLDER_NAME}"))
-    return Launch(own_command(), None if is_usual else caller.store.folder)
+    # An agent that is opened from a dock or a menu has none of the shell's variables, so an unusual store is named.
+    if caller.store.folder == os.path.abspath(os.path.expanduser(f"~/{FOLDER_NAME}")):
+        return Launch(own_command())
+    return Launch(own_command(), caller.store.folder)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, ClassVar
@@ -10,10 +11,10 @@ from mematrix.features.install.jsonc import JsonText, Keys
 from mematrix.features.install.launch import Launch, join, parse_hook, split
 from mematrix.features.install.parts import PartState, Script, write_own
 from mematrix.features.install.pending import PendingFiles, unreadable
-from mematrix.features.install.yaml_text import YamlText
+from mematrix.features.install.yaml_document import YamlDocument
 from mematrix.version import __version__
 
-Text = JsonText | YamlText
+Text = JsonText | YamlDocument
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,23 +28,29 @@ class SettingsFile:
     def read(self, pending: PendingFiles, keys: tuple[str, ...] = (), shape: type = dict) -> Text:
         """The document, once it is known that these keys lead through objects to this shape, or to nothing."""
         text = pending.read(self.path) or ""
-        document = YamlText(text, self.path) if self.path.suffix == ".yaml" else self._json(text)
-        for depth in range(len(keys) + 1):
-            wanted, value = shape if depth == len(keys) else dict, document.get(keys[:depth])
-            if not isinstance(value, wanted) and (value is not None or depth == 0):
-                name = f'"{".".join(keys[:depth])}"' if depth else "the top level"
-                raise unreadable(self.path, f"{name} is not {'an object' if wanted is dict else 'a list'}")
+        document = self._parse(text)
+        if not isinstance(document.value, dict):
+            raise unreadable(self.path, "the top level is not an object.")
+        for depth in range(1, len(keys) + 1):
+            name, value = _label(keys[:depth]), document.get(keys[:depth])
+            if depth == len(keys) and shape is list:
+                if not isinstance(value, list | None):
+                    raise unreadable(self.path, f'"{name}" is not a list.')
+            elif not isinstance(value, dict | None):
+                raise unreadable(self.path, f'"{name}" is not an object.')
         return document
 
-    def _json(self, text: str) -> JsonText:
+    def _parse(self, text: str) -> Text:
+        if self.path.suffix == ".yaml":
+            return YamlDocument(text, self.path)
         if not text.strip("\ufeff \t\r\n"):
             text = json.dumps(self.blank, indent=2) + "\n"
         try:
             return JsonText(text, trailing_commas=self.trailing_commas)
         except json.JSONDecodeError as error:
-            raise unreadable(self.path, f"not valid JSON ({error.msg})", error.lineno) from None
+            raise unreadable(self.path, f"not valid JSON ({error.msg}).", error.lineno) from None
         except ValueError as error:
-            raise unreadable(self.path, f"not valid JSON ({error})") from None
+            raise unreadable(self.path, f"not valid JSON ({error}).") from None
 
     def add(self, pending: PendingFiles, document: Text, keys: Keys, value: Any) -> None:
         """Add a new entry, and record which empty file or objects it went into, so that removal can restore them."""
@@ -67,10 +74,12 @@ class SettingsFile:
                 document.set_source(keys, original)
                 break
             document.remove(keys)
-        text: str | None = document.text
-        if _squeezed(document.text) in ("{}", "", _squeezed(json.dumps(self.blank))):
-            text = pending.original(self.path, "")
-        pending.write(self.path, document.text if text is None and self.path.is_symlink() else text)
+        is_blank = _squeezed(document.text) in ("{}", "", _squeezed(json.dumps(self.blank)))
+        original = pending.original(self.path, "")
+        if is_blank and (original is not None or not self.path.is_symlink()):
+            pending.write(self.path, original)  # None deletes a file that we made
+        else:
+            pending.write(self.path, document.text)
 
 
 def _label(keys: Keys) -> str:
@@ -87,9 +96,12 @@ def found_server(entry: object, launch: Launch) -> PartState | None:
         return None
     if not isinstance(entry, dict):
         return PartState(ours=False)
-    command, args = entry.get("command"), entry.get("args", [])
-    words: list[Any] = command if isinstance(command, list) else [command, *args] if isinstance(args, list) else []
-    variables = entry.get("env", entry.get("environment", {}))
+    words, args = entry.get("command"), entry.get("args", [])
+    if not isinstance(words, list):
+        if not isinstance(args, list):
+            return PartState(ours=False)
+        words = [words, *args]
+    variables = entry.get("env", entry.get("environment")) or {}
     if len(words) < 2 or not all(isinstance(word, str) for word in words) or not isinstance(variables, dict):
         return PartState(ours=False)
     present = Launch(tuple(words[:-1]), variables.get("MEMATRIX_HOME"))
@@ -105,6 +117,9 @@ class Server:
     launch: Launch
     key: str
     extras: Mapping[str, Any]
+    variables_key: str = "env"
+    # The program and its arguments are one list under "command", and there is no "args".
+    has_one_list: bool = False
 
     @property
     def path(self) -> Path:
@@ -120,13 +135,15 @@ class Server:
     def add(self, pending: PendingFiles) -> None:
         document, found = self.file.read(pending, self._keys[:1]), self.find(pending)
         words = self.launch.server()
-        env, command = "env", {"command": words[0], "args": words[1:]}
-        if self.key == "mcp":  # OpenCode's layout
-            env, command = "environment", {"command": words}
+        env = self.variables_key
+        command: dict[str, Any] = {"command": words[0], "args": words[1:]}
+        if self.has_one_list:
+            command = {"command": words}
         if found is None:
-            home = self.launch.home
-            variables = {env: {**self.extras.get(env, {}), "MEMATRIX_HOME": home}} if home else {}
-            self.file.add(pending, document, self._keys, {**self.extras, **command, **variables})
+            entry = deepcopy({**self.extras, **command})
+            if self.launch.home:
+                entry.setdefault(env, {})["MEMATRIX_HOME"] = self.launch.home
+            self.file.add(pending, document, self._keys, entry)
         elif found.ours:
             # Key by key, so that whatever the user has added to the entry stays.
             for key, value in command.items():
@@ -153,7 +170,9 @@ def hook_state(lines: Sequence[tuple[object, object]], events: tuple[str, ...], 
 
 
 def hook_launch(line: object) -> Launch | None:
-    return parse_hook(split(line)) if isinstance(line, str) else None
+    if not isinstance(line, str):
+        return None
+    return parse_hook(split(line))
 
 
 @dataclass(frozen=True, slots=True)
@@ -192,8 +211,10 @@ class JsonHook:
         for event, _, matcher in (event.partition(":") for event in self.events):
             if all(keys[1] != event for keys, _ in handlers):
                 entry = {**self.extras, self.command_key: line}
-                if self.grouped:
-                    entry = {**({"matcher": matcher} if matcher else {}), "hooks": [entry]}
+                if self.grouped and matcher:
+                    entry = {"matcher": matcher, "hooks": [entry]}
+                elif self.grouped:
+                    entry = {"hooks": [entry]}
                 self.file.add(pending, document, ("hooks", event, len(document.get(("hooks", event)) or [])), entry)
 
     def remove(self, pending: PendingFiles) -> None:
@@ -238,7 +259,9 @@ class HermesPlugin:
     def find(self, pending: PendingFiles) -> PartState | None:
         state = self.script.find(pending)
         is_whole = "mematrix" in self._enabled(pending) and pending.read(self.path.with_name("plugin.yaml"))
-        return replace(state, outdated=True) if state and state.ours and not is_whole else state
+        if state and state.ours and not is_whole:
+            return replace(state, outdated=True)
+        return state
 
     def add(self, pending: PendingFiles) -> None:
         self.script.add(pending)
@@ -260,4 +283,6 @@ class HermesPlugin:
 
 def _items(document: Text, keys: Keys) -> list[Keys]:
     items = document.get(keys)
-    return [(*keys, index) for index in range(len(items))] if isinstance(items, list) else []
+    if not isinstance(items, list):
+        return []
+    return [(*keys, index) for index in range(len(items))]

@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from mematrix.agents.registry import Agent, approval_name, user_home
+from mematrix.agents.registry import Agent, HookStyle, ServerStyle, approval_name, user_home
 from mematrix.features.install.launch import Launch
 from mematrix.features.install.parts import Part, Script, Skills
 from mematrix.features.install.pending import PendingFiles
@@ -25,17 +25,11 @@ class Layout:
     unapproved: tuple[str, ...] = ()
 
 
-# The layouts of hooks in JSON, as arguments of `JsonHook`.
-_STYLES: dict[str, dict[str, Any]] = {
-    "grouped": {},
-    "flat": {"grouped": False, "extras": {}},
-    "by shell": {"grouped": False, "command_key": "powershell" if os.name == "nt" else "bash"},
-}
-
-
 def layout(agent: Agent, launch: Launch, environ: Mapping[str, str], pending: PendingFiles) -> Layout:
     setup, folder = agent.setup, agent.folder(environ)
-    skills = Skills(folder / "skills", launch, None if agent.shell_variables else agent.name)
+    skills = Skills(folder / "skills", launch)
+    if not agent.shell_variables:
+        skills = replace(skills, source=agent.name)
     servers = [_server(agent, name, launch, environ) for name in setup.server_files]
     # Where the agent reads several files, take the one that already has the server, else one that exists.
     server = max(servers, key=lambda server: (server.find(pending) is not None, server.path.exists()))
@@ -50,34 +44,43 @@ def layout(agent: Agent, launch: Launch, environ: Mapping[str, str], pending: Pe
 
 def _server(agent: Agent, name: str, launch: Launch, environ: Mapping[str, str]) -> Part:
     setup, is_moved = agent.setup, any(environ.get(variable) for variable, _ in agent.folder_variables)
-    folder = user_home(environ) if name.startswith("~/") and not is_moved else agent.folder(environ)
-    path = folder / name.removeprefix("~/")
-    if path.suffix == ".toml":
+    path = agent.folder(environ) / name.removeprefix("~/")
+    if name.startswith("~/") and not is_moved:
+        path = user_home(environ) / name.removeprefix("~/")
+    if setup.server_style is ServerStyle.TOML_TABLE:
         return TomlServer(path, launch)
-    # OpenCode adds this key to any config that lacks it.
-    blank = {"$schema": "https://opencode.ai/config.json"} if setup.server_key == "mcp" else {}
-    return Server(SettingsFile(path, blank, setup.trailing_commas), launch, setup.server_key, dict(setup.server_extras))
+    file = SettingsFile(path, dict(setup.server_file_start), setup.trailing_commas)
+    server = Server(file, launch, setup.server_key, dict(setup.server_extras))
+    if setup.server_style is ServerStyle.COMMAND_LIST:
+        return replace(server, variables_key="environment", has_one_list=True)
+    return server
 
 
 def _hook(agent: Agent, folder: Path, launch: Launch) -> Part:
     setup, events = agent.setup, tuple(agent.hook_events.values())
     path = folder / setup.hook_file
-    match path.suffix:
-        case ".js":
-            return Script(path, launch, agent.name, "opencode/mematrix.js", ".opencode/plugins/mematrix.js")
-        case ".py":
-            script = Script(path, launch, agent.name, "hermes/plugin.txt", "hooks/hermes.py")
-            return HermesPlugin(script, SettingsFile(folder / setup.server_files[0]))
-        case ".toml":
+    file = SettingsFile(path, trailing_commas=setup.trailing_commas)
+    grouped = JsonHook(file, launch, agent.name, events, powershell=setup.powershell)
+    flat = replace(grouped, file=replace(file, blank={"version": 1}), grouped=False)
+    match setup.hook_style:
+        case HookStyle.GROUPED_JSON:
+            return grouped
+        case HookStyle.FLAT_JSON:
+            return replace(flat, extras={})
+        case HookStyle.JSON_BY_SHELL:
+            return replace(flat, command_key="powershell" if os.name == "nt" else "bash")
+        case HookStyle.TOML_TABLES:
             return TomlHook(path, launch, agent.name, events)
-    style = _STYLES[setup.hook_style]
-    file = SettingsFile(path, {} if style.get("grouped", True) else {"version": 1}, setup.trailing_commas)
-    return JsonHook(file, launch, agent.name, events, powershell=setup.powershell, **style)
+        case HookStyle.OPENCODE_PLUGIN:
+            return Script(path, launch, agent.name, "opencode/mematrix.js", ".opencode/plugins/mematrix.js", "// {}")
+        case HookStyle.HERMES_PLUGIN:
+            script = Script(path, launch, agent.name, "hermes/plugin.txt", "hooks/hermes.py", "# {}")
+            return HermesPlugin(script, SettingsFile(folder / setup.server_files[0]))
 
 
 def _settings(agent: Agent, path: Path, pending: PendingFiles) -> dict[str, Any]:
     if path.suffix == ".toml":
-        return read_toml(pending, path)
+        return _table(read_toml(pending, path).unwrap())
     return _table(SettingsFile(path, trailing_commas=agent.setup.trailing_commas).read(pending).value)
 
 
@@ -101,8 +104,9 @@ def _lists_plugin(settings: dict[str, Any]) -> bool:
     switches = {name: _table(entry).get("enabled", True) for name, entry in _table(settings.get("plugins")).items()}
     switches |= _table(settings.get("enabledPlugins"))
     # A plugin that came from no marketplace is listed only here.
-    for entry in map(_table, listed if isinstance(listed := settings.get("installedPlugins"), list) else ()):
-        switches[f"{entry.get('name')}@"] = entry.get("enabled", True)
+    if isinstance(listed := settings.get("installedPlugins"), list):
+        for entry in map(_table, listed):
+            switches[f"{entry.get('name')}@"] = entry.get("enabled", True)
     return any(on and name.startswith("mematrix@") for name, on in switches.items())
 
 
