@@ -384,7 +384,7 @@ def test_a_line_keeps_the_heading_that_reverses_it(memory, store, tab):
 
     tab.post("/remember", id=line, shown=shown, text="force-push to main")
 
-    assert [one.text for one in memory.list().memories] == ["Never: force-push to main"]
+    assert [one.text for one in memory.list().memories] == ['Under "Never": force-push to main']
 
 
 def test_a_notice_says_what_the_command_would(memory, clock, tab):

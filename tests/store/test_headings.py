@@ -11,7 +11,7 @@ def notes(project):
 
 
 def unsigned(path):
-    return re.sub(r" <!-- mem .* -->", "", path.read_text())
+    return re.sub(r" <!-- mem .* -->", "", path.read_text("utf-8"))
 
 
 def test_a_new_memory_is_not_put_under_a_heading_that_reverses_it(notes, memory):
@@ -21,6 +21,37 @@ def test_a_new_memory_is_not_put_under_a_heading_that_reverses_it(notes, memory)
 
     assert outcomes == ["added", "added"]
     assert unsigned(notes) == "## Never do these\n\n- Push to main\n\n## Rules\n\n- Push to main\n- Sign releases\n"
+
+
+@pytest.mark.parametrize(
+    ("heading", "kind"),
+    [
+        ("Rejected approaches", "rejected"),
+        ("2.1 **Coding RULES:**", "rule"),
+        ("三、放弃的方案：", "rejected"),
+        ("Don’ts", "rule"),
+        *((heading, "fact") for heading in ("Abandoned carts", "Rejected payments", "Firewall rules", "放弃的购物车")),
+    ],
+)
+def test_only_a_whole_listed_heading_gives_a_kind(notes, memory, heading, kind):
+    notes.write_text(f"## {heading}\n### Email\n- Send it after a day\n", "utf-8")
+
+    assert [one.kind for one in memory.list().memories] == [kind]
+
+
+def test_new_memories_of_a_kind_gather_under_one_heading_that_ends_every_other(notes, memory):
+    notes.write_text("# 本番ではしないこと\n\n### DB\n\n- Drop tables\n", "utf-8")
+    for text, kind in (("Sign releases", "rule"), ("The pool leaks", "bug"), ("Tag builds", "rule")):
+        memory.remember(text, kind=kind, to="notes")
+
+    added = unsigned(notes).partition("- Drop tables\n")[2]
+    assert added == "\n# Rules\n\n- Sign releases\n- Tag builds\n\n# Pitfalls\n\n- The pool leaks\n"
+
+
+def test_a_signed_line_does_not_belong_to_a_heading_that_it_was_appended_below(notes, memory):
+    notes.write_text("## Staging\n- Sign releases <!-- mem id=h1h1h1h1 kind=rule by=user -->\n")
+
+    assert "Staging" not in memory.recall().text
 
 
 def test_a_rejection_joins_the_rejected(notes, memory):

@@ -5,6 +5,24 @@ from pathlib import Path
 
 import pytest
 
+BLOCK_OF_0_2 = """\
+<!-- MEMATRIX:START added=file -->
+
+## Project memory
+
+### Rules
+
+- Never: Force-push <!--cb78681c-->
+
+### Conventions
+
+- Use ruff (under Builds) <!--3bc8fa77-->
+
+Written by `mematrix sync` from `.mematrix/`. Add or change memories there, not here. <!--c5af143a-->
+
+<!-- MEMATRIX:END -->
+"""
+
 
 def read(name):
     return Path(name).read_text("utf-8")
@@ -115,3 +133,29 @@ def test_sync_says_so_when_it_brings_back_a_line_that_was_deleted_after_its_impo
     (project / "AGENTS.md").write_text((project / "AGENTS.md").read_text().replace("- Skip the staging soak\n", ""))
 
     assert "memory still has 1 line that this file had at import" in mematrix("sync").stderr
+
+
+def test_globs_and_headings_stand_once_and_a_line_typed_under_them_is_adopted_with_them(project, memory):
+    line = "- {} <!-- mem id={} kind=rule by=user paths=docker/** under=避けること -->\n"
+    lines = line.format("Run as root", "aaaaaaaa") + line.format("Use latest", "bbbbbbbb")
+    Path(".mematrix/conventions.md").write_text(lines, "utf-8")
+    memory.workspace_add("Add a shell", kind="rule")
+    memory.sync(targets="AGENTS.md")
+    text = read("AGENTS.md")
+    assert text.count("docker/**") == text.count("避けること") == 1
+    assert text.index("Add a shell") < text.index("docker/**") < text.index("避けること") < text.index("Run as root")
+
+    Path("AGENTS.md").write_text(text.replace("- Use latest", "- Add a shell\n- Use latest"), "utf-8")
+    assert memory.sync(targets="AGENTS.md", adopt=True).adopted == ("Add a shell",)
+
+    assert not memory.warnings
+    found = {(one.paths, one.section) for one in memory.list().memories if one.text == "Add a shell"}
+    assert found == {((), None), (("docker/**",), "避けること")}
+
+
+def test_a_block_that_0_2_wrote_is_ours_and_is_rewritten(project, memory):
+    Path(".mematrix/conventions.md").write_text("## Never\n- Force-push\n## Builds\n- Use ruff\n")
+    Path("AGENTS.md").write_text(BLOCK_OF_0_2)
+
+    assert memory.sync(targets="AGENTS.md").files[0].status == "updated"
+    assert "#### Never" in read("AGENTS.md") and "(under" not in read("AGENTS.md")

@@ -39,8 +39,8 @@ def run(args: list[str]) -> int:
 
 def _arguments(args: list[str]) -> tuple[str, str | None, list[str]]:
     """The agent's name, the store, and the words that we don't know, as a newer plugin may pass."""
-    words = [part for word in args for part in (word.split("=", 1) if word.startswith("--home=") else [word])]
-    home = None
+    words = [word for word in args if not word.startswith("--home=")]
+    home = next((word.removeprefix("--home=") for word in args if word.startswith("--home=")), None)
     if "--home" in words[:-1]:
         at = words.index("--home")
         _, home = words.pop(at), words.pop(at)

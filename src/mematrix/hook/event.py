@@ -30,8 +30,9 @@ class Event:
     def __init__(self, fields: dict[str, object], *, has_input: bool = True) -> None:
         self.fields, self.has_input = fields, has_input
         self.name = self.text("hook_event_name", "hookEventName")
-        unnamed = next((moment for field, moment in _MOMENTS_BY_FIELD.items() if field in fields), "start")
-        self.moment = MOMENTS.get(self.name.lower(), "") if self.name else unnamed
+        self.moment = MOMENTS.get(self.name.lower(), "")
+        if not self.name:
+            self.moment = next((moment for field, moment in _MOMENTS_BY_FIELD.items() if field in fields), "start")
         if self.name == "PreCompress" and self.text("trigger") != "manual":
             self.moment = ""  # Gemini sends it before every request.
         session = self.text("session_id", "sessionId", "conversation_id")
@@ -62,13 +63,16 @@ class Event:
     def _folder(self) -> str | None:
         """The folder that the event names. Ours may be the plugin's, so it serves only when the event names none."""
         roots = self.fields.get("workspace_roots")
-        folder = self.fields.get("cwd") or (roots[0] if isinstance(roots, list) and roots else None)
+        folder = self.fields.get("cwd") or None
+        if not folder and isinstance(roots, list) and roots:
+            folder = roots[0]
         if folder is None and roots is None:
             return None
         if isinstance(folder, str) and os.name == "nt" and folder[:1] + folder[2:3] == "/:":
             folder = folder[1:]  # Cursor spells C:\work as /c:/work.
-        # The root folder is in no project, so the agent gets only the user's own memory.
-        return folder if isinstance(folder, str) and os.path.isdir(folder) else os.path.abspath(os.sep)
+        if isinstance(folder, str) and os.path.isdir(folder):
+            return folder
+        return os.path.abspath(os.sep)  # This is in no project, so the agent gets only the user's own memory.
 
 
 def read_event() -> Event:
@@ -86,8 +90,9 @@ def read_event() -> Event:
     except OSError:
         pass
     # An event that was cut short may have been any, and a briefing would be the wrong answer to most.
-    is_cut_short = b'"hook_event_name"' in data or b'"sessionId"' in data
-    return Event({"hook_event_name": "unreadable"} if is_cut_short else {}, has_input=bool(data))
+    if b'"hook_event_name"' in data or b'"sessionId"' in data:
+        return Event({"hook_event_name": "unreadable"})
+    return Event({}, has_input=bool(data))
 
 
 def _is_ready() -> bool:

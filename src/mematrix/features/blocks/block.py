@@ -64,8 +64,10 @@ def entry(record: Record) -> str:
     lines = wording(record).replace("<!--", "<\\!--").split("\n")
     safe: list[str] = []
     while (start := len(safe)) < len(lines):
-        end = _fence_end(lines, start)
-        safe += lines[start:end] if end else [_prose(lines[start])]
+        if end := _fence_end(lines, start):
+            safe += lines[start:end]
+        else:
+            safe.append(_prose(lines[start]))
     item = "\n".join((f"- {safe[0]}", *(f"  {line}" if line.strip() else "" for line in safe[1:])))
     gap = "\n  " if len(safe) > 1 else " "
     return f"{item}{gap}{checksum_comment(item)}\n"

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from mematrix.agents.registry import AGENTS, SYNC_FILES, Agent
 from mematrix.errors import MematrixError, StorageError
 from mematrix.features.blocks.markers import SIGN, outside_fences
+from mematrix.language.text import short_path
 from mematrix.project.finding import Project
 from mematrix.store.disk import files
 from mematrix.store.disk.layout import Store, is_inside
@@ -32,10 +33,18 @@ def below(root: str, name: str) -> str:
     return os.path.normpath(os.path.join(root, name.replace("\\", "/").replace("\0", "?")))
 
 
+def name_of(path: str, root: str | None) -> str:
+    """A file's name from the project's root, or with no root, from the home folder."""
+    if not root:
+        return short_path(path, None)
+    return os.path.relpath(path, root).replace(os.sep, "/")
+
+
 def roster(workspace: Store) -> list[str]:
     path = workspace.path(ROSTER)
-    text = os.fsdecode(contents(path)) if os.path.lexists(path) and workspace.allows(path) else ""
-    return [name for name in text.splitlines() if name]
+    if not (os.path.lexists(path) and workspace.allows(path)):
+        return []
+    return [name for name in os.fsdecode(contents(path)).splitlines() if name]
 
 
 def known_places(root: str, workspace: Store) -> list[str]:
@@ -66,8 +75,9 @@ def is_marked(path: str, root: str) -> bool:
 
 def roots(project: Project) -> list[str]:
     """The folders whose blocks show the project's workspace: a linked worktree may be using the main one's."""
-    workspace = project.workspace
-    return list(dict.fromkeys((project.root, workspace.project_root or project.root))) if workspace else []
+    if not project.workspace:
+        return []
+    return list(dict.fromkeys((project.root, project.workspace.project_root or project.root)))
 
 
 def user_files(environ: Mapping[str, str]) -> dict[str, Agent]:

@@ -51,22 +51,28 @@ class ContextFile:
 
     @property
     def body(self) -> list[str]:
-        return self.lines[self.span[0] + 1 : self.span[1]] if self.span else []
+        if not self.span:
+            return []
+        return self.lines[self.span[0] + 1 : self.span[1]]
 
     @property
     def outside(self) -> list[str]:
-        return self.lines[: self.span[0]] + self.lines[self.span[1] + 1 :] if self.span else self.lines
+        if not self.span:
+            return self.lines
+        return self.lines[: self.span[0]] + self.lines[self.span[1] + 1 :]
+
+    @property
+    def _start_marker(self) -> str:
+        return self.lines[self.span[0]] if self.span else ""
 
     @property
     def added(self) -> list[str]:
         """What came with the block, as its start marker notes: file, pointer, eol, fence or gap."""
-        note = self.lines[self.span[0]].partition(_NOTE)[2] if self.span else ""
-        return note.partition(" ")[0].split(",")
+        return self._start_marker.partition(_NOTE)[2].partition(" ")[0].split(",")
 
     @property
     def _newline(self) -> str:
-        marker = self.lines[self.span[0]] if self.span else ""
-        return marker[len(marker.rstrip("\r\n")) :] or self.decoded.newline
+        return self._start_marker[len(self._start_marker.rstrip("\r\n")) :] or self.decoded.newline
 
     def with_block(self, body: str, *, has_pointer: bool = False) -> str:
         """The text with this body between the markers, which go at the end if there are none."""
@@ -74,7 +80,9 @@ class ContextFile:
         body = f"\n{body}".replace("\n", newline)
         if self.span:
             return "".join((*self.lines[: self.span[0] + 1], body, *self.lines[self.span[1] :]))
-        leads = self._leads() | ({"pointer": ""} if has_pointer else {})
+        leads = self._leads()
+        if has_pointer:
+            leads["pointer"] = ""
         note = _NOTE + ",".join(leads) if leads else ""
         lead = "".join(leads.values()).replace("\n", newline)
         return f"{self.decoded.text}{lead}{START}{note} -->{newline}{body}{END} -->{newline}"
@@ -86,12 +94,14 @@ class ContextFile:
         if not self.lines:
             return {}
         closer = open_fence(self.lines)
-        leads = {
-            "eol": "" if self.lines[-1][-1] in "\r\n" else "\n",
-            "fence": f"{closer}\n" if closer else "",
-            "gap": "\n" if closer or self.lines[-1].strip() else "",
-        }
-        return {name: lead for name, lead in leads.items() if lead}
+        leads = {}
+        if self.lines[-1][-1] not in "\r\n":
+            leads["eol"] = "\n"
+        if closer:
+            leads["fence"] = f"{closer}\n"
+        if closer or self.lines[-1].strip():
+            leads["gap"] = "\n"
+        return leads
 
     def without_block(self) -> str | None:
         """The text as it was before it had a block, or None if there was no file."""
@@ -105,7 +115,9 @@ class ContextFile:
             before = before.removesuffix(newline)
         if "fence" in added and not after and (lines := lines_of(before)) and _is_closer(lines):
             before = "".join(lines[:-1])
-        return before.removesuffix(newline) if "eol" in added and not after else before + after
+        if "eol" in added and not after:
+            return before.removesuffix(newline)
+        return before + after
 
     def encode(self, text: str) -> bytes:
         """`text` in the file's own encoding. Refused if that would change bytes that are not ours."""

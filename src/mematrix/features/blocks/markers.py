@@ -1,6 +1,7 @@
 """Finding our block in a context file. The hook loads this, so keep its imports light."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from mematrix.store.markdown.fences import closes, opens
 
@@ -27,11 +28,15 @@ def lines_of(text: str) -> list[str]:
         if piece[-1] in "\r\n":
             lines.append("".join(begun))
             begun.clear()
-    return [*lines, "".join(begun)] if begun else lines
+    if begun:
+        lines.append("".join(begun))
+    return lines
 
 
 def _marker(line: str) -> str:
     """START or END if the whole line is that marker. Four spaces before it would make it code."""
+    if SIGN not in line:
+        return ""
     bare = line.removeprefix("\ufeff").rstrip()
     mark = bare.lstrip(" ")
     if len(bare) - len(mark) > 3 or mark.find("-->") != len(mark) - 3:
@@ -69,7 +74,7 @@ class _Fences:
     def markers(self) -> Iterator[tuple[int, str]]:
         number, is_inside = 0, False
         while number < len(self.lines):
-            if marker := _marker(self.lines[number]) if SIGN in self.lines[number] else "":
+            if marker := _marker(self.lines[number]):
                 is_inside = marker == START
                 yield number, marker
             # A fence that someone leaves open in the block must not swallow its end.
@@ -85,9 +90,10 @@ def find_block(lines: Sequence[str]) -> tuple[int, int] | None:
         raise MarkerError(found[0][0] + 1, "the end marker has no start marker before it")
     if len(found) == 1 or found[1][1] == START:
         raise MarkerError(found[0][0] + 1, "the memory block never ends")
+    if len(found) > 2 and found[2][1] == START:
+        raise MarkerError(found[2][0] + 1, "a second memory block starts here")
     if len(found) > 2:
-        cause = "a second memory block starts here" if found[2][1] == START else "this is a second end marker"
-        raise MarkerError(found[2][0] + 1, cause)
+        raise MarkerError(found[2][0] + 1, "this is a second end marker")
     return found[0][0], found[1][0]
 
 
@@ -116,12 +122,15 @@ def without_block(text: str) -> str:
     """
     if SIGN not in text:
         return text
-    lines, start = lines_of(text), None
-    for number, marker in list(_Fences(lines).markers()):
-        for blanked in range(start if marker == END and start is not None else number, number + 1):
-            line = lines[blanked]
-            ending = line[len(line.rstrip("\r\n")) :]
-            # After a lone CR, a bare LF would join it and make one line end of two.
-            lines[blanked] = f" {ending}" if ending == "\n" and blanked and lines[blanked - 1][-1] == "\r" else ending
-        start = number if marker == START else None
+    lines = lines_of(text)
+    markers = list(_Fences(lines).markers())
+    blanked = {number for number, _ in markers}
+    for (start, first), (end, second) in pairwise(markers):
+        if (first, second) == (START, END):
+            blanked.update(range(start, end))
+    for number in sorted(blanked):
+        lines[number] = lines[number][len(lines[number].rstrip("\r\n")) :]
+        # After a lone CR, a bare LF would join it and make one line end of two.
+        if lines[number] == "\n" and number and lines[number - 1].endswith("\r"):
+            lines[number] = " \n"
     return "".join(lines)

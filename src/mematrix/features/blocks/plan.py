@@ -83,7 +83,9 @@ class Planner:
     def plan(self, path: str) -> Step | None:
         """None for a file that has no block and is to get none."""
         try:
-            return (step := self._plan(path)) and replace(step, cautions=tuple(self._cautions(step)))
+            if step := self._plan(path):
+                return replace(step, cautions=tuple(self._cautions(step)))
+            return None
         except MarkerError as error:
             return failed(path, marker_error(path, error).problem)
         except StorageError as error:
@@ -91,7 +93,9 @@ class Planner:
 
     def _plan(self, path: str) -> Step | None:
         if (twin := self._written_as(path)) != path:
-            return Step(path, "covered", covered_by=twin) if path in self._wanted and not self.remove else None
+            if path in self._wanted and not self.remove:
+                return Step(path, "covered", covered_by=twin)
+            return None
         file = self._read(path)
         if self.root and not (self.named or self.remove) and (file.span or self._is_wanted(path)):
             causes = [why_refused(name, self.root, has_block=bool(file.span)) for name in self._same_files(path)]
@@ -104,11 +108,10 @@ class Planner:
             if step := self._instead_of_a_block(file):
                 return step
         if not self.root and any(line.strip("# \r\n") == PROJECT_TITLE for line in file.body):
-            cause, remedy = (
-                "it holds a project's memory block, so it was left as is.",
-                "Give the agent a file of its own.",
-            )
-            return _refused(path, cause, remedy) if self._is_wanted(path) and not self.remove else None
+            if self.remove or not self._is_wanted(path):
+                return None
+            cause = "it holds a project's memory block, so it was left as is."
+            return _refused(path, cause, "Give the agent a file of its own.")
         pointer = self._pointer(file)
         body = pointer + self.body(file)
         if file.span:
@@ -122,17 +125,23 @@ class Planner:
                 return Step(path, "unchanged", file, file.decoded.text, file.data)
         files.check_writable(path)
         if self.remove:
-            text = file.without_block()
-            return Step(path, "removed", file, text, None if text is None else file.encode(text))
+            if (text := file.without_block()) is None:
+                return Step(path, "removed", file)
+            return Step(path, "removed", file, text, file.encode(text))
         text = file.with_block(body, has_pointer=bool(pointer))
         data = file.encode(text)
         file.check_readable(text)
         return Step(path, "updated" if file.status else "created", file, text, data)
 
     def _typed_problem(self, path: str, typed: Sequence[Typed]) -> Problem:
-        command = "mematrix sync" + ("" if self.root else " --global") + (" --remove" if self.remove else "")
-        more = f" (and at {len(typed) - 1} more places)" if len(typed) > 2 else " (and once more)" * (len(typed) - 1)
-        cause = f"someone has written inside the memory block{more}, so this file was left as is."
+        command = "mematrix sync"
+        if not self.root:
+            command += " --global"
+        if self.remove:
+            command += " --remove"
+        cause = "someone has written inside the memory block, so this file was left as is."
+        if len(typed) > 1:
+            cause = f"someone has written inside the memory block in {len(typed)} places, so this file was left as is."
         remedy = f"`{command} --adopt` makes memories of it, and `{command} --force` discards it."
         return Problem("typed-in-block", cause, remedy, path, typed[0].line)
 
@@ -153,8 +162,9 @@ class Planner:
 
     def _written_as(self, path: str) -> str:
         """Of the names that lead to one file, the one under which it is written and reported."""
-        is_refused = self.root and not is_inside(path, self.root)
-        return path if is_refused else min(self._same_files(path), key=os.path.islink, default=path)
+        if self.root and not is_inside(path, self.root):
+            return path
+        return min(self._same_files(path), key=os.path.islink, default=path)
 
     def _is_wanted(self, path: str) -> bool:
         return any(other in self._wanted for other in self._same_files(path))
@@ -196,7 +206,9 @@ class Planner:
 
     def _imported_block(self, file: ContextFile, seen: set[str]) -> str | None:
         """The file, if any, whose block this one pulls in with `@path`."""
-        for path in imports(file.path, file.lines) if os.path.basename(file.path) in _IMPORTERS else ():
+        if os.path.basename(file.path) not in _IMPORTERS:
+            return None
+        for path in imports(file.path, file.lines):
             real = os.path.realpath(path)
             if real in seen or not (other := self._peek(path)) or _link_target(other):
                 continue
@@ -241,7 +253,9 @@ class Planner:
             return ""
         other, name = fallback
         is_due = "pointer" in file.added if file.status else self._is_hand_written(other, file.path)
-        return paragraph(f"Read `{name}` too: it holds more instructions.") if is_due and os.path.lexists(other) else ""
+        if not (is_due and os.path.lexists(other)):
+            return ""
+        return paragraph(f"Read `{name}` too: it holds more instructions.")
 
     def _cautions(self, step: Step) -> list[Problem]:
         if not (self.root and step.file and step.data) or self.remove:
@@ -271,7 +285,9 @@ def _link_target(file: ContextFile) -> str | None:
     if not 0 < len(name) < 260 or len(file.lines) > 1 or name.startswith("@"):
         return None
     is_a_name = name.rpartition("/")[2] in SYNC_FILES and " " not in name
-    return name if is_a_name or os.path.isfile(below(os.path.dirname(file.path), name)) else None
+    if is_a_name or os.path.isfile(below(os.path.dirname(file.path), name)):
+        return name
+    return None
 
 
 def _shared_by_git(path: str) -> Step | None:

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from mematrix.features.blocks.checksums import normalized_line
 from mematrix.features.blocks.markers import outside_fences
-from mematrix.language.headings import kind_of_heading, only_names, telling_titles
-from mematrix.model.record import Record
-from mematrix.render.outline import Titles
+from mematrix.language.headings import PATH_JOINT, kind_of_heading, only_names
+from mematrix.model.record import MANUAL, Record
+from mematrix.render.outline import Titles, heading_of
 
 _MARKS = str.maketrans("", "", "*#.。:：")
 _LEAD_IN_LEVEL = 7  # below every heading
@@ -66,7 +66,8 @@ class AlreadySaid:
         wanted = "".join(map(_plain, text.splitlines()))
         if wanted not in self._text:
             return False
-        headings = {self._title, *map(_plain, telling_titles(record.section, record.kind))}
+        heading = heading_of(record, with_topic=record.source == MANUAL)
+        headings = {self._title, *map(_plain, filter(None, heading.split(PATH_JOINT)))}
         return any(
             headings == {self._title, *(_plain(title) for title in titles if not only_names(title, record.kind))}
             for start, titles in self._starts.get(wanted[:1], ())

@@ -4,6 +4,7 @@ import os
 import re
 
 from mematrix.agents.registry import AGENTS, SYNC_FILES
+from mematrix.features.blocks.context import name_of
 from mematrix.model.paths import matches_any
 from mematrix.store.disk import git
 
@@ -34,7 +35,7 @@ def is_for_agents(name: str) -> bool:
 def why_refused(path: str, root: str, *, has_block: bool) -> str:
     """Why a file that the user did not name must be left alone, or nothing."""
     real, real_root = os.path.realpath(path), os.path.realpath(root)
-    name, real_name = (os.path.relpath(*pair).replace(os.sep, "/") for pair in ((path, root), (real, real_root)))
+    name, real_name = name_of(path, root), name_of(real, real_root)
     if has_block and _is_markdown(real_name):
         return ""  # someone gave it a block with --target
     if not is_for_agents(name):
@@ -42,11 +43,13 @@ def why_refused(path: str, root: str, *, has_block: bool) -> str:
         is_new_page = _is_markdown(name) and not (
             os.path.lexists(path) or name != real_name or re.search(_NO_PAGE, name)
         )
-        is_allowed = is_new_page and re.search(_FOR_AGENTS, name) and not git.run(root, "check-ignore", "--", name)
-        return "" if is_allowed else "it is not a file that agents read for instructions"
+        if is_new_page and re.search(_FOR_AGENTS, name) and not git.run(root, "check-ignore", "--", name):
+            return ""
+        return "it is not a file that agents read for instructions"
     if name == real_name:
         return ""
     if not (_is_markdown(real_name) or is_for_agents(real_name)) or os.path.basename(real).lower() == "readme.md":
         return f"it links to {real_name}, which is not a file of instructions"
-    is_private = real_name not in SYNC_FILES and git.run(root, "check-ignore", "--", real_name)
-    return f"it links to {real_name}, which git ignores" if is_private else ""
+    if real_name not in SYNC_FILES and git.run(root, "check-ignore", "--", real_name):
+        return f"it links to {real_name}, which git ignores"
+    return ""

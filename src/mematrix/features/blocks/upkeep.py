@@ -13,7 +13,6 @@ from mematrix.features.blocks.context_file import ContextFile
 from mematrix.features.blocks.plan import Planner, Step, failed
 from mematrix.features.blocks.said import AlreadySaid
 from mematrix.features.caller import Caller
-from mematrix.language.text import short_path
 from mematrix.ledger.view import View, in_file_order
 from mematrix.model.filters import LASTING
 from mematrix.model.kinds import HANDOFF
@@ -33,7 +32,9 @@ def _last_day(records: list[Record], now: datetime) -> date | None:
     """
     written = {moment.date() for one in records if (moment := one.up or one.at)}
     days = sorted(day for day in written if day <= now.date() + timedelta(1))
-    return days[-2] if len(days) > 1 and days[-1] - days[-2] > _LONGEST_PAUSE else max(days, default=None)
+    if len(days) > 1 and days[-1] - days[-2] > _LONGEST_PAUSE:
+        return days[-2]
+    return max(days, default=None)
 
 
 def _records(view: View, index: Index) -> list[Record]:
@@ -53,8 +54,10 @@ class Blocks:
 
     def __init__(self, caller: Caller, *, is_personal: bool, root: str | None = None) -> None:
         self.caller, self.is_personal = caller, is_personal
-        self.store = caller.store if is_personal else caller.need_workspace()
-        self.root = None if is_personal else root or caller.here.root
+        self.store = caller.store
+        self.root: str | None = None
+        if not is_personal:
+            self.store, self.root = caller.need_workspace(), root or caller.here.root
         # Only the store's own: one teammate's settings must not shape a file that all of them commit.
         self.settings = Settings(self.store, warn=caller.warn)
         self.memories = self.omitted = 0
@@ -73,20 +76,16 @@ class Blocks:
         records = _records(view, view.user if self.is_personal or not view.project else view.project)
         for record in records:
             if record.secret:
-                self.caller.warn(
-                    f"{record.path}:{record.line}: this seems to hold {record.secret}, so it was kept out of the "
-                    f"memory block. Erase it with `mematrix forget --purge {record.id}`."
-                )
+                cause = f"this seems to hold {record.secret}, so it was kept out of the memory block."
+                remedy = f"Erase it with `mematrix forget --purge {record.id}`."
+                self.caller.notice("secret-left-out", cause, remedy, record.path, record.line)
         records = [record for record in records if not record.secret]
         budget = self.settings.number("sync.budget")
         bodies: dict[tuple[str, ...], tuple[str, int]] = {}
 
         def body(file: ContextFile) -> str:
             """A block leaves out what its file already says."""
-            name = (
-                os.path.relpath(file.path, self.root).replace(os.sep, "/") if self.root else short_path(file.path, None)
-            )
-            fresh = list(filterfalse(AlreadySaid(file.outside, name), records))
+            fresh = list(filterfalse(AlreadySaid(file.outside, context.name_of(file.path, self.root)), records))
             if (ids := tuple(record.id for record in fresh)) not in bodies:
                 bodies[ids] = block.render(fresh, budget, is_personal=self.is_personal)
             text, omitted = bodies[ids]
@@ -97,12 +96,14 @@ class Blocks:
         return Planner(body=body, root=self.root, environ=os.environ, wanted=wanted, marked=marked)
 
     def carry_out(self, planner: Planner, *, is_trial: bool) -> list[Step]:
-        steps = (planner.plan(path) if is_trial else self._write(planner, path) for path in planner.paths)
-        return list(filter(None, steps))
+        if is_trial:
+            return list(filter(None, map(planner.plan, planner.paths)))
+        return list(filter(None, (self._write(planner, path) for path in planner.paths)))
 
     def warn_of(self, steps: Iterable[Step]) -> None:
-        for problem in (problem for step in steps for problem in ([step.problem] if step.problem else step.cautions)):
-            self.caller.warn(problem)
+        for step in steps:
+            for problem in filter(None, (step.problem, *step.cautions)):
+                self.caller.warn(problem)
 
     def _write(self, planner: Planner, path: str) -> Step | None:
         step = planner.plan(path)
@@ -128,7 +129,7 @@ class Blocks:
         # Another worktree may share this workspace, and have a file that this one lacks.
         roots = context.roots(self.caller.here)
         names = {name for name in listed if any(context.is_marked(context.below(one, name), one) for one in roots)}
-        names |= {os.path.relpath(path, root).replace(os.sep, "/") for path in fresh}
+        names |= {context.name_of(path, root) for path in fresh}
         roster = self.store.path(context.ROSTER)
         if names == set(listed):
             return
@@ -142,8 +143,9 @@ class Blocks:
 
 def _existing(caller: Caller, *, project: bool, personal: bool) -> list[tuple[Blocks, list[str]]]:
     """Each set of blocks that exists, with its files."""
-    sets = [Blocks(caller, is_personal=False, root=root) for root in context.roots(caller.here)] if project else []
-    sets += [Blocks(caller, is_personal=True)] if personal else []
+    sets = [Blocks(caller, is_personal=False, root=root) for root in context.roots(caller.here) if project]
+    if personal:
+        sets.append(Blocks(caller, is_personal=True))
     return [(blocks, marked) for blocks in sets if (marked := blocks.marked())]
 
 
@@ -164,6 +166,6 @@ def update_blocks(caller: Caller, view: View, *, project: bool = True, personal:
             behind += (step.path for step in steps if step.problem)
             blocks.warn_of(step for step in steps if step.problem or step.changes)
         except (MematrixError, OSError) as error:
-            caller.warn(f"The memory blocks were not refreshed. {error}")
+            caller.notice("blocks-not-refreshed", f"The memory blocks were not refreshed. {error}")
             behind += marked
     return behind

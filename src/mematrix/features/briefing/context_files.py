@@ -10,10 +10,9 @@ from collections.abc import Iterator, Mapping
 from mematrix.agents.registry import Agent, approval_name
 from mematrix.features.blocks.block_reading import meaning_of, read_body
 from mematrix.features.blocks.checksums import wording
-from mematrix.features.blocks.context import below, contents, imports
+from mematrix.features.blocks.context import below, contents, imports, name_of
 from mematrix.features.blocks.markers import MarkerError, find_block, lines_of
 from mematrix.features.blocks.said import AlreadySaid
-from mematrix.language.text import short_path
 from mematrix.model.record import Record
 from mematrix.render.outline import subheadings
 from mematrix.store.disk.layout import is_inside
@@ -37,7 +36,9 @@ class ContextFiles:
         top = next((place for place in _upward(cwd) if os.path.exists(os.path.join(place, ".git"))), None)
         if not root or root not in (cwd, top):
             return
-        for name in _project_files(agent, root, cwd, folder) if chosen is None else chosen:
+        if chosen is None:
+            chosen = _project_files(agent, root, cwd, folder)
+        for name in chosen:
             if narrowed is None or name in narrowed:
                 # Started in a subfolder, Claude Code passes over the imports of the files above it.
                 depth = _IMPORT_DEPTH if name in agent.imports_in and cwd == root else 0
@@ -47,7 +48,9 @@ class ContextFiles:
         """Whether the files say this. A repository's file never stands in for a personal memory."""
         if record.is_timeline or record.project:
             return False
-        return (self._shared if record.is_shared else self._personal).says(record)
+        if record.is_shared:
+            return self._shared.says(record)
+        return self._personal.says(record)
 
 
 class _Text:
@@ -72,9 +75,10 @@ class _Text:
         except MarkerError:
             return
         outside = lines[:start] + lines[end:]
-        name = os.path.relpath(path, root).replace(os.sep, "/") if root else short_path(path, None)
-        self._own_words[path] = AlreadySaid(outside, name)
-        for imported in sorted(set(imports(path, outside))) if depth and not end else ():
+        self._own_words[path] = AlreadySaid(outside, name_of(path, root))
+        if end or not depth:
+            return
+        for imported in sorted(set(imports(path, outside))):
             self.read(imported, root, None, depth - 1)
 
     def says(self, record: Record) -> bool:
@@ -102,15 +106,18 @@ def _chosen_names(agent: Agent, folders: list[str]) -> list[str] | None:
         except ValueError:
             chosen = None
         # Any other such setting, or one that we can't read, may hide every file.
-        names = [name for name in (chosen if isinstance(chosen, list) else [chosen]) if isinstance(name, str)]
+        if not isinstance(chosen, list):
+            chosen = [chosen]
+        names = [name for name in chosen if isinstance(name, str)]
     return names
 
 
 def _user_files(agent: Agent, folder: str, chosen: list[str] | None) -> list[str]:
-    names = [agent.user_context] if chosen is None else chosen
     if agent.user_override and os.path.exists(os.path.join(folder, agent.user_override)):
-        names = [agent.user_override]
-    return [name for name in names if name]
+        return [agent.user_override]
+    if chosen is None:
+        chosen = [agent.user_context or ""]
+    return [name for name in chosen if name]
 
 
 def _project_files(agent: Agent, root: str, cwd: str, folder: str) -> list[str]:

@@ -57,8 +57,10 @@ class DeliveredLog:
         except OSError:
             return
         for first, *keys in filter(None, map(str.split, lines)):
-            if first in ("briefing", "lost"):
-                self.briefing, self.lost_briefing = (keys, False) if first == "briefing" else (None, True)
+            if first == "briefing":
+                self.briefing, self.lost_briefing = keys, False
+            elif first == "lost":
+                self.briefing, self.lost_briefing = None, True
             else:
                 self.extras = dict.fromkeys(set(keys).difference(self.briefing or ()), first) | self.extras
 

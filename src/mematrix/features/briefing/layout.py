@@ -157,6 +157,8 @@ def _lasting_part(record: Record) -> str:
     """A kind that is for the team has a part of its own. Where any other goes depends on whose memory it is."""
     if kind_named(record.kind).is_for_team:
         return record.kind
-    if record.kind == "preference":
-        return "convention" if record.is_shared else "user"
-    return "fact" if record.is_shared or record.project else "user"
+    if record.kind == "preference" and record.is_shared:
+        return "convention"
+    if record.kind != "preference" and (record.is_shared or record.project):
+        return "fact"
+    return "user"

@@ -10,6 +10,7 @@ from mematrix.features.caller import Caller
 from mematrix.language.text import age, count, one_line, size
 from mematrix.ledger.view import View, in_file_order
 from mematrix.model.filters import Filter
+from mematrix.model.kinds import HANDOFF, kind_named
 from mematrix.model.memory import Memory
 from mematrix.model.record import Record
 from mematrix.project.finding import Project
@@ -35,9 +36,12 @@ def other_branches(view: View, handoffs: list[Record]) -> str:
         f"{one.key} ({one.source}, {age(view.now - (one.at or view.now))}, {one.id})"
         for one in newest[:_NAMED_HANDOFFS]
     ]
-    more = f" and {len(newest) - len(names)} more" if len(newest) > len(names) else ""
-    how = "`show ID` reads one, and `forget ID` closes it."
-    return one_line(f"Handoffs open on other branches: {', '.join(names)}{more}. {how}") if names else ""
+    if not names:
+        return ""
+    listed = ", ".join(names)
+    if len(newest) > len(names):
+        listed += f" and {len(newest) - len(names)} more"
+    return one_line(f"Handoffs open on other branches: {listed}. `show ID` reads one, and `forget ID` closes it.")
 
 
 @dataclass(eq=False, repr=False)
@@ -60,7 +64,9 @@ def contents(view: View, records: list[Record], unread: int = 0) -> Contents:
 def everything_in(view: View, wanted: Filter, *, has_window: bool) -> list[Record]:
     """All that `recall` briefs on. Dates narrow the timeline alone."""
     undated = replace(wanted, since=None, until=None)
-    since = view.now.date() - timedelta(BRIEFING_DAYS) if has_window else wanted.since
+    since = wanted.since
+    if has_window:
+        since = view.now.date() - timedelta(BRIEFING_DAYS)
     records = view.select(replace(undated, lasting=True)) + view.select(replace(undated, days=(since, wanted.until)))
     if has_window and since:
         older = view.select(replace(undated, days=(None, since - timedelta(1)), ageless=True))
@@ -95,7 +101,9 @@ def brief(
     def about(kept: list[Memory], room: float) -> str:
         ids = {memory.id for memory in kept}
         rest = [record for record in held.records if record.id not in ids and not is_elsewhere(record)]
-        return subjects(sorted(rest, key=lambda record: (is_diary(record), record.kind not in ("rule", "bug"))), room)
+        return subjects(
+            sorted(rest, key=lambda record: (is_diary(record), not kind_named(record.kind).is_urgent)), room
+        )
 
     return fit(
         lay_out, len(held.records) + held.unread, budget, _HOW, about, sum(len(one.text) for one in held.records)
@@ -121,13 +129,13 @@ def opening(
         recalled = view.queries.live_with_ids(*view.tallies.all.most_used(_MOST_RECALLED))
         ids = {record.id for record in found}
         wanted = (one for one in recalled if not (one.id in ids or is_diary(one) or view.is_elsewhere(one)))
-        found += (more := [one for one in wanted if view.is_current(one) and one.kind != "handoff"])
+        more = [one for one in wanted if view.is_current(one) and one.kind != HANDOFF]
+        found += more
         unread = max(unread - len(more), 0)
     if secrets := [record for record in found if record.secret]:
-        caller.warn(
-            f"{secrets[0].path}:{secrets[0].line}: {count(len(secrets), 'memory', 'memories')} left out for holding "
-            f"what seems to be {secrets[0].secret}. Run `mematrix doctor`."
-        )
+        first = secrets[0]
+        cause = f"{count(len(secrets), 'memory', 'memories')} left out for holding what seems to be {first.secret}."
+        caller.notice("secret-left-out", cause, "Run `mematrix doctor`.", first.path, first.line)
     held = contents(view, [record for record in found if not (record.secret or leave_out(record))], unread)
     if not (held.records or held.other_branches):
         return [], ""

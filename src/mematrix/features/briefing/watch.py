@@ -39,18 +39,23 @@ def _worktree(root: str, path: str) -> str:
     from mematrix.store.disk.git import Repository
 
     repository = Repository.at(folder)
-    return folder if repository and repository.main_root == root else ""
+    if repository and repository.main_root == root:
+        return folder
+    return ""
 
 
 class Watch:
     """The list for the sessions in one folder, as it bears on the files of one tool call."""
 
     def __init__(self, home: str | None, folder: str | None, files: list[str]) -> None:
-        self.files, self._cwd = files, os.path.realpath(folder or ".") if files else ""
-        where = (home or os.environ.get("MEMATRIX_HOME") or "", os.path.expanduser("~"), self._cwd, __version__)
-        self._name = _PREFIX + short_hash(repr(where))
+        self.files, self._cwd, self._name = files, "", ""
         # The keys of the memories that may be tied to the files, or None if the list is missing or out of date.
-        self.candidates = self._load() if files else []
+        self.candidates: list[str] | None = []
+        if files:
+            self._cwd = os.path.realpath(folder or ".")
+            where = (home or os.environ.get("MEMATRIX_HOME") or "", os.path.expanduser("~"), self._cwd, __version__)
+            self._name = _PREFIX + short_hash(repr(where))
+            self.candidates = self._load()
 
     def _load(self) -> list[str] | None:
         try:
@@ -93,7 +98,9 @@ class Watch:
                 return None
         # Two edits within one tick of the file system's clock get the same time.
         tick = 30_000_000 if newest % 1_000_000_000 else 2_000_000_000
-        return None if waiting or abs(time.time_ns() - newest) < tick else short_hash(repr(facts))
+        if waiting or abs(time.time_ns() - newest) < tick:
+            return None
+        return short_hash(repr(facts))
 
     def renew(self, stores: list[str], state: str | None, root: str, ties: list[tuple[str, str]]) -> None:
         """`ties` are keys and globs, read from the stores after `state` was taken."""
@@ -115,5 +122,7 @@ class Watch:
 
 def _plain_parts(glob: str) -> list[str]:
     """The stretches of plain text between a glob's wildcards. A path that it takes in holds them all."""
-    parts = [] if glob.startswith("!") else re.split(r"[*?/]|[\[{].*[\]}]", glob.casefold())
+    if glob.startswith("!"):
+        return []
+    parts = re.split(r"[*?/]|[\[{].*[\]}]", glob.casefold())
     return [part for part in parts if part.strip(".")]

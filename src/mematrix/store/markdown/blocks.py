@@ -35,7 +35,7 @@ def split_lines(text: str) -> list[str]:
     if not lines[-1]:
         lines.pop()
     # Joining two files leaves the second one's byte order mark inside.
-    return [line.removeprefix("\ufeff") for line in lines] if "\ufeff" in text else lines
+    return [line.removeprefix("\ufeff") for line in lines]
 
 
 def count_lines(text: str) -> int:
@@ -72,7 +72,9 @@ def _is_rule(line: str) -> bool:
 def _heading_level(line: str) -> int:
     stripped = line.lstrip(" ")
     level = len(stripped) - len(stripped.lstrip("#"))
-    return level if 0 < level < 7 and _indent(line) < 4 and not stripped[level : level + 1].strip() else 0
+    if level > 6 or _indent(line) > 3 or stripped[level : level + 1].strip():
+        return 0
+    return level
 
 
 def _is_signed_item(line: str) -> bool:
@@ -146,7 +148,9 @@ class Scanner:
     def _joined(self, start: int, end: int) -> Block:
         width = _indent(_widen_tabs(self.lines[start]))
         lines = self.lines[start:end]
-        return "block", start, end, "\n".join([_dedent(line, width) for line in lines] if width else lines).strip()
+        if width:
+            lines = [_dedent(line, width) for line in lines]
+        return "block", start, end, "\n".join(lines).strip()
 
     def _is_conflict(self, line: str) -> bool:
         return self._has_conflict and line.startswith(_CONFLICT) and line[7:8] in ("", " ")
@@ -173,10 +177,12 @@ class Scanner:
                 signed = end if _MARKER.match(line) else item or end
             if signed and (is_comment or self._misses >= _MOST_MISSES):
                 break
-            # A fence inside a list item is that item's own.
-            if closer in line if is_comment else depth < 4 and not item and closes(line, closer):
+            is_outside_items = depth < 4 and not item  # a fence inside a list item is that item's own
+            if is_comment and closer in line:
                 return end + 1
-            if signed and depth < 4 and not item and line.lstrip().startswith(closer):
+            if not is_comment and is_outside_items and closes(line, closer):
+                return end + 1
+            if signed and is_outside_items and line.lstrip().startswith(closer):
                 break  # the next fence opens
         self._misses += not is_comment
         closer = " " * margin + closer
@@ -203,8 +209,9 @@ class Scanner:
         first = marker.string[marker.end() :]
         inside, width = len(marker[1]) + 2, marker.end()
         body = [first]
-        opened = opens(first, after_bullets=True)
-        fence, fence_margin = (opened[1], width + opened.start(1)) if opened else ("", 0)
+        fence, fence_margin = "", 0
+        if opened := opens(first, after_bullets=True):
+            fence, fence_margin = opened[1], width + opened.start(1)
         is_signed = find_comment(first) is not None
         depths = self._descend([], marker.string, start)
         end = start + 1
@@ -221,7 +228,8 @@ class Scanner:
                 if fence or not is_lazy or self._interrupts(line):
                     break
             if fence:
-                fence = "" if closes(line, fence) and _indent(line) < fence_margin + 4 else fence
+                if closes(line, fence) and _indent(line) < fence_margin + 4:
+                    fence = ""
             elif _is_signed_item(_widen_tabs(line)):
                 break
             elif opened := opens(line, after_bullets=True):
@@ -276,4 +284,6 @@ class Scanner:
             if not (_is_wrapped(lines[n - 1], lines[n], opening) or (ends_sentence and _fills_line(lines[n - 1])))
         ]
         # In prose, few lines happen to end a sentence. In a list of rules, nearly all do.
-        return starts[:1] if len(apart) * 2 < len(starts) else [starts[0], *apart]
+        if len(apart) * 2 < len(starts):
+            return starts[:1]
+        return [starts[0], *apart]

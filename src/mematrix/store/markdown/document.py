@@ -86,11 +86,12 @@ def _with_typed_keys(records: list[Record], headings: list[str]) -> list[Record]
 
     `headings` has what each record stands under, which a signed one does not say itself.
     """
-    pairs = [None if record.signed else entries.split_key(record.text) for record in records]
-    counts = Counter(pair[0].casefold() for pair in pairs if pair)
-    lowest = {(one.key.casefold(), one.project.name): one for one in records if one.key} if counts else {}
+    pairs = {at: entries.split_key(record.text) for at, record in enumerate(records) if not record.signed}
+    counts = Counter(pair[0].casefold() for pair in pairs.values() if pair)
+    lowest = {(one.key.casefold(), one.project.name): one for one in records if one.key}
     nearest: dict[str, tuple[Record, str]] = {}
-    for position, (record, pair, heading) in enumerate(zip(records, pairs, headings, strict=True)):
+    for position, (record, heading) in enumerate(zip(records, headings, strict=True)):
+        pair = pairs.get(position)
         if record.key:
             nearest[record.key.casefold()] = record, heading
         elif pair and record.kind == "state":
@@ -113,9 +114,9 @@ def _lead(text: str, lines: list[str], closer: str) -> str:
     lead = "\n" if text and not text.endswith(("\n", "\r")) else ""
     if closer:
         return f"{lead}{closer}\n\n"
-    last = lines[-1] if lines else ""
-    is_apart = not last.strip() or is_in_list(last)
-    return lead if is_apart else f"{lead}\n"
+    if lines and lines[-1].strip() and not is_in_list(lines[-1]):
+        return f"{lead}\n"
+    return lead
 
 
 class _Reader:
@@ -143,8 +144,9 @@ class _Reader:
         self.headings = [heading for heading in self.headings if heading[0] < level]
         title = " ".join(title[:MEMORY_BYTES].split())
         names_file = title.lower() == self.place.rpartition("/")[2].lower()
-        self.empty_heading = None if names_file or not title else (level, line + self.first_line, title)
-        if self.empty_heading:
+        self.empty_heading = None
+        if title and not names_file:
+            self.empty_heading = level, line + self.first_line, title
             self.headings.append((level, title[:200]))
         titles = [title for _, title in self.headings]
         self.section = PATH_JOINT.join(titles)
@@ -170,8 +172,9 @@ class _Reader:
             fields["at"] = self.day
         make: Callable[..., Record] = ArchiveEvent if "event" in fields else Record
         record = make(**fields, path=self.path, line=line, end=end - 1 + self.first_line)
-        secret = find_secret(record.all_words)
-        self.document.records.append(replace(record, secret=secret) if secret else record)
+        if secret := find_secret(record.all_words):
+            record = replace(record, secret=secret)
+        self.document.records.append(record)
         self.record_headings.append(self.section)
 
     def _too_long(self, line: int) -> None:
@@ -188,17 +191,14 @@ class _Reader:
         if after := block[span[1] :].strip():
             words = f"{words} {after}"
         fields["text"], fields["reason"], fields["retouched"] = entries.read_words(words, stored_sum, fields)
-        if (
-            fields["retouched"]
-            and self.place in _STATE_FILES
-            and "key" in fields
-            and not words.startswith(f"{fields['key']}: ")
-        ):
-            renamed = entries.split_key(str(fields["text"]))
-            fields |= {"key": renamed[0], "text": renamed[1]} if renamed else {}
+        is_edited_state = fields["retouched"] and self.place in _STATE_FILES and "key" in fields
+        is_renamed = is_edited_state and not words.startswith(f"{fields['key']}: ")
+        if is_renamed and (pair := entries.split_key(str(fields["text"]))):
+            fields["key"], fields["text"] = pair
         if self.place.is_shared:  # only a personal memory names a project, or is a handoff
             fields.pop("project", None)
-            fields |= {"kind": "note", "key": ""} if fields.get("kind") == HANDOFF else {}
+            if fields.get("kind") == HANDOFF:
+                fields |= {"kind": "note", "key": ""}
         # We always write the kind, and the headings that a memory belongs to. Without it, the comment was typed.
         if "kind" not in fields and "event" not in fields:
             fields.setdefault("section", self.section)

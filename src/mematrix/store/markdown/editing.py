@@ -34,10 +34,10 @@ class Editing:
         for filler in FILLERS:
             text = self._spliced(changes, on_real_lines, filler)
             found = self._parse(Decoded(text, damaged_line=self.decoded.damaged_line)).records
-            if list(map(_gist, found)) == list(map(_gist, wanted)):
+            if list(map(_wording, found)) == list(map(_wording, wanted)):
                 return text
             # Removing a bare line may make the others read as one paragraph, or as several. Their words are the same.
-            if " ".join(map(_gist, found)) == " ".join(map(_gist, wanted)):
+            if " ".join(map(_wording, found)) == " ".join(map(_wording, wanted)):
                 regrouped.append(text)
         if regrouped:
             return regrouped[0]
@@ -48,18 +48,21 @@ class Editing:
         self, changes: Mapping[int, Record | None], on_real_lines: Callable[[Record, Record], bool], filler: str
     ) -> str:
         lines = list(iter_lines(self.decoded.text))
-        sealed = 0  # the last line of a signed item or a filler, which nothing can join onto
+        closed_at = 0  # the last line of a signed item or a filler, which nothing can join onto
         for old in self.document.records:
             if old.line not in changes:
-                sealed = old.end if old.signed else 0
+                closed_at = old.end if old.signed else 0
                 continue
-            new = changes[old.line]
-            item = self._item(lines[old.line - 1 : old.end], old, new, on_real_lines(new, old)) if new else ""
+            item = ""
+            if new := changes[old.line]:
+                item = self._item(lines[old.line - 1 : old.end], old, new, on_real_lines(new, old))
             closer = self.document.cut_short.get(old.line)
-            if filler and (closer or not 0 < sealed == old.line - 1):
-                item = (f"{closer}\n" if closer else "") + filler + item
+            if filler and closer:
+                item = f"{closer}\n{filler}{item}"
+            elif not 0 < closed_at == old.line - 1:
+                item = filler + item
             lines[old.line - 1 : old.end] = [self.decoded.fit(item), *[""] * (old.end - old.line)]
-            sealed = old.end
+            closed_at = old.end
         return "".join(lines)
 
     def _item(self, lines: list[str], old: Record, new: Record, several_lines: bool) -> str:
@@ -68,10 +71,12 @@ class Editing:
             raise refusal(self.path, cause, "Mend the line in an editor first.", old.line)
         item = render(new, several_lines=several_lines)
         marker = re.match(r"[ \t]*(?:[-*+]|\d{1,9}[.)]) ", lines[0])
-        return marker[0] + item[2:] if marker and item.count("\n") == 1 else item
+        if marker and item.count("\n") == 1:
+            return marker[0] + item[2:]
+        return item
 
 
-def _gist(record: Record) -> str:
+def _wording(record: Record) -> str:
     """What must stay the same in a block. Its spacing may change, and a fence that was left open may be closed."""
     words = " ".join(
         f"{record.key and f'{record.key}:'} {record.text} {record.reason}".replace("：", ": ").split()

@@ -10,7 +10,9 @@ _ITEM_FENCE = rf"(?: *(?:[-*+]|\d{{1,9}}[.)]) ){{0,{NESTING}}}{_FENCE}"
 
 def opens(line: str, *, after_bullets: bool = False) -> re.Match[str] | None:
     """A match whose first group is the fence that this line opens, perhaps on the first line of a list item."""
-    return re.match(_ITEM_FENCE if after_bullets else _FENCE, line) if "```" in line or "~~~" in line else None
+    if "```" not in line and "~~~" not in line:
+        return None
+    return re.match(_ITEM_FENCE if after_bullets else _FENCE, line)
 
 
 def closes(line: str, fence: str) -> bool:

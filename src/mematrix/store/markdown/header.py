@@ -23,15 +23,18 @@ def read_header(lines: list[str]) -> Header:
     if not end or not _is_mapping(lines[1:end]):
         return Header()
     text = "\n".join(lines[1:end])
-    values = header_values(text) if re.search(r"^(kind|tags)\s*:", text, re.MULTILINE) else {}
+    header = Header(end + 1, text[:MEMORY_BYTES])
+    if not re.search(r"^(kind|tags)\s*:", text, re.MULTILINE):
+        return header
+    values = header_values(text)
     kind, tags = values.get("kind"), values.get("tags")
-    names = re.split(r"[,，\s]+", tags) if isinstance(tags, str) else tags if isinstance(tags, list) else []
-    return Header(
-        end + 1,
-        text[:MEMORY_BYTES],
-        kind.strip().lower() if isinstance(kind, str) else "",
-        tuple(name.lstrip("#") for name in names[:64] if isinstance(name, str) and name.lstrip("#")),
-    )
+    if isinstance(kind, str):
+        header.kind = kind.strip().lower()
+    if isinstance(tags, str):
+        tags = re.split(r"[,，\s]+", tags)
+    if isinstance(tags, list):
+        header.tags = tuple(name.lstrip("#") for name in tags[:64] if isinstance(name, str) and name.lstrip("#"))
+    return header
 
 
 def _is_mapping(lines: list[str]) -> bool:

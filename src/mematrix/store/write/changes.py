@@ -31,9 +31,11 @@ class Changes:
     def destination(self, index: Index, place: Place) -> str:
         """The file for a place: the one that is there, however its name is capitalised, or else a new one."""
         name, present = index.store.name_for(place), index.listing.stamps
-        if index not in self._spellings and name not in present:
+        if name in present:
+            return name
+        if index not in self._spellings:
             self._spellings[index] = {one.lower(): one for one in sorted(present, reverse=True)}
-        return name if name in present else self._spellings[index].get(name.lower(), name)
+        return self._spellings[index].get(name.lower(), name)
 
     def add(self, index: Index, record: Record) -> None:
         file = index, self.destination(index, record.place)

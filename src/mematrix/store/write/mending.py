@@ -49,8 +49,8 @@ def fold(index: Index, name: str, now: datetime) -> None:
         decoded, data, status = original.read()
         wanted = _memories(original, decoded.text) | _memories(copy, other.text)
         is_doubtful = other.damaged_line or (other.notices(copy.path) and other.encoding != decoded.encoding)
-        text = None if is_doubtful else _united(decoded, other.text)
-        if text is None or _memories(original, text) != wanted:
+        text = _united(decoded, other.text)
+        if is_doubtful or text is None or _memories(original, text) != wanted:
             cause = "it could not be folded in without risk to its text, so it was left as is."
             remedy = f"Move what you want to keep into {os.path.basename(original.path)}, then delete the copy."
             raise files.refusal(copy.path, cause, remedy, code="conflict-copy")
@@ -79,9 +79,14 @@ def _pieces(lines: list[str], position: int) -> Iterator[_Piece]:
     for sort, start, end, _ in (*Scanner(lines).blocks(position), ("block", len(lines), len(lines), "")):
         if between := "\n".join(lines[position:start]).strip():
             yield _Piece((heading, between), max(n for n in range(position, start) if lines[n].strip()) + 1, False)
-        if text := "\n".join(lines[start:end]).rstrip():
-            yield _Piece(("" if sort != "block" or text.endswith("-->") else heading, text), end, sort != "block")
-        heading, position = heading if sort == "block" else text, end
+        text, position = "\n".join(lines[start:end]).rstrip(), end
+        if sort != "block":
+            heading = text
+            yield _Piece(("", text), end, True)
+        elif text.endswith("-->"):  # a signed item is the same under any heading
+            yield _Piece(("", text), end, False)
+        elif text:
+            yield _Piece((heading, text), end, False)
 
 
 def _united(decoded: Decoded, other: str) -> str | None:
@@ -106,11 +111,15 @@ def _united(decoded: Decoded, other: str) -> str | None:
         added[at].append(piece)
     parts = ["", *iter_lines(decoded.text)]
     for at, pieces in added.items():
-        end = ours[at].end if at >= 0 else header.end
-        text = "\n" if parts[end] and not parts[end].endswith(("\n", "\r")) else ""
-        before = ours[at] if at >= 0 else None
+        before, end, text = None, header.end, ""
+        if at >= 0:
+            before, end = ours[at], ours[at].end
+        if parts[end] and not parts[end].endswith(("\n", "\r")):
+            text += "\n"
         for piece in pieces:
-            text += ("\n" if before and not (before.is_item and piece.is_item) else "") + f"{piece.key[1]}\n"
+            if before and not (before.is_item and piece.is_item):
+                text += "\n"
+            text += f"{piece.key[1]}\n"
             before = piece
         if end < len(lines) and lines[end].strip() and not (pieces[-1].is_item and ours[at + 1].is_item):
             text += "\n"

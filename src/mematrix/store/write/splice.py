@@ -111,7 +111,9 @@ class MarkdownFile:
         except OSError as error:
             raise files.write_error(self.path, error) from None
         document = Document() if is_plain and zlib.crc32(data) == crc else self.parse(decoded)
-        text = self._under_its_heading(decoded, document, records[0]) if len(records) == 1 else None
+        text = None
+        if len(records) == 1:
+            text = self._under_its_heading(decoded, document, records[0])
         if text is None:
             items = self._items(records, document)
             if document.lead.endswith("\n\n") or decoded.text.endswith(("\n\n", "\n\r\n")):
@@ -137,7 +139,9 @@ class MarkdownFile:
         text = "".join(lines)
         found = [(one.id, one.text) for one in self.parse(replace(decoded, text=text)).records]
         wanted = [(one.id, one.text) for one in (*document.records, record)]
-        return text if sorted(found) == sorted(wanted) else None
+        if sorted(found) != sorted(wanted):
+            return None
+        return text
 
     def _append_unread(self, addition: bytes, status: os.stat_result, lines: int) -> None:
         self._check_size(status.st_size + len(addition), lines + count_lines(addition.decode()))
