@@ -103,8 +103,8 @@ def test_hand_written_markdown_is_memory_at_once(memory, store):
     found = memory.recall("staging").memories
 
     assert sorted((one.text, one.kind, one.source) for one in found) == [
-        ("It has two nodes.", "rule", "manual"),
-        ("Reset it nightly", "rule", "manual"),
+        ("It has two nodes.", "fact", "manual"),
+        ("Reset it nightly", "fact", "manual"),
     ]
     (store / "global/infra.md").unlink()
     assert texts(memory.recall()) == ["I prefer tabs"]
