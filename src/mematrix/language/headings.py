@@ -32,9 +32,7 @@ _KIND_NAMES = {
 _PROHIBITIONS = """never, never do, never do this, never do these, don't, don'ts, do not, must not, forbidden,
     prohibited, 禁止, 严禁, 嚴禁, 禁止事项, 禁止事項, 不要, 不要做"""
 
-_NUMBERING = (
-    r"^(?:\d+(?:\.\d+)+[.)、]?|\d+[.)、]|\d |[(（][\d一二三四五六七八九十]+[)）]|[一二三四五六七八九十]+、)"
-)
+_NUMBERING = r"^(?:\d+(?:\.\d+)+[.)、]?|\d+[.)、]|\d |[(（][\d一二三四五六七八九十]+[)）]|[一二三四五六七八九十]+、)"
 
 
 def _listed(titles: str) -> list[str]:

@@ -11,10 +11,9 @@ from itertools import zip_longest
 
 from mematrix.features.setup.table import Row, Work, plain, sort_of_reply, table
 from mematrix.language.dedup import tool_statement
+from mematrix.language.protocol import SETUP_TAG
 from mematrix.language.vocabulary import vocabulary
 from mematrix.model.record import Record
-
-TAG = "setup-"
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,7 +73,9 @@ def _find_answers(question_id: str, row: Row, records: Sequence[Record]) -> list
     return [
         record
         for record in records
-        if TAG + question_id in record.tags or plain(record.text[:80]).startswith(openings) or _names_tool(record, row)
+        if SETUP_TAG + question_id in record.tags
+        or plain(record.text[:80]).startswith(openings)
+        or _names_tool(record, row)
     ]
 
 

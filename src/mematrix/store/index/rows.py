@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from mematrix.errors import Problem, StorageError
+from mematrix.language.protocol import SETUP_TAG
 from mematrix.language.tokens import index_terms, label_term
 from mematrix.model.record import Record
 from mematrix.store.disk.encoding import Decoded
@@ -30,7 +31,7 @@ def read_file(store: Store, name: str, decoded: Decoded, now: datetime) -> tuple
         cause, remedy = "it is a sync conflict copy; it was read too.", "Run `mematrix doctor --fix` to fold it in."
         document.problems.append(Problem("conflict-copy", cause, remedy, path))
     is_unusual = document.lead or document.header.end or document.problems or document.bare_headings
-    is_unusual = is_unusual or document.reversing_level or document.has_typed_states
+    is_unusual = is_unusual or document.open_level or document.has_typed_states
     if is_unusual or decoded.encoding != "utf-8":
         return document, ""
     return document, decoded.newline
@@ -42,7 +43,7 @@ def read_addition(store: Store, name: str, addition: bytes, first_line: int, now
         document = parse(addition.decode(), store.path(name), store.place_of(name), now, first_line=first_line)
     except (UnicodeDecodeError, StorageError):
         return None
-    if document.problems or document.lead or document.reversing_level:
+    if document.problems or document.lead or document.open_level:
         return None
     if not all(record.signed for record in document.records):
         return None
@@ -75,7 +76,7 @@ def _asides(document: Document) -> dict[int, str]:
 def _terms(record: Record, aside: str) -> tuple[str, int]:
     terms, size = index_terms(f"{record.text} {record.reason}")
     # The interview tags its answers "setup-<question>", which doesn't make them about setting up.
-    tags = [tag.removeprefix("setup-") for tag in record.tags] if record.scope == "global" else record.tags
+    tags = [tag.removeprefix(SETUP_TAG) for tag in record.tags] if record.scope == "global" else record.tags
     context = f"{record.section} {record.key} {' '.join(tags)} {aside}"
     if not context.isspace():
         terms = f"{terms} {index_terms(context)[0]}"

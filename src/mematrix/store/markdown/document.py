@@ -36,7 +36,7 @@ class Document:
     lead: str = ""  # what must come before an appended item for it to stand on its own
     sections: dict[str, int] = field(default_factory=dict)  # the last line under each path of headings
     last_section: str = ""
-    reversing_level: int = 0  # if the file ends under any headings, the level of the outermost
+    open_level: int = 0  # if the file ends under any headings, the level of the outermost
     has_typed_states: bool = False  # how those are read depends on the signed lines below them
     markers: list[int] = field(default_factory=list)  # the lines of git's conflict markers
     cut_short: dict[int, str] = field(default_factory=dict)  # where unclosed fences stop, and what would close each
@@ -66,7 +66,7 @@ def parse(text: str, path: str, place: Place, now: datetime, *, first_line: int 
         document.has_typed_states = not all(record.signed for record in document.records)
         document.records = _with_typed_keys(document.records, reader.record_headings)
     document.last_section = reader.section
-    document.reversing_level = min((level for level, _ in reader.headings), default=0)
+    document.open_level = min((level for level, _ in reader.headings), default=0)
     reader.heading(0, len(lines), "")
     if any(lines[line - 1][0] in "<>" for line in scanner.markers):  # a lone ======= is no conflict
         document.markers = scanner.markers

@@ -85,7 +85,7 @@ class MarkdownFile:
     def _items(self, records: Sequence[Record], under: Document) -> str:
         """Records to append: each under its own heading, and none under another that would seem to govern it."""
         items, section = [], under.last_section
-        marks = "#" if under.reversing_level == 1 else "##"  # high enough to end every heading that is open
+        marks = "#" if under.open_level == 1 else "##"  # high enough to end every heading that is open
         for record in records:
             if title := _heading_needed(record, section):
                 items.append(f"\n{marks} {' '.join(title.replace('<!--', '&lt;!--').split())}\n\n")
