@@ -10,9 +10,10 @@ from mematrix.features.caller import Caller
 from mematrix.features.memories.drafting import Options, draft
 from mematrix.features.memories.remember import Remembered, save
 from mematrix.features.memories.validate import check_record, clean_text
-from mematrix.features.setup.questions import TAG, Question, list_questions
+from mematrix.features.setup.questions import Question, list_questions
 from mematrix.features.setup.table import sort_of_reply, table
 from mematrix.features.writing import locked
+from mematrix.language.protocol import SETUP_TAG
 from mematrix.language.tokens import is_cjk
 from mematrix.ledger.view import View
 from mematrix.model.filters import Filter
@@ -96,7 +97,7 @@ def answer(caller: Caller, question_id: str, text: str, lang: str | None = None)
     check_record(Record("", text, row.kind), allow_secret=False)
     label = row.wordings[lang].label.format(about=question.about, today=caller.now().date())
     statement = table().words[lang]["answer"].format(label=label, answer=text)
-    given = Options(kind=row.kind, to=row.topic or row.stage, tags=TAG + question.id, expires=row.expires or None)
+    given = Options(kind=row.kind, to=row.topic or row.stage, tags=SETUP_TAG + question.id, expires=row.expires or None)
     return save(caller, [draft(caller, statement, given)], relate=False)[0]
 
 
@@ -107,7 +108,7 @@ def _about_user(view: View) -> list[Record]:
 
 
 def _is_answer(record: Record) -> bool:
-    return any(tag.startswith(TAG) for tag in record.tags)
+    return any(tag.startswith(SETUP_TAG) for tag in record.tags)
 
 
 def _prompt(question: Question, lang: str) -> str:
@@ -116,7 +117,7 @@ def _prompt(question: Question, lang: str) -> str:
 
 def _open(question: Question, lang: str) -> Open:
     row, wording = question.row, question.row.wordings[lang]
-    topic, tag = row.topic or row.stage, TAG + question.id
+    topic, tag = row.topic or row.stage, SETUP_TAG + question.id
     options: dict[str, object] = {"to": topic, "kind": row.kind, "tags": (tag,)}
     command = f"mematrix remember '<the answer, as a sentence that stands alone>' --to {topic} --kind {row.kind}"
     command += f" --tag {tag}"
