@@ -1,5 +1,8 @@
 """Importing a source again: forgotten lines stay forgotten, and outdated memories are named."""
 
+import shutil
+from pathlib import Path
+
 import pytest
 
 from mematrix import Mematrix
@@ -92,13 +95,14 @@ def test_of_two_lines_with_the_same_words_the_one_that_left_is_named(memory, tmp
     assert (result.added, [one.section for one in result.outdated]) == (0, ["Git"])
 
 
-def test_a_note_that_left_its_folder_is_named(memory, tmp_path):
+def test_a_note_that_left_its_folder_has_moved(memory, tmp_path):
     write(tmp_path / "vault/Alice.md", "- Likes tea\n")
     gone = write(tmp_path / "vault/Bob.md", "- Likes coffee\n")
     memory.import_(tmp_path / "vault")
     gone.unlink()
 
-    assert texts(memory.import_(tmp_path / "vault").outdated) == ["Likes coffee"]
+    assert texts(memory.import_(tmp_path / "vault").outdated) == []
+    assert len(memory.recall().memories) == 2
 
 
 def test_an_import_by_the_first_release_is_known_again(project, memory):
@@ -110,7 +114,7 @@ def test_an_import_by_the_first_release_is_known_again(project, memory):
 
     result = memory.import_(write(project / "CLAUDE.md", "- Port 8080\n## Go\n- Use tabs\n"))
 
-    assert (result.added, result.merged, texts(result.outdated)) == (1, 1, ["Port 80"])
+    assert (result.added, result.merged, texts(result.outdated)) == (1, 1, [])
     assert [one.section for one in memory.list().memories if one.id == "bbbbbbbb"] == ["Go"]
     assert memory.import_("CLAUDE.md").duplicates == 2
 
@@ -129,3 +133,33 @@ def test_a_large_import_finds_duplicates_across_its_writes(memory, tmp_path):
     result = memory.import_([write(tmp_path / "a/CLAUDE.md", lines), write(tmp_path / "b/AGENTS.md", lines[:60_011])])
 
     assert (result.added, result.duplicates) == (36, 1)
+
+
+@pytest.fixture
+def upgraded(home, store):
+    """A store into which 0.2.0 imported `notes.md`. One memory was then forgotten, three purged and one edited."""
+    shutil.copytree(Path(__file__).with_name("imported-by-0.2.0") / "store", store)
+    shutil.copy(Path(__file__).with_name("imported-by-0.2.0") / "notes.md", home)
+    with Mematrix() as memory:
+        yield memory
+
+
+def test_importing_again_after_the_upgrade_doubles_and_revives_nothing(upgraded, home):
+    before = {(one.id, one.text) for one in upgraded.list().memories}
+
+    result = upgraded.import_(home / "notes.md")
+
+    assert (result.added, result.files[0].forgotten, result.outdated) == (0, 4, ())
+    assert {(one.id, one.text) for one in upgraded.list().memories} == before
+    assert not upgraded.list(kind="rejected").memories
+
+
+def test_after_the_upgrade_only_a_line_that_has_been_seen_since_is_held_back(upgraded, home):
+    text = (home / "notes.md").read_text("utf-8").replace("- Keep functions short\n", "")
+    write(home / "notes.md", text)
+    assert "Keep functions short" in upgraded.recall().text
+
+    write(home / "notes.md", text.replace("- Global state\n", "").replace("Tag it", "Sign it"))
+
+    assert "Held back: 2" in upgraded.recall().text
+    assert upgraded.import_(home / "notes.md").added == 1

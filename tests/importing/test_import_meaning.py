@@ -29,32 +29,41 @@ def texts(memories):
 @pytest.mark.parametrize(
     ("source", "expected"),
     [
+        ("## Never do these\n### Git\nOn main:\n\n- Force-push\n", [("Never do these › Git › On main", "Force-push")]),
+        ("## 严禁\n### 数据库\n- 直接改线上数据\n", [("严禁 › 数据库", "直接改线上数据")]),
+        ("Never do the following:\n\n### Git\n- Force-push\n", [("Never do the following › Git", "Force-push")]),
         (
-            "## Never do these\n### Git\nOn shared branches:\n\n- Force-push\n",
-            ["Never do these › On shared branches: Force-push"],
+            "**Never**\n\nGit:\n- Force-push\n\nData:\n- Drop tables\n\n**Always**\n\n- Sign commits\n",
+            [("Never › Git", "Force-push"), ("Never › Data", "Drop tables"), ("Always", "Sign commits")],
         ),
-        ("## Anti-patterns\n- Global state\n## Style\n- Tabs\n", ["Anti-patterns: Global state", "Tabs"]),
-        ("## 严禁\n### 数据库\n- 直接改线上数据\n", ["严禁: 直接改线上数据"]),
-        ("## 发布前\n- 跑一遍测试\n", ["发布前: 跑一遍测试"]),
-        ("## Things to avoid\n### Git\n- Don't rebase main\n", ["Don't rebase main"]),
-        ("## Never on Fridays\n### Git\n- Don't skip CI\n", ["Never on Fridays: Don't skip CI"]),
-        ("## Do's and Don'ts\n### Git\n- Sign commits\n", ["Sign commits"]),
-        ("Never do the following:\n\n### Git\n- Force-push\n", ["Never do the following: Force-push"]),
-        (
-            "**Never**\n\nGit:\n- Force-push\n\nDatabase:\n- Drop tables\n\n**Always**\n\n- Sign commits\n",
-            ["Never: Force-push", "Never: Drop tables", "Sign commits"],
-        ),
-        ("Forbidden:\nForce-push\nDelete tags\n", ["Forbidden: Force-push", "Forbidden: Delete tags"]),
-        ("<forbidden>\n\n## Git\n- Force-push\n</forbidden>\n- Rebase\n", ["Forbidden: Force-push", "Rebase"]),
-        ("**Never commit a key**\n\n### Git\n- Rebase\n", ["**Never commit a key**", "Rebase"]),
-        ("## TODO\n- Move to Postgres\n", ["TODO: Move to Postgres"]),
+        ("Never:\n\nGit:\n- Force-push\n", [(None, "Never:\n\nGit:\n- Force-push")]),
+        ("Forbidden:\nForce-push\nDelete tags\n", [("Forbidden", "Force-push"), ("Forbidden", "Delete tags")]),
+        ("<banned>\n## Git\n- Force-push\n</banned>\n- Rebase\n", [("Banned › Git", "Force-push"), (None, "Rebase")]),
+        ("**Never commit a key**\n\n### Git\n- Rebase\n", [(None, "**Never commit a key**"), ("Git", "Rebase")]),
+        ("- ❌ a\n- ✅ b\n- ❌ c\n- ✅ d\n- e\n", [(None, "❌ a\n✅ b"), (None, "❌ c\n✅ d"), (None, "e")]),
     ],
 )
-def test_a_negation_or_condition_at_any_depth_is_in_the_words(imported, source, expected):
-    assert texts(imported(source)) == expected
+def test_a_line_keeps_its_words_and_its_whole_path_of_headings(imported, source, expected):
+    assert [(one.section, one.text) for one in imported(source)] == expected
 
 
-@pytest.mark.parametrize("bad", ["Bad:", "**Bad**", "### Bad", "❌ Wrong", "Before", "反例："])
+@pytest.mark.parametrize(
+    ("title", "kind"), [("Rejected approaches", "rejected"), ("Rejected payments", "fact"), ("编码规则", "rule")]
+)
+def test_only_a_whole_heading_gives_a_kind(imported, title, kind):
+    assert [one.kind for one in imported(f"## {title}\n### Cards\n- Never retry\n")] == [kind]
+
+
+@pytest.mark.parametrize(
+    "title", ["2024-03-05", "Release 2.1 (2024-03-05)", "2024年3月5日 周会", "Call, March 5, 2024"]
+)
+def test_a_heading_that_holds_a_date_dates_its_entries(imported, title):
+    (one,) = imported(f"## {title}\n### Billing\n- Prices are in cents\n")
+
+    assert (one.created[:10], one.scope, one.kind) == ("2024-03-05", "global", "fact")
+
+
+@pytest.mark.parametrize("bad", ["Bad:", "**Bad**", "❌ Wrong", "Before", "反例："])
 def test_a_sample_stays_with_its_label_and_its_rule(imported, bad):
     (one,) = imported(f"Compare strictly.\n\n{bad}\n\n```js\na == b\n```\n\nGood:\n\n```js\na === b\n```\n")
 
@@ -75,13 +84,14 @@ def test_a_sample_stays_with_its_label_and_its_rule(imported, bad):
 def test_a_procedure_is_one_memory_in_its_order(imported, steps):
     (one,) = imported(f"## Release\n\n{steps}")
 
-    assert one.text.index("Release") < one.text.index("Bump") < one.text.index("Tag") < one.text.index("Push")
+    assert one.section == "Release"
+    assert one.text.index("Bump") < one.text.index("Tag") < one.text.index("Push")
 
 
 def test_a_procedure_past_the_limit_for_a_memory_comes_in_numbered_parts(imported):
     first, second = imported("## Release\n" + "".join(f"{n}. {'word ' * 200}\n" for n in range(1, 81)))
 
-    assert first.text.startswith("Release:\n1. ") and second.text.startswith("Release (continued):\n49. ")
+    assert first.text.startswith("1. ") and second.text.startswith("49. ") and second.section == "Release › (continued)"
 
 
 @pytest.mark.parametrize(
@@ -99,15 +109,10 @@ def test_a_fence_stays_whole_wherever_it_is_indented(imported, source):
     assert "a = 1" in one.text and "# b" in one.text and one.text.endswith("```")
 
 
-def test_a_list_of_mere_names_is_one_memory_and_a_list_of_rules_is_not(imported):
-    source = "## Stack\n- Node.js\n- Express\n- Winston (logging)\n## Style\n- Use tabs\n- Keep it short\n- Lint\n"
+def test_a_wrong_way_and_its_right_way_under_headings_are_one_memory(imported):
+    (one,) = imported("## Equality\n### Bad\n```js\na == b\n```\n### Good\n```js\na === b\n```\n")
 
-    assert texts(imported(source)) == [
-        "Stack:\n- Node.js\n- Express\n- Winston (logging)",
-        "Use tabs",
-        "Keep it short",
-        "Lint",
-    ]
+    assert (one.section, one.text) == ("Equality", "Bad:\n\n```js\na == b\n```\n\nGood:\n\n```js\na === b\n```")
 
 
 def test_the_same_line_in_two_notes_is_about_two_subjects(memory, tmp_path):
@@ -124,22 +129,22 @@ def test_the_same_line_in_two_notes_is_about_two_subjects(memory, tmp_path):
     [
         ("a.mdc", "globs: *.ts,src/*.{js,jsx}\nalwaysApply: false", ("*.ts", "src/*.{js,jsx}"), ""),
         ("a.mdc", "globs: *.ts\nalwaysApply: true", (), ""),
-        ("a.mdc", "description: SQL tuning\nglobs:\nalwaysApply: false", (), "Only when relevant (SQL tuning): "),
-        ("a.mdc", "description:\nglobs:\nalwaysApply: false", (), 'Only when asked for the rule "a": '),
+        ("a.mdc", "description: SQL tuning\nglobs:\nalwaysApply: false", (), "Only when relevant (SQL tuning)"),
+        ("a.mdc", "description:\nglobs:\nalwaysApply: false", (), 'Only when asked for the rule "a"'),
         ("a.mdc", "description:\nglobs:\nalwaysApply: false\n---\n\n---\nglobs: ['*.go']", ("*.go",), ""),
         ("a.instructions.md", "applyTo: '**/*.go,**/go.mod'", ("**/*.go", "**/go.mod"), ""),
         ("a.instructions.md", 'applyTo: "**"', (), ""),
         (".claude/rules/a.md", 'paths:\n  - "db/**"\n  - "*.{sql,ddl}"', ("db/**", "*.{sql,ddl}"), ""),
         (".kiro/steering/a.md", 'inclusion: fileMatch\nfileMatchPattern: ["a/*", "b/*"]', ("a/*", "b/*"), ""),
-        (".kiro/steering/a.md", "inclusion: manual", (), 'Only when asked for the rule "a": '),
-        (".windsurf/rules/a.md", "trigger: model_decision\ndescription: When deploying", (), "When deploying: "),
+        (".kiro/steering/a.md", "inclusion: manual", (), 'Only when asked for the rule "a"'),
+        (".windsurf/rules/a.md", "trigger: model_decision\ndescription: Deploys", (), "Only when relevant (Deploys)"),
         (".windsurf/rules/a.md", "trigger: always_on\nglobs: *.py", (), ""),
     ],
 )
 def test_a_rule_keeps_where_and_when_it_applies(imported, name, header, paths, condition):
     (one,) = imported(f"---\n{header}\n---\n- Drop the cache\n", name)
 
-    assert (one.text, one.paths) == (f"{condition}Drop the cache", paths)
+    assert (one.section or "", one.text, one.paths) == (condition, "Drop the cache", paths)
 
 
 def test_a_nested_file_holds_for_its_folder(project, memory):
@@ -235,7 +240,7 @@ Chosen option: "NATS", because it is one binary.
 
     assert (decision.kind, decision.text) == ("decision", 'Queue — Chosen option: "NATS"')
     assert decision.reason == "it is one binary."
-    assert (lost.kind, lost.text) == ("rejected", "Queue — options not chosen: Kafka")
+    assert (lost.kind, lost.text) == ("rejected", "Kafka (for: Queue)")
     assert background.kind == "note" and "Kafka:\n- Good, because it keeps history" in background.text
 
 
@@ -279,7 +284,7 @@ def test_a_dry_run_shows_the_memories(mematrix, tmp_path):
     source = write(tmp_path / "go.mdc", "---\nglobs: *.go\n---\n## Errors\n- Never drop one\n")
 
     assert mematrix("import", source, "--dry-run").stdout.endswith(
-        "\nglobal/from-go › Errors\n- Never drop one [rule · *.go]\n"
+        "\nglobal/from-go › Errors\n- Never drop one [convention · *.go]\n"
     )
 
 
@@ -347,26 +352,9 @@ def test_a_dead_json_entry_does_not_come_in_live(memory, tmp_path):
     ],
 )
 def test_a_summary_governs_what_it_folds_and_no_more(imported, fold):
-    assert texts(imported(f"{fold}\n\n- Use pnpm\n")) == ["Outdated instructions: Use npm", "Use pnpm"]
+    found = [(one.section, one.text) for one in imported(f"{fold}\n\n- Use pnpm\n")]
 
-
-@pytest.mark.parametrize(
-    "title",
-    [
-        *("红线", "禁忌", "黑名单", "以下操作需要先征得同意", "高危操作", "需人工确认"),
-        *("Stop doing", "Ask before", "Ask first", "Requires my approval", "Denylist", "Bad examples"),
-    ],
-)
-def test_a_heading_that_forbids_or_wants_leave_opens_the_words(imported, title):
-    (one,) = imported(f"# ERP\n## {title}\n- Drop a table\n", "CLAUDE.md")
-
-    assert (one.text, one.section) == (f"{title}: Drop a table", "ERP")
-
-
-def test_a_labelled_sample_does_not_repeat_a_name_above_it(imported):
-    (one,) = imported("# ERP\n## Bad examples\n```py\npass\n```\n", "CLAUDE.md")
-
-    assert (one.text, one.section) == ("Bad examples:\n\n```py\npass\n```", "ERP")
+    assert found == [("Outdated instructions", "Use npm"), (None, "Use pnpm")]
 
 
 @pytest.mark.parametrize(

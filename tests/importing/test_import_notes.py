@@ -33,7 +33,7 @@ The shop sells tea.
 LEARNED = [
     ("The shop sells tea.", "fact", None),
     ("Run the tests with `make test`", "fact", "Testing"),
-    ("Never skip a failing test", "rule", "Testing"),
+    ("Never skip a failing test", "fact", "Testing"),
     ("The importer chokes on empty carts", "bug", "Known issues"),
     ("提交信息用英文", "convention", "约定"),
 ]
@@ -110,9 +110,9 @@ def test_a_dry_run_counts_and_writes_nothing(mematrix, store, tmp_path):
         GUIDE.encode("utf-16"),
         GUIDE.encode("gbk"),
         GUIDE.replace("- ", "* ").rstrip().encode(),
-        GUIDE.replace("- ", "1. ").replace("\n", "  \n").encode(),
+        GUIDE.replace("- ", "+ ").replace("\n", "  \n").encode(),
     ],
-    ids=["bom", "crlf", "cr", "utf-16", "gbk", "stars", "numbers"],
+    ids=["bom", "crlf", "cr", "utf-16", "gbk", "stars", "pluses"],
 )
 def test_a_file_reads_the_same_however_it_was_saved(memory, tmp_path, data):
     memory.import_(write(tmp_path / "notes" / "CLAUDE.MD", data).parent)
@@ -308,7 +308,7 @@ def test_a_file_that_cannot_be_understood_is_named_and_the_others_come_in(mematr
 @pytest.mark.parametrize(
     ("name", "text", "line"),
     [
-        ("a.md", "- Fine\n\n```sh\ncd app\n{secret}\n```\n", 5),
+        ("a.md", "- Fine\n# Run\n```sh\ncd app\n{secret}\n```\n", 5),
         ("a.md", "- Fine\n## {secret}\n\n- Under it\n", 2),
         ("a.md", "---\ntitle: A\nnote: {secret}\n---\n- Fine\n", 3),
         ("a.json", '[\n{{"text": "Fine"}},\n{{"text": "Login",\n"reason": "{secret}"}}\n]', 4),

@@ -15,7 +15,7 @@ from mematrix.mcp.catalog import TOOLS
 from mematrix.model.kinds import KINDS
 
 ROOT = Path(__file__).resolve().parents[2]
-SKILLS = ["forget", "handoff", "learn", "recall", "remember", "review", "setup", "workspace"]
+SKILLS = ["forget", "handoff", "import", "learn", "recall", "remember", "review", "setup", "workspace"]
 MANIFESTS = [f".{host}-plugin/plugin.json" for host in ("claude", "codex", "cursor")] + ["gemini-extension.json"]
 
 

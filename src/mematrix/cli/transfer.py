@@ -48,7 +48,9 @@ def import_(
             import_(chosen, to, dry_run, allow_secret)
         return
     report(result, _described(result, dry_run=dry_run), as_json)
-    raise typer.Exit(max((fail(MematrixError(file.error)) for file in result.files if file.error), default=0))
+    raise typer.Exit(
+        max((fail(MematrixError(file.error, code="unimportable")) for file in result.files if file.error), default=0)
+    )
 
 
 def export(
@@ -63,7 +65,7 @@ def export(
     """
     output = None if output == "-" else output
     if not output and (format or "").lower() == "sqlite" and sys.stdout.isatty():
-        raise UsageError("A SQLite file can't be shown on a terminal.", remedy="Add -o FILE.")
+        raise UsageError("A SQLite file can't be shown on a terminal.", remedy="Add -o FILE.", code="bad-output")
     with opened() as memory:
         result = memory.export(format=format, output=output, all_projects=all_projects)
     if result.path:
@@ -159,4 +161,4 @@ def _outdated(memories: Sequence[Memory]) -> Iterator[str]:
     if len(memories) > _MOST_OUTDATED:
         yield f"… and {len(memories) - _MOST_OUTDATED:,} more. --json lists them all."
     ids = " ".join(one.id for one in memories[:_MOST_OUTDATED])
-    yield f"Agents are still told these. Drop what no longer holds: mematrix forget {ids}"
+    yield f"Agents are no longer told these. `mematrix refresh ID` keeps one. To drop them: mematrix forget {ids}"

@@ -54,6 +54,8 @@ def writing(caller: Caller, *stores: Store, dry_run: bool = False) -> Iterator[W
             caller.warn(error.problem)
         yield writer
         writer.commit()
+        if writer.changed:
+            writer.view.sources.check()
         if caller.workspace in writer.changed:
             _update_blocks(caller, writer.view)
 
@@ -70,6 +72,15 @@ def _update_blocks(caller: Caller, view: View) -> None:
         caller.notice(
             "blocks-not-refreshed", f"The memory blocks were not refreshed ({error}).", "Run `mematrix sync`."
         )
+
+
+def warn_of_source_lines(caller: Caller, view: View, gone: Iterable[Record]) -> None:
+    """An agent that reads the file itself still finds there what has just been forgotten or replaced."""
+    for record in gone:
+        if record.origin and (line := view.sources.line_of(record)):
+            cause = f"this line still says what {record.id} said."
+            remedy = "Change or delete it there too, or agents that read the file will go on following it."
+            caller.notice("still-in-source", cause, remedy, view.sources.path_of(record), line)
 
 
 def stores_involved(caller: Caller, view: View, records: list[Record]) -> set[Store]:

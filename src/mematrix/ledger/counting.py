@@ -56,7 +56,7 @@ def fading(view: View, wanted: Filter = EVERYTHING) -> list[int]:
 def page_of_numbers(view: View, numbers: list[int], total: int, number: int, size: int = PAGE_SIZE) -> Page[Record]:
     """One page of records, loading only those that are on it."""
     page = page_of(numbers, number, size, total)
-    records = view.by_numbers(page.items)
+    records = view.by_numbers(page.items, with_held_back=True)
     return Page([records[n] for n in page.items if n in records], total, page.number, page.last)
 
 

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 from mematrix.ledger.presenting import Presenter
 from mematrix.ledger.rivals import Rivals
+from mematrix.ledger.sources import Sources
 from mematrix.ledger.tallies import Tallies
 from mematrix.model.filters import EVERYTHING, Filter
 from mematrix.model.record import Record
@@ -23,6 +24,7 @@ class View:
         self.indexes = [user, project] if project else [user]
         self.queries = Queries(*self.indexes)
         self.rivals = Rivals(self.queries, here)
+        self.sources = Sources(self.queries, here.root)
         self.tallies = Tallies(user.store, project.store if project else None)
         self.presenter = Presenter(here, self.tallies, now)
 
@@ -55,20 +57,33 @@ class View:
         """Whether no later memory has taken its place. It may still have expired."""
         return not self.rivals.is_outranked(record)
 
-    def is_current(self, record: Record) -> bool:
-        return self.is_effective(record) and not record.has_expired(self.now)
+    def is_held_back(self, record: Record) -> bool:
+        """Whether the file that it was imported from has changed or dropped its line, so that no agent is told it."""
+        return bool(record.origin) and record.id in self.sources.held_ids()
 
-    def select(self, wanted: Filter = EVERYTHING) -> list[Record]:
+    def is_current(self, record: Record, *, with_held_back: bool = False) -> bool:
+        """Whether it is true now. What is held back counts only for those who ask, to show the user all they have."""
+        if record.has_expired(self.now) or not self.is_effective(record):
+            return False
+        return with_held_back or not self.is_held_back(record)
+
+    def select(self, wanted: Filter = EVERYTHING, *, with_held_back: bool = False) -> list[Record]:
         """The current memories that pass a filter, in file order."""
-        return in_file_order(filter(self.is_current, self.queries.live(wanted)))
+        live = self.queries.live(wanted)
+        return in_file_order(one for one in live if self.is_current(one, with_held_back=with_held_back))
+
+    def held_back(self) -> list[Record]:
+        found = self.queries.live_with_ids(*self.sources.held_ids())
+        return in_file_order(one for one in found if self.is_current(one, with_held_back=True))
 
     def expired(self, wanted: Filter = EVERYTHING) -> list[Record]:
         expiring = filter(self.is_effective, self.queries.expiring(wanted))
         return [record for record in expiring if record.has_expired(self.now)]
 
-    def by_numbers(self, numbers: Iterable[int]) -> dict[int, Record]:
+    def by_numbers(self, numbers: Iterable[int], *, with_held_back: bool = False) -> dict[int, Record]:
         """The current memories among these search results."""
-        return {n: record for n, record in self.queries.live_by_number(numbers).items() if self.is_current(record)}
+        found = self.queries.live_by_number(numbers)
+        return {n: record for n, record in found.items() if self.is_current(record, with_held_back=with_held_back)}
 
     def get(self, memory_id: str) -> Record | None:
         """The memory with exactly this id, even if it has expired."""

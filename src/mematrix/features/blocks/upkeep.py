@@ -43,6 +43,7 @@ def _records(view: View, index: Index) -> list[Record]:
     alone.rivals.settle()
     records = [one for one in alone.queries.live(LASTING) if alone.is_effective(one) and not one.is_timeline]
     today = _last_day(records, view.now)
+    records = [one for one in records if not view.is_held_back(one)]
     records = [one for one in records if not (one.expires and today and one.expires.date() < today)]
     # A personal memory that names a project is true of that project alone.
     records = [one for one in records if one.kind != HANDOFF and (one.is_shared or not one.project)]

@@ -44,6 +44,15 @@ def other_branches(view: View, handoffs: list[Record]) -> str:
     return one_line(f"Handoffs open on other branches: {listed}. `show ID` reads one, and `forget ID` closes it.")
 
 
+def held_back_note(view: View) -> str:
+    if not (number := sum(not view.is_elsewhere(record) for record in view.held_back())):
+        return ""
+    return (
+        f"Held back: {count(number, 'imported memory', 'imported memories')} that the source file no longer says. "
+        "`mematrix review` lists what is held back, and `mematrix refresh ID` keeps one.\n"
+    )
+
+
 @dataclass(eq=False, repr=False)
 class Contents:
     """What a briefing is made from."""
@@ -92,6 +101,8 @@ def brief(
         held.records, view.now, present or view.presenter.memory, is_elsewhere, lambda one: view.tallies.of(one)[0]
     )
     others = f"\n{other_branches(view, held.other_branches)}\n" if held.other_branches else ""
+    if held_back := held_back_note(view):
+        others += f"\n{held_back}"
 
     def lay_out(room: float) -> Rendered:
         note = others if size(others) <= room / 3 else ""
@@ -138,7 +149,7 @@ def opening(
         caller.notice("secret-left-out", cause, "Run `mematrix doctor`.", first.path, first.line)
     held = contents(view, [record for record in found if not (record.secret or leave_out(record))], unread)
     if not (held.records or held.other_branches):
-        return [], ""
+        return [], "" if rules_only else held_back_note(view)
     kept, text = brief(view, held, budget)
     ids = {memory.id for memory in kept}
     return [record for record in held.records if record.id in ids], text

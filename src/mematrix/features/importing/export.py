@@ -9,20 +9,21 @@ from dataclasses import dataclass, field
 
 from mematrix.errors import UsageError
 from mematrix.features.caller import Caller, Folder
-from mematrix.features.importing.formats.exported import FIELDS, LISTS
+from mematrix.features.importing.formats.exported import LISTS, NAMES, SHOWN, STORED
 from mematrix.features.projects.all_projects import AllProjects
 from mematrix.language.text import json_line
 from mematrix.ledger.presenting import iso
+from mematrix.model.fields import Sort
 from mematrix.model.filters import EVERYTHING
 from mematrix.model.limits import IMPORT_BYTES, spell_size
 from mematrix.model.record import Record
 from mematrix.store.disk import files
 from mematrix.store.disk.layout import is_inside
 
-_DETAILS = tuple(name for name in FIELDS if name not in ("text", "source", "confidence"))
+_DETAILS = tuple(name for name in NAMES if name not in ("text", "source", "confidence"))
 _SCHEMA = f"""
 CREATE TABLE facts (key TEXT PRIMARY KEY, value TEXT, source TEXT, kind TEXT, confidence REAL, updated_at TEXT);
-CREATE TABLE details (fact TEXT PRIMARY KEY REFERENCES facts (key), {", ".join(_DETAILS)});
+CREATE TABLE details (fact TEXT PRIMARY KEY REFERENCES facts (key), {", ".join(map(json.dumps, _DETAILS))});
 """
 
 _Row = dict[str, object]
@@ -41,15 +42,15 @@ def export(caller: Caller, format: str | None, output: Folder | None, *, all_pro
     path = _checked_path(caller, output) if output else None
     by_name = "sqlite" if path and path.lower().endswith((".db", ".sqlite", ".sqlite3")) else "jsonl"
     if (format := (format or by_name).lower()) not in ("jsonl", "sqlite"):
-        raise UsageError(f"'{format}' is not a format.", remedy="Choose jsonl or sqlite.")
+        raise UsageError(f"'{format}' is not a format.", remedy="Choose jsonl or sqlite.", code="unknown-format")
     every = AllProjects(caller, is_wanted=all_projects)
-    records = every.view.select() + every.other_workspaces(EVERYTHING)
+    records = every.view.select(with_held_back=True) + every.other_workspaces(EVERYTHING, with_held_back=True)
     rows = [_row(every, record) for record in records]
     data = _database(rows) if format == "sqlite" else b"".join(json_line(row).encode() for row in rows)
     for record in (record for record in records if record.secret):
-        caller.warn(f"{record.path}:{record.line} seems to hold {record.secret}, and is in the export.")
+        caller.notice("secret", f"{record.path}:{record.line} seems to hold {record.secret}, and is in the export.")
     if len(data) > IMPORT_BYTES:
-        caller.warn(f"The export is over the limit of {spell_size(IMPORT_BYTES)} for one import.")
+        caller.notice("too-large", f"The export is over the limit of {spell_size(IMPORT_BYTES)} for one import.")
     if path:
         is_new = not os.path.exists(path)
         files.replace(path, data)
@@ -58,36 +59,47 @@ def export(caller: Caller, format: str | None, output: Folder | None, *, all_pro
                 os.chmod(path, 0o600)
         is_in_repository = caller.project and caller.project.repository and is_inside(path, caller.project.root)
         if is_in_repository and any(not record.is_shared for record in records):
-            caller.warn(f"{path} is in a repository and holds personal memory. Take care not to commit it.")
+            caller.notice(
+                "export-in-repository",
+                f"{path} is in a repository and holds personal memory. Take care not to commit it.",
+            )
     return Exported(format, path, len(rows), data)
 
 
 def _checked_path(caller: Caller, output: Folder) -> str:
     path = os.path.abspath(os.path.join(caller.cwd, os.path.expanduser(output)))
     if os.path.exists(path) and not os.path.isfile(path):
-        raise UsageError(f"{path} is not a regular file.", remedy="Give -o a file's name.")
+        raise UsageError(f"{path} is not a regular file.", remedy="Give -o a file's name.", code="bad-output")
     is_stored = any(is_inside(path, store.folder) for store in (caller.store, caller.workspace) if store)
     if is_stored or path.lower().endswith((".md", ".mdc")):
         raise UsageError(
-            f"An export at {path} could overwrite memory.", remedy="Name a .jsonl or .sqlite file outside the stores."
+            f"An export at {path} could overwrite memory.",
+            remedy="Name a .jsonl or .sqlite file outside the stores.",
+            code="bad-output",
         )
     if os.path.exists(f"{path}-wal"):
-        raise UsageError(f"{path} is a database that another program has open.", remedy="Close it, or give another.")
+        raise UsageError(
+            f"{path} is a database that another program has open.",
+            remedy="Close it, or give another.",
+            code="bad-output",
+        )
     return path
 
 
 def _row(every: AllProjects, record: Record) -> _Row:
     memory, view = every.present(record), every.view_of(record)
-    kept: _Row = {
-        "written": iso(record.up),
-        "refreshed": iso(record.seen),
-        "project_label": view.here.label() if every.is_wanted and record.is_shared else record.project or None,
-        "in_project": view is every.view and view.is_here(record),
-        "ties": record.files,
-        "origin": record.origin or None,
-        "private": bool(record.private),
-    }
-    return {name: kept[name] if name in kept else getattr(memory, name) for name in FIELDS}
+    row: _Row = {}
+    for stored in STORED:
+        value = getattr(record, stored.name)
+        if stored.sort is Sort.TIME:
+            value = iso(value)
+        elif stored.sort is Sort.TEXT:
+            value = value or None
+        row[stored.export] = value
+    if every.is_wanted and record.is_shared:
+        row["project_label"] = view.here.label()
+    row |= {name: getattr(memory, name) for name in SHOWN}
+    return row | {"in_project": view is every.view and view.is_here(record)}
 
 
 def _database(rows: Sequence[_Row]) -> bytes:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from mematrix.language.dedup import meaning_of
 from mematrix.ledger.view import View
 from mematrix.model.filters import EVERYTHING
-from mematrix.model.record import Record
+from mematrix.model.record import ArchiveEvent, Record
 
 _AT_ONCE = 2000
 _MOST_ALIKE = 8
@@ -34,9 +34,8 @@ class Known:
         # ones under the meaning with their context, so that a line that every note has makes no long list.
         self._alike: dict[int, str] = {}
         self.by_origin: dict[tuple[bool, str], list[str]] = defaultdict(list)  # by whether it is shared, and origin
-        self.by_topic: dict[tuple[str, str], list[str]] = defaultdict(
-            list
-        )  # imports with no origin, by place and source
+        self.by_topic: dict[tuple[str, str], list[str]] = defaultdict(list)  # those with none, by place and source
+        self.archived: dict[tuple[bool, str], list[ArchiveEvent]] = defaultdict(list)  # earlier wordings, by origin
         self.events: dict[str, set[str]] = defaultdict(set)
         self.corrected: set[tuple[object, ...]] = set()
         self.forgotten: set[tuple[object, ...]] = set()
@@ -51,10 +50,17 @@ class Known:
         for event in view.queries.events(EVERYTHING):
             self.events[event.id].add(event.event)
             if event.text and not (event.is_shared and event.project and not view.here.owns(event.project)):
+                self.archived[event.is_shared, event.origin].append(event)
                 if event.event == "forgotten":
                     self.forgotten.add(wording(event))
                 else:
                     self.corrected.add((teacher(event), *wording(event)))
+        # The archive drops a forgotten memory's words in the end, and a purged one's at once.
+        worded = {event.id for events in self.archived.values() for event in events}
+        self.wordless = self.events.keys() - worded
+
+    def is_forgotten(self, memory_id: str) -> bool:
+        return not self.events.get(memory_id, set()).isdisjoint(("forgotten", "purged"))
 
     def add(self, record: Record) -> None:
         if record.key:

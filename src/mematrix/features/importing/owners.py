@@ -76,9 +76,10 @@ class Owners:
             for candidate in (folder, *map(str, PurePath(folder).parents)):
                 if _flattened(candidate) == own.name:
                     return candidate
-        self.caller.warn(
+        self.caller.notice(
+            "unknown-project",
             f"{own} is for a project that is not on this machine, so no briefing will show its memory. "
-            "If the project has moved, import it from there with --to project/NAME."
+            "If the project has moved, import it from there with --to project/NAME.",
         )
         return "/" + own.name.replace("-", "/").lstrip("/")
 

@@ -2,22 +2,22 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 
 from mematrix.errors import MematrixError
 from mematrix.features.caller import Caller
 from mematrix.features.importing.discovery import discover
+from mematrix.features.importing.earlier import Recut, follow_lines, former_wordings
 from mematrix.features.importing.formats.board import is_database
 from mematrix.features.importing.formats.reading import UnreadableError
 from mematrix.features.importing.formats.sources import files_in, has_only_our_block
-from mematrix.features.importing.identity import origin_of
+from mematrix.features.importing.identity import id_of, origin_of, store_mark
 from mematrix.features.importing.known import Known
-from mematrix.features.importing.outdated import follow_lines
 from mematrix.features.importing.placing import Placing, Source
-from mematrix.features.importing.plan import Plan
+from mematrix.features.importing.saver import Saver
 from mematrix.features.importing.targets import Targets
 from mematrix.features.memories.routing import parse_place
 from mematrix.features.memories.validate import Paths
@@ -26,6 +26,7 @@ from mematrix.language.text import count
 from mematrix.ledger.view import View, in_file_order
 from mematrix.model.limits import IMPORT_BYTES, MIB, spell_size
 from mematrix.model.memory import Memory
+from mematrix.model.place import ProjectLabel
 from mematrix.model.record import Record
 
 # One write takes about this much text, counting each memory's bookkeeping. That bounds the memory that an import
@@ -65,7 +66,7 @@ class Imported:
     duplicates: int = 0
     found: tuple[Found, ...] = ()  # when no path was given
     memories: tuple[Memory, ...] = ()  # in a dry run, the first of those that it would add
-    outdated: tuple[Memory, ...] = ()  # imported earlier, from lines that have since changed or gone
+    outdated: tuple[Memory, ...] = ()  # imported earlier, and held back because their lines have changed or gone
 
 
 @dataclass(slots=True)
@@ -92,11 +93,11 @@ def import_(caller: Caller, paths: Paths, *, to: str | None, dry_run: bool, allo
     # A single file that is over the limit is refused alone, later.
     if sum(size for file in files if (size := _size(file.path)) <= IMPORT_BYTES) > IMPORT_BYTES:
         cause = f"These files are over the limit of {spell_size(IMPORT_BYTES)} for one import, so nothing was imported."
-        raise MematrixError(cause, remedy="Import them a few at a time.")
+        raise MematrixError(cause, remedy="Import them a few at a time.", code="too-large")
     with suppress(MemoryError):  # the error is raised below, once what was read has been let go
         return _Run(caller, Placing(caller, place, allow_secret=allow_secret), dry_run=dry_run).through(files)
     remedy = "Split it up and run it again. What has been imported so far is not added twice."
-    raise MematrixError("There is not enough memory for this import.", remedy=remedy)
+    raise MematrixError("There is not enough memory for this import.", remedy=remedy, code="out-of-memory")
 
 
 def _found(caller: Caller) -> Iterator[Found]:
@@ -105,12 +106,12 @@ def _found(caller: Caller) -> Iterator[Found]:
         try:
             targets.check(path, path)
         except UnreadableError as error:
-            caller.warn(f"{path}: {error}")
+            caller.notice("unimportable", f"{path}: {error}")
             continue
         files = [file for file in _list_files([path]) if not file.error and _size(file.path)]
         if files := [file for file in files if not has_only_our_block(file.path, caller.now())]:
             target = targets.target(files[0].path, path)
-            name = target.project.rpartition("@")[0] if target.scope == "global" else ""
+            name = ProjectLabel(target.project).name if target.scope == "global" else ""
             yield Found(path, target.scope, len(files), sum(_size(file.path) for file in files), name or None)
 
 
@@ -140,25 +141,27 @@ class _Run:
         self.waiting: list[tuple[_File, Source, Record]] = []
         self.waiting_bytes = self.queued = 0
         self.shown: list[Memory] = []
-        self.outdated: dict[str, Memory] = {}
+        self.origins: set[tuple[bool, str]] = set()  # of the files that were read
+        self.left: set[str] = set()  # the ids of memories that those files no longer say
         self.done, self.total = 0.0, 0  # in bytes of the files
 
     def through(self, files: list[_File]) -> Imported:
         self.total = sum(min(_size(file.path), IMPORT_BYTES) for file in files)
         for file in files:
             if source := self._read(file):
-                self._note_outdated(source)
+                self._recognise(source)
                 self._queue(file, source)
         self._save()
-        self._note_deleted(files)
+        outdated = self._outdated()
         self._progress(self.total)
         for file in files:
             if returned := file.outcomes["returned"]:
-                self.caller.warn(f"{file.path} brings back {count(returned, 'memory', 'memories')} that you forgot.")
+                memories = count(returned, "memory", "memories")
+                self.caller.notice("brings-back", f"{file.path} brings back {memories} that you forgot.")
         reports = tuple(file.report() for file in files)
         added, merged = sum(one.added for one in reports), sum(one.merged for one in reports)
         duplicates = sum(one.duplicates for one in reports)
-        return Imported(reports, added, merged, duplicates, (), tuple(self.shown), tuple(self.outdated.values()))
+        return Imported(reports, added, merged, duplicates, (), tuple(self.shown), outdated)
 
     def _progress(self, done: float) -> None:
         if self.caller.progress and self.queued >= _STRIDE:
@@ -197,9 +200,9 @@ class _Run:
         records = [record for _, _, record in waiting]
         stores = {self.caller.store_for(place) for place in {record.place for record in records}}
         with writing(self.caller, *stores, dry_run=self.dry_run) as writer:
-            plan = Plan(writer, self._known, records)
+            saver = Saver(writer, self._known, records)
             for file, source, record in waiting:
-                saved = plan.take(record, source)
+                saved = saver.save(record, source)
                 file.outcomes[saved.outcome] += 1
                 if saved.outcome not in ("duplicate", "forgotten"):
                     file.places[saved.record.place] = None
@@ -210,39 +213,54 @@ class _Run:
     def _view(self) -> View:
         return self.caller.view()
 
-    def _note_outdated(self, source: Source) -> None:
+    def _recognise(self, source: Source) -> None:
+        """Compare a file with what has been imported from it before."""
         if source.keeps_ids:
             return
-        known, records = self._known, source.records
-        scopes = {record.is_shared for record in records} or {False, True}
-        ids = [one for key in self._origins(source.path, scopes) for one in known.by_origin.pop(key, ())]
+        known, lines = self._known, source.records
+        origins = [(is_shared, origin_of(self.caller, source.path, is_shared=is_shared)) for is_shared in (False, True)]
+        stores = {line.is_shared for line in lines} or {False, True}
+        named = [(is_shared, origin) for is_shared, origin in origins if origin and is_shared in stores]
+        self.origins.update(named)
+        ids = [one for key in named for one in known.by_origin.pop(key, ())]
         # Imports by the first release, and those that `--to` shared from outside the project, name no origin.
-        topic = f"{source.target.scope}/{source.target.topic}"
+        topic = self.placing.place or f"{source.target.scope}/{source.target.topic}"
         ids += known.by_topic.pop((topic, source.target.source), ())
-        in_source = {record.id for record in records} if ids else set()
-        if not (missing := [one for one in ids if one not in in_source]):
+        left = follow_lines(in_file_order(self._view.queries.live_with_ids(*ids)), lines)
+        self.left.update(one.id for one in left)
+        if not (new := {line.id for line in lines if line.id and line.id not in known.events}.difference(ids)):
             return
-        self._name(follow_lines(in_file_order(self._view.queries.live_with_ids(*missing)), records, set(ids)))
+        is_shared = lines[0].is_shared
+        line_ids = {line.id for line in lines}
+        earlier = [one for one in left if not self._view.is_held_back(one) and one.is_shared == is_shared]
+        earlier += (one for key in named for one in known.archived.get(key, ()) if one.id not in line_ids)
+        if wordless := known.wordless.union(one.id for one in left if one.retouched) - line_ids:
+            mark = store_mark(self.caller, is_shared=is_shared)
+            earlier += former_wordings(lines, partial(id_of, mark, lines[0].origin or origins[0][1]), wordless)
+        if earlier:
+            self._settle(source, earlier, new)
 
-    def _origins(self, path: str, scopes: Iterable[bool]) -> list[tuple[bool, str]]:
-        return [(is_shared, origin_of(self.caller, path, is_shared=is_shared)) for is_shared in scopes]
+    def _settle(self, source: Source, earlier: list[Record], new: set[str]) -> None:
+        """Skip the new lines that only say again, cut at other places, what is stored or has been forgotten."""
+        recut = Recut(source.records)
+        intact = list(filter(recut.is_intact, earlier))
+        source.settled = dict.fromkeys(recut.covered(intact) & new, "duplicate")
+        for one in intact:
+            if self._known.is_forgotten(one.id) and not self._view.get(one.id):
+                source.settled |= dict.fromkeys(new.intersection(recut.overlapping(one)), "forgotten")
+        # An earlier memory still stands for its words, unless a line that is about to be added has them all.
+        added = new - source.settled.keys()
+        self.left.difference_update(one.id for one in intact if not added or added.isdisjoint(recut.overlapping(one)))
 
-    def _note_deleted(self, files: Sequence[_File]) -> None:
-        """The memories of notes that are no longer in a folder that was imported again."""
-        for folder in {file.given for file in files if file.given != file.path}:
-            for is_shared, start in self._origins(folder, (False, True)):
-                for (has_same_scope, origin), ids in self._known.by_origin.items():
-                    is_within = (
-                        start and has_same_scope == is_shared and (start == "." or origin.startswith(f"{start}/"))
-                    )
-                    path = os.path.join(self.caller.here.root, os.path.expanduser(origin))
-                    if is_within and not os.path.lexists(path):
-                        self._name(self._view.queries.live_with_ids(*ids))
-
-    def _name(self, outdated: Iterable[Record]) -> None:
-        self.outdated |= {
-            one.id: self._view.presenter.memory(one) for one in in_file_order(outdated) if self._view.is_current(one)
-        }
+    def _outdated(self) -> tuple[Memory, ...]:
+        """Note which lines the files have, and give the memories of these files that are held back."""
+        if not self.origins:
+            return ()
+        view = self.caller.view()
+        if not self.dry_run:
+            view.sources.note_import(self.origins, lambda one: one.id not in self.left)
+        own = (one for one in view.held_back() if (one.is_shared, one.origin) in self.origins)
+        return tuple(map(view.presenter.memory, own))
 
     @cached_property
     def _known(self) -> Known:

@@ -53,7 +53,7 @@ def list_memories(
     if in_archive:
         records: list[Record] = [*archived(view, wanted)]
     else:
-        records = view.select(wanted)
+        records = view.select(wanted, with_held_back=True)
         days = [record for record in reversed(records) if record.is_timeline]
         records = [record for record in records if not record.is_timeline] + every.other_workspaces(wanted) + days
     kept = records[:limit]

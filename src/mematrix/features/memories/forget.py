@@ -3,7 +3,7 @@
 from mematrix.features.caller import Caller
 from mematrix.features.memories.browse import present_any
 from mematrix.features.memories.correct import Affected
-from mematrix.features.writing import changing
+from mematrix.features.writing import changing, warn_of_source_lines
 
 
 def forget(caller: Caller, ids: tuple[str, ...]) -> Affected:
@@ -13,4 +13,5 @@ def forget(caller: Caller, ids: tuple[str, ...]) -> Affected:
             # Retire the key's older values too, or one that a merge left in the file would take its place.
             writer.take_key(record)
             gone.append(writer.retire(record, "forgotten"))
+        warn_of_source_lines(caller, writer.view, records)
         return Affected("forgotten", tuple(present_any(writer.view, one) for one in gone))

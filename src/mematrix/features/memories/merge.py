@@ -10,7 +10,7 @@ from mematrix.features.memories.validate import (
     check_record,
     clean_text,
 )
-from mematrix.features.writing import changing
+from mematrix.features.writing import changing, warn_of_source_lines
 from mematrix.ledger.merging import merged
 from mematrix.ledger.view import View
 from mematrix.model.record import Record
@@ -22,6 +22,7 @@ def supersede(caller: Caller, old_id: str, newer_id: str) -> Changed:
         old, newer = writer.sign_all(_two(found))
         writer.take_key(old)
         writer.retire(old, "replaced", newer, is_new=False)
+        warn_of_source_lines(caller, writer.view, [old])
         return changed(writer, "replaced", newer, [old])
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from mematrix.features.blocks.upkeep import update_blocks
 from mematrix.features.caller import Caller
 from mematrix.features.memories.correct import Affected
-from mematrix.features.writing import stores_involved, writing
+from mematrix.features.writing import stores_involved, warn_of_source_lines, writing
 from mematrix.ledger.history import lineage, successor
 from mematrix.ledger.lookup import find_all, find_any
 from mematrix.ledger.view import View
@@ -36,6 +36,7 @@ def purge(caller: Caller, ids: tuple[str, ...]) -> Affected:
         writer.commit()
         _erase_vectors(caller, view, erased)
         memories = tuple(view.presenter.memory(replace(record, text="", reason="")) for record in records)
+        warn_of_source_lines(caller, view, records)
         for record in records:
             _warn_of_quotes(caller, view, record)
         # Synced blocks hold copies, so they are rewritten whatever `sync.auto` says.

@@ -158,6 +158,7 @@ def _briefing(
         brief,
         contents,
         everything_in,
+        held_back_note,
     )
 
     view, undated = every.view, replace(wanted, since=None, until=None)
@@ -167,7 +168,7 @@ def _briefing(
         advice = "No memory passes these filters.\n"
         if has_window and undated == EVERYTHING:
             advice = f"Nothing from the last {BRIEFING_DAYS} days. `mematrix recall all` goes further back.\n"
-        return _nothing(view, advice, budget)
+        return _nothing(view, held_back_note(view) or advice, budget)
     kept, text = brief(view, held, budget, limit, every.present if every.is_wanted else None)
     return Recalled(tuple(kept), len(held.records) - len(kept), text)
 

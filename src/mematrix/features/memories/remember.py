@@ -8,7 +8,7 @@ from mematrix.features.caller import Caller
 from mematrix.features.memories.drafting import Draft, Options, draft, hint
 from mematrix.features.memories.routing import following
 from mematrix.features.memories.validate import Names, author_for
-from mematrix.features.writing import writing
+from mematrix.features.writing import warn_of_source_lines, writing
 from mematrix.language.dedup import says_the_same
 from mematrix.ledger.lookup import find_all
 from mematrix.ledger.saving import Saved, Saving, inheriting
@@ -89,6 +89,7 @@ class _Run:
         self._only_appended = all(one.outcome in ("added", "duplicate") and not one.record.section for one, _ in steps)
         if not self.dry_run:
             self.writer.commit()
+        warn_of_source_lines(self.caller, self.view, (old for saved, _ in steps for old in saved.replaced))
         return [self._result(one.given, *step) for one, step in zip(drafts, steps, strict=True)]
 
     def _result(self, given: Options, saved: Saved, related: Sequence[Record]) -> Remembered:

@@ -61,10 +61,11 @@ class AllProjects:
     def view_of(self, record: Record) -> View:
         return next((one for one in self.others if one.index_for(record) is one.project), self.view)
 
-    def other_workspaces(self, wanted: Filter) -> list[Record]:
+    def other_workspaces(self, wanted: Filter, *, with_held_back: bool = False) -> list[Record]:
         if wanted.scope not in (None, "project"):
             return []
-        return [record for view in self.others for record in view.select(replace(wanted, scope="project"))]
+        shared = replace(wanted, scope="project")
+        return [record for view in self.others for record in view.select(shared, with_held_back=with_held_back)]
 
     def present(self, record: Record, archived: Event | None = None) -> Memory:
         """With all projects in view, a workspace's memory names its project too."""

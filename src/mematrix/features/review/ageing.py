@@ -49,16 +49,15 @@ def fading(view: View, records: Iterable[Record]) -> Iterator[Concern]:
         yield Concern("fading", (record,), problem, _still_true(record))
 
 
-def left_source(caller: Caller, records: Iterable[Record]) -> Iterator[Concern]:
-    if not (imported := [record for record in records if record.origin]):
-        return
-    from mematrix.features.importing.outdated import left_their_source  # loads every importer
-
-    for path, outdated in left_their_source(caller, imported).items():
-        name = short_path(path, caller.cwd)
-        for record in outdated:
-            remedy = (
-                f"If it no longer holds, run `mematrix forget {record.id}`; `mematrix import {shlex.quote(path)}` "
-                f"brings in any new wording. To keep it, `mematrix review --dismiss {record.id}`."
-            )
-            yield Concern("left-source", (record,), f"This was imported from {name}, which no longer says it.", remedy)
+def left_source(caller: Caller, view: View) -> Iterator[Concern]:
+    for record in view.held_back():
+        if record.secret:
+            continue
+        path = view.sources.path_of(record)
+        problem = f"This was imported from {short_path(path, caller.cwd)}, which no longer says it."
+        remedy = (
+            f"It is held back. To keep it, run `mematrix refresh {record.id}`. "
+            f"If it no longer holds, `mematrix forget {record.id}`; "
+            f"`mematrix import {shlex.quote(path)}` brings in any new wording."
+        )
+        yield Concern("left-source", (record,), problem, remedy)

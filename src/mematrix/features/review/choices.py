@@ -14,7 +14,7 @@ from mematrix.model.record import Record
 from mematrix.store.disk import dismissed
 
 Undo = Callable[[Caller], object]
-_CONFIRMABLE = ("quiet", "stale", "fading")
+_CONFIRMABLE = ("quiet", "stale", "fading", "left-source")
 
 
 @dataclass(frozen=True, slots=True)

@@ -77,7 +77,7 @@ class Checks:
             case "one-project":
                 return misplaced.one_project(view, records, self._project_labels(), self._root)
             case "left-source":
-                return ageing.left_source(self._caller, records)
+                return ageing.left_source(self._caller, view)
         return self.pairs.concerns(check)
 
     def _project_labels(self) -> list[ProjectLabel]:

@@ -11,11 +11,9 @@ from datetime import UTC, datetime
 
 from mematrix.errors import UsageError
 from mematrix.features.importing.formats import exported
-from mematrix.features.importing.formats.fields import Fields, moment_in, text_in
-from mematrix.features.importing.formats.kinds import inferred_kind, named_kind
-from mematrix.features.importing.formats.reading import Reading, UnreadableError, at_line
+from mematrix.features.importing.formats.fields import Fields, moment_in, named_kind, text_in
+from mematrix.features.importing.formats.reading import Entry, Reading, UnreadableError, at_line
 from mematrix.model.limits import MIB
-from mematrix.model.record import Record
 
 FORMAT = "board"
 
@@ -51,9 +49,11 @@ def _read(db: sqlite3.Connection, path: str, now: datetime) -> Reading:
     for number, row in enumerate(_rows(db, "facts"), 1):
         with at_line(number):
             if "value" not in row:
-                raise UsageError("The table `facts` has no column `value`.", remedy="Rename the column of texts.")
+                raise UsageError(
+                    "The table `facts` has no column `value`.", remedy="Rename the column of texts.", code="bad-entry"
+                )
             if not text_in(row, "value").strip():
-                reading.notes.append(f"{path}: skipped row {number}, which has no value.")
+                reading.note("empty-entry", f"{path}: skipped row {number}, which has no value.")
             elif "scope" in (more := details.get(row.get("key"), {})):
                 reading.format = exported.FORMAT
                 fields = {**more, "text": row["value"], "source": row.get("source")}
@@ -62,7 +62,7 @@ def _read(db: sqlite3.Connection, path: str, now: datetime) -> Reading:
                         fields[name] = json.loads(text_in(more, name))
                 exported.add_exported(reading, fields, number, now)
             else:
-                reading.records.append(_record(row, number, now))
+                reading.entries.append(_entry(row, number, now))
     return reading
 
 
@@ -75,16 +75,11 @@ def _rows(db: sqlite3.Connection, table: str) -> Iterator[Fields]:
         yield dict(zip(names, values, strict=True))
 
 
-def _record(row: Fields, number: int, now: datetime) -> Record:
+def _entry(row: Fields, number: int, now: datetime) -> Entry:
     key, value, named = (text_in(row, name).strip() for name in ("key", "value", "kind"))
-    is_state = named.lower() == "state" and key and value
-    return Record(
-        id="",
-        # Only a state has a key of its own, and "5432" means nothing without "db.port".
-        text=value if is_state else ": ".join(filter(None, (key, value))),
-        kind="state" if is_state else named_kind(named) or inferred_kind(value, ""),
-        source=text_in(row, "source"),
-        key=key if is_state else "",
-        at=moment_in(row, now.astimezone(UTC), "updated_at"),  # SQLite's own times are in UTC
-        line=number,
-    )
+    at = moment_in(row, now.astimezone(UTC), "updated_at")  # SQLite's own times are in UTC
+    source = text_in(row, "source")
+    if named.lower() == "state" and key:
+        return Entry(value, number, kind="state", key=key, source=source, at=at)
+    # Only a state has a key of its own, and "5432" means nothing without "db.port".
+    return Entry(": ".join(filter(None, (key, value))), number, kind=named_kind(named), source=source, at=at)

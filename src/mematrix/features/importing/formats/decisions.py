@@ -9,8 +9,8 @@ from pathlib import PurePath
 from mematrix.features.importing.formats.front import Front
 from mematrix.features.importing.formats.names import day_in, is_instructions
 from mematrix.features.importing.formats.outline import Block, Section, joined
-from mematrix.features.importing.formats.statements import COMFORTABLE, LONGEST_TITLE, pieces
-from mematrix.model.record import Record
+from mematrix.features.importing.formats.reading import LONGEST_TITLE, Entry
+from mematrix.features.importing.formats.units import COMFORTABLE, pieces
 
 _PARTS = {
     "decision": r"(?:the )?decision(?: outcome)?|outcome|(?:最终)?[决決][策定](?:结果|内容)?",
@@ -47,7 +47,7 @@ def _unlinked(text: str) -> str:
     return " ".join(re.sub(r"\[([^\]\n]*)\]\([^)\n]*\)", r"\1", text).replace("**", "").split())
 
 
-def decision_records(outline: Section, front: Front, path: PurePath, now: datetime) -> list[Record] | None:
+def decision_entries(outline: Section, front: Front, path: PurePath, now: datetime) -> list[Entry] | None:
     """The decision with its reason, the options that lost, and the background. None if this is no decision record."""
     top = outline.sections[0] if outline.sections and not _part(outline.sections[0]) else outline
     sections = [*top.sections, *(outline.sections[1:] if top is not outline else ())]
@@ -76,8 +76,8 @@ def decision_records(outline: Section, front: Front, path: PurePath, now: dateti
     title = re.sub(r"^(\d+)\. ", r"ADR \1: ", title)
     day = day_in(fields["date"])[0] or day_in(path.stem)[0] or day_in(front.fields.get("created", ""))[0]
     at = datetime.combine(day, time(), now.tzinfo) if day else None
-    base = Record(at=at, tags=front.tags, line=top.line or 1)
-    return list(_Decision(title, _unlinked(fields["status"]), base).records(decided, parts, sections, preamble))
+    base = Entry("", top.line or 1, at=at, tags=front.tags)
+    return list(_Decision(title, _unlinked(fields["status"]), base).entries(decided, parts, sections, preamble))
 
 
 def _without_fields(block: Block, fields: dict[str, str]) -> Block:
@@ -120,7 +120,7 @@ def _opening(blocks: Sequence[Block], most: int) -> tuple[list[Block], list[Bloc
 
 
 class _Decision:
-    def __init__(self, title: str, status: str, base: Record) -> None:
+    def __init__(self, title: str, status: str, base: Entry) -> None:
         self.base, self.kind = base, "decision"
         # Whatever is not plainly accepted says so first, in each of the record's memories.
         self.title = title
@@ -135,9 +135,9 @@ class _Decision:
         elif not re.fullmatch(_ACCEPTED, status):
             self.title = f"{title} ({status})"
 
-    def records(
+    def entries(
         self, decided: list[Block], parts: dict[str, Section], sections: list[Section], preamble: list[Block]
-    ) -> Iterator[Record]:
+    ) -> Iterator[Entry]:
         used = [parts[name] for name in ("decision", "status", "date", "about") if name in parts]
         choice = ""
         reason: list[Block] = []
@@ -160,7 +160,7 @@ class _Decision:
         others = [section for section in sections if not any(section is one for one in used)]
         options = [section for section in others if _part(section) == "options"]
         if self.kind == "decision" and (lost := _losers(options, choice)):
-            yield replace(self.base, text=f"{self.title} — options not chosen: {'; '.join(lost)}", kind="rejected")
+            yield replace(self.base, text=f"{'; '.join(lost)} (for: {self.title})", kind="rejected")
         left += Section("", 0, [*others]).blocks()
         for piece in pieces(left):
             text = f"Background to {self.title}:\n\n{joined(piece)}"

@@ -6,15 +6,28 @@ from datetime import datetime
 
 from mematrix.errors import UsageError
 from mematrix.language.dates import parse_moment
+from mematrix.language.headings import kind_of_heading
+from mematrix.model.kinds import KINDS
 
 Fields = Mapping[str, object]
+# Other tools' names for a kind. A state needs a key, so no name alone makes one.
+_KIND_NAMES = {name: name for name in KINDS} | {"feedback": "preference", "pattern": "convention", "bugfix": "bug"}
+_KIND_NAMES |= dict.fromkeys(("user", "project", "reference", "state"), "fact")
+
+
+def named_kind(name: str) -> str:
+    """The kind that a type or category names, or ""."""
+    name = re.sub("[_-]", " ", name).strip().lower()
+    return _KIND_NAMES.get(name) or kind_of_heading(name) or kind_of_heading(f"{name}s") or ""
 
 
 def text_in(fields: Fields, *names: str) -> str:
     """The first of these fields that has a value."""
     name = next((name for name in names if fields.get(name) not in (None, "")), "")
-    if not isinstance(value := fields[name] if name else "", str | int | float):
-        raise UsageError(f'"{name}" is not text.', remedy="Make it a string.")
+    if not name:
+        return ""
+    if not isinstance(value := fields[name], str | int | float):
+        raise UsageError(f'"{name}" is not text.', remedy="Make it a string.", code="not-text")
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 

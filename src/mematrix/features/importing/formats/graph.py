@@ -1,11 +1,9 @@
 """The knowledge graph of the reference MCP memory server: entities with observations, and relations."""
 
 from mematrix.errors import UsageError
-from mematrix.features.importing.formats.fields import Fields, text_in, texts_in
-from mematrix.features.importing.formats.kinds import inferred_kind
-from mematrix.language.headings import suggested_kind
+from mematrix.features.importing.formats.fields import Fields, named_kind, text_in, texts_in
+from mematrix.features.importing.formats.reading import Entry
 from mematrix.model.limits import KIB, check_text
-from mematrix.model.record import Record
 
 FORMAT = "mcp-memory"
 
@@ -19,20 +17,22 @@ def is_graph_entry(fields: Fields) -> bool:
     return is_entity or fields.get("type") in ("entity", "relation") or "relationType" in fields
 
 
-def graph_records(fields: Fields, line: int) -> list[Record]:
+def graph_entries(fields: Fields, line: int) -> list[Entry]:
     """An observation is a memory under its entity's name, and a relation is a sentence."""
     if fields.get("type") == "relation" or "relationType" in fields:
         words = [text_in(fields, name).strip() for name in ("from", "relationType", "to")]
         if not all(words):
-            raise UsageError('A relation needs "from", "relationType" and "to".', remedy="Mend or delete it.")
-        return [Record("", " ".join(words), section="Relations", line=line)]
+            raise UsageError(
+                'A relation needs "from", "relationType" and "to".', remedy="Mend or delete it.", code="bad-entry"
+            )
+        return [Entry(" ".join(words), line, "Relations")]
     name, sort = (" ".join(text_in(fields, key).split()) for key in ("name", "entityType"))
     if not name:
-        raise UsageError('An entity needs a "name".', remedy="Mend or delete it.")
+        raise UsageError('An entity needs a "name".', remedy="Mend or delete it.", code="bad-entry")
     title = f"{name} ({sort})" if sort else name
     check_text(title, "The entity's name", KIB)
-    kind = suggested_kind(sort.replace("_", " ")) or ""
+    kind = named_kind(sort)
     observations = [text for text in texts_in(fields, "observations") if text.strip()]
     if not observations:
-        return [Record("", title, kind, section="Entities", line=line)]
-    return [Record("", text, inferred_kind(text, kind), section=title, line=line) for text in observations]
+        return [Entry(title, line, "Entities", kind)]
+    return [Entry(text, line, title, kind) for text in observations]

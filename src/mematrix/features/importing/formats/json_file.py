@@ -33,7 +33,7 @@ def read_json(text: str, path: str, now: datetime) -> Reading:
             with at_line(line, label):
                 if graph.is_graph_entry(entry) and not exported.is_exported(entry):
                     reading.format, reading.has_subject = graph.FORMAT, True
-                    reading.records += graph.graph_records(entry, line)
+                    reading.entries += graph.graph_entries(entry, line)
                 elif not typed.words_of(entry).strip():
                     empty.append((line, label, entry))
                 elif exported.is_exported(entry):
@@ -43,22 +43,23 @@ def read_json(text: str, path: str, now: datetime) -> Reading:
                     gone[standing.gone] += 1
                 else:
                     reading.format = typed.FORMAT
-                    reading.records.append(typed.typed_record(entry, standing, line, now))
+                    reading.entries.append(typed.typed_entry(entry, standing, line, now))
     for line, label, entry in empty:
-        if not reading.records and entry and not entry.keys() & set(typed.TEXT_NAMES):
+        if not reading.entries and entry and not entry.keys() & set(typed.TEXT_NAMES):
             raise UnreadableError(f'{label}An entry has no "text".', "Check that this file holds memories.", line)
     if empty:
         spots = ", ".join(
             f"line {line}{label and f' ({label[:-2].lower()})'}" for line, label, _ in empty[:_MOST_NAMED]
         )
-        reading.notes.append(
-            f"{path}: skipped {count(len(empty), 'empty entry', 'empty entries')}, with no text: {spots}."
-        )
+        entries = count(len(empty), "empty entry", "empty entries")
+        reading.note("empty-entry", f"{path}: skipped {entries}, with no text: {spots}.")
     for why, number in gone.items():
-        reading.notes.append(f"{path}: left out {count(number, f'{why} entry', f'{why} entries')}.")
+        reading.note("gone-entries", f"{path}: left out {count(number, f'{why} entry', f'{why} entries')}.")
     if passed_over:
         groups = ", ".join(list(dict.fromkeys(passed_over))[:_MOST_NAMED])
-        reading.notes.append(f"{path}: these were not imported, because they don't look like memories: {groups}.")
+        reading.note(
+            "not-memories", f"{path}: these were not imported, because they don't look like memories: {groups}."
+        )
     return reading
 
 

@@ -4,6 +4,7 @@ import os
 import re
 from contextlib import suppress
 from datetime import date
+from functools import lru_cache
 from pathlib import PurePath
 
 from mematrix.language.dates import calendar_day
@@ -15,6 +16,10 @@ _INSTRUCTIONS = re.compile(r"(?:claude|agents?|gemini|copilot-instructions|globa
 # These names say nothing of what a note is about.
 _GENERIC = re.compile(r"(?:notes?|memory|memories|readme|index|rules|untitled|user|笔记|memory_summary|[a-z])[ \d]*")
 _DATED = re.compile(r"(\d{4}[-_. 年]\d\d?[-_. 月]\d\d?日?|\d{8})(?!\d)[-_ ]*(.*)")
+_DAY = re.compile(
+    r"(?<!\d)(?:\d{4}[-/.年]\d\d?[-/.月]\d\d?日?"
+    r"|(?:[A-Z][a-z]{2,8} \d\d?(?:\w\w)?,?|\d\d? [A-Z][a-z]{2,8}) \d{4})(?!\d)"
+)
 _PERIOD = re.compile(
     r"(?i)((?:19[89]|2[01]\d)\d)(?:[-_. 年]{0,2}(?:(?:w|week[-_ ]?)(\d\d?)|第? ?(\d\d?) ?[周週]|q([1-4]))"
     r"|[-_.](\d\d)$|年(\d\d?)月)(?![\da-z])"
@@ -60,6 +65,12 @@ def day_in(text: str) -> tuple[date | None, str]:
             rest = dated[2].strip(" —–-:：,()（）]") if dated else ""
             return day, "" if _WEEKDAY.fullmatch(rest) else rest
     return None, text
+
+
+@lru_cache(maxsize=256)
+def day_within(title: str) -> date | None:
+    """The day that a heading holds anywhere, as "Release 2.1 (2026-07-13)" does."""
+    return day_in(title)[0] or next((day for found in _DAY.findall(title) if (day := day_in(found)[0])), None)
 
 
 def period_of_note(path: PurePath) -> date | None:

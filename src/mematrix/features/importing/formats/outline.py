@@ -1,30 +1,41 @@
 """A Markdown file as a tree: sections, under headings or wrapper tags, that hold blocks and further sections."""
 
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from mematrix.features.importing.formats.markup import Markup
-from mematrix.features.importing.formats.prose import unwrapped
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from mematrix.features.importing.formats.dialects import WRAPPER, prepared
 from mematrix.features.importing.formats.reading import UnreadableError
+from mematrix.language.tokens import is_cjk
 from mematrix.model.limits import MEMORY_BYTES, NESTING, spell_size
 from mematrix.store.markdown.blocks import Scanner, TooDeepError
 
-_MARKER = re.compile(r"\s*(?:[-*+•]|(\d{1,9})[.)])(?:\s|$)")
-# Numbers as they are typed in Chinese, with no space after them.
-_TYPED_NUMBER = re.compile(r"[（(]?(\d{1,3})(?:[、．）)]|\.(?=[^\x00-\x7f]))\s*")
+ITEM, STEP, SAMPLE, TEXT = "item", "step", "sample", "text"  # a step is a numbered item; a sample is code or a table
+
+_DEEPEST = 2 * NESTING  # a list and its item are a level each
+# Memories keep their Markdown, so nothing within a block is parsed. Link definitions are kept as text.
+_PARSER = MarkdownIt("commonmark", {"html": False, "maxNesting": _DEEPEST + 4})
+_PARSER.enable("table").disable(["inline", "text_join", "reference"])
+_SORTS = {"fence": SAMPLE, "code_block": SAMPLE, "table_open": SAMPLE, "paragraph_open": TEXT, "blockquote_open": TEXT}
+_MARKER = re.compile(r"\s*(?:[-*+]|\d{1,9}[.)])(?:\s+|$)")
+_STARTS_BLOCK = re.compile(r"(?:[-*+]|\d{1,9}[.)])\s|[#>|<]|\*\*|[-=:]{2}|$")
 # No words, an empty checkbox, a line of a table of contents, a query that Obsidian runs, Logseq's pointer, or a
 # template's placeholder.
 _SCAFFOLDING = re.compile(
     r"[\s!-/:-@\[-`{-~…—–·•§─-▟]*$|(?:\[[ xX]\]|\[TOC\]|TODO|LATER)$|(?:[\s\d.*+-]*\[[^\]\n]*\]\(#[^)\n]*\))+$"
     r"|```(?:dataview|tasks|toc|query)|\(\([0-9a-f-]{36}\)\)$|(?:\{\{[^{}\n]*\}\}\s*|<%[^%]*%>\s*)+$"
 )
-_WRAPPER = -1  # in place of a heading's level
+_FULL_LINE = 55  # a line with fewer bytes ended because its writer meant it to
+_WRAPPED = -1  # in place of a heading's level, so that no heading inside a wrapper ends it
 
 
 @dataclass(slots=True)
 class Block:
-    sort: str  # item, step (a numbered item), sample (a fence or table) or text
+    sort: str
     line: int
     text: str
     number: int = 0  # a step's
@@ -33,7 +44,7 @@ class Block:
     @property
     def markdown(self) -> str:
         """The text with its bullet or number."""
-        marker = {"item": "- ", "step": f"{self.number}. "}.get(self.sort, "")
+        marker = {ITEM: "- ", STEP: f"{self.number}. "}.get(self.sort, "")
         return marker + re.sub(r"\n(?=.)", "\n" + " " * len(marker), self.text)
 
 
@@ -51,7 +62,7 @@ class Section:
         """All that it holds, in order. The title of a section within it becomes a label."""
         for part in self.parts:
             if isinstance(part, Section):
-                yield Block("text", part.line, as_label(part.title) if part.parts else part.title)
+                yield Block(TEXT, part.line, as_label(part.title) if part.parts else part.title)
                 yield from part.blocks()
             else:
                 yield part
@@ -63,65 +74,105 @@ def as_label(title: str) -> str:
 
 def joined(blocks: Sequence[Block]) -> str:
     """Blocks as one piece of Markdown."""
-    pieces: list[str] = []
-    for position, block in enumerate(blocks):
-        before = blocks[position - 1]
-        is_close = block.sort in ("item", "step") and before.sort != "sample"
-        is_close = is_close or (block.is_tight and block.sort == before.sort == "text")
-        pieces += ("" if not position else "\n" if is_close else "\n\n", block.markdown)
+    pieces = [block.markdown for block in blocks[:1]]
+    for before, block in itertools.pairwise(blocks):
+        is_listed = block.sort in (ITEM, STEP) and before.sort != SAMPLE
+        is_next_line = block.is_tight and block.sort == before.sort == TEXT
+        pieces += ("\n" if is_listed or is_next_line else "\n\n", block.markdown)
     return "".join(pieces)
 
 
-def read_outline(lines: Sequence[str], start: int) -> Section:
-    markup = Markup(lines, start)
-    scanner = Scanner(markup.lines)
-    tags = sorted(markup.tags.items(), reverse=True)
-    above = [(_WRAPPER, Section("", 0))]
-    last_end = -1
-
-    def enter(level: int, title: str, position: int) -> None:
-        title = re.sub(r"^\*\*([^*]+)\*\*", r"\1", " ".join(title.split())).rstrip(":：")
-        section = Section(title, markup.numbers[position])
-        above[-1][1].parts.append(section)
-        above.append((level, section))
-
-    try:
-        for sort, first, end, words in scanner.blocks():
-            while tags and tags[-1][0] <= first:
-                position, title = tags.pop()
-                if title:
-                    enter(_WRAPPER, title, position)
-                while not title and len(above) > 1 and above.pop()[0] != _WRAPPER:
-                    pass
-            if isinstance(sort, int):
-                while above[-1][0] >= sort:
-                    above.pop()
-                enter(sort, words, first)
-            elif block := _block(markup, first, words, is_tight=first == last_end):
-                above[-1][1].parts.append(block)
-            last_end = end
-    except TooDeepError as error:
-        cause = f"Lists are nested over the limit of {NESTING} levels."
-        raise UnreadableError(cause, "Flatten the list.", markup.numbers[error.args[0] - 1]) from None
-    if any(markup.lines[line - 1][0] in "<>" for line in scanner.markers):
-        raise UnreadableError("Git conflict markers.", "Resolve the conflict.", markup.numbers[scanner.markers[0] - 1])
-    if scanner.closer.endswith("-->"):
-        line = markup.numbers[scanner.unclosed_at - 1]
-        raise UnreadableError("This comment hides the rest.", "Close it with -->.", line)
+def read_outline(text: str) -> Section:
+    lines, masked = prepared(text)
+    tokens = _PARSER.parse("\n".join(masked))
+    above = [(_WRAPPED, Section("", 0))]
+    for position, token in enumerate(tokens):
+        if not token.map:
+            continue
+        if token.level > _DEEPEST:
+            raise _too_deep(token.map[0] + 1)
+        if token.type == "heading_open" and token.level == 0:
+            _enter(above, int(token.tag[1]), tokens[position + 1].content, token.map[0] + 1)
+        elif (token.type, token.level) == ("list_item_open", 1) or (token.type in _SORTS and token.level == 0):
+            above[-1][1].parts += (block for block in _blocks(token, lines, *token.map) if _is_content(block))
     return above[0][1]
 
 
-def _block(markup: Markup, position: int, words: str, *, is_tight: bool) -> Block | None:
-    line, text = markup.numbers[position], markup.restored(unwrapped(words)).replace("\0", "")
-    if len(text) > MEMORY_BYTES // 4 and len(text.encode()) > MEMORY_BYTES:
+def _too_deep(line: int) -> UnreadableError:
+    return UnreadableError(f"Lists are nested over the limit of {NESTING} levels.", "Flatten the list.", line)
+
+
+def _enter(above: list[tuple[int, Section]], level: int, title: str, line: int) -> None:
+    """Open a section. `above` has those that are open, each with its level."""
+    if title == WRAPPER:
+        while len(above) > 1 and above.pop()[0] != _WRAPPED:
+            pass
+        return
+    if title.startswith(WRAPPER):
+        level, title = _WRAPPED, title.removeprefix(WRAPPER)
+    while above[-1][0] >= level > 0:
+        above.pop()
+    if len(above) > NESTING:
+        raise UnreadableError(f"Tags are nested over the limit of {NESTING} levels.", "Close them.", line)
+    section = Section(re.sub(r"^\*\*([^*]+)\*\*", r"\1", " ".join(title.split())).rstrip(":："), line)
+    above[-1][1].parts.append(section)
+    above.append((level, section))
+
+
+def _blocks(token: Token, lines: list[str], start: int, end: int) -> Iterator[Block]:
+    own = lines[start:end]
+    if token.type == "list_item_open" and (marker := _MARKER.match(own[0])):
+        rest = [_outdented(line, len(marker[0].expandtabs(4))) for line in own[1:]]
+        text = _unwrapped("\n".join((own[0][marker.end() :], *rest)).strip())
+        yield Block(STEP if token.info else ITEM, start + 1, text, int(token.info or 0))
+    elif token.type == "paragraph_open":
+        # Rule files often have one statement a line, with no bullets. Those are told apart as in a store's own files.
+        try:
+            for _, first, _, words in Scanner(own).blocks():
+                yield Block(TEXT, start + first + 1, _unwrapped(words), is_tight=first > 0)
+        except TooDeepError:
+            raise _too_deep(start + 1) from None
+    else:
+        indent = len(own[0]) - len(own[0].lstrip(" ")) if token.type != "code_block" else 0
+        text = "\n".join(_outdented(line, indent) for line in own).rstrip()
+        if token.type == "table_open":  # its padding would use up a briefing's room
+            text = re.sub(r"(?:(?<! )( ) +|(?<!-)(---)-+)(?=:? ?\|)", r"\1\2", text)
+        yield Block(_SORTS.get(token.type, TEXT), start + 1, text)
+
+
+def _is_content(block: Block) -> bool:
+    if len(block.text.encode(errors="replace")) > MEMORY_BYTES:
         cause = f"This block is over the limit of {spell_size(MEMORY_BYTES)} for a memory."
-        raise UnreadableError(cause, "Split it up.", line)
-    if _SCAFFOLDING.match(text):
-        return None
-    if text.startswith("|"):  # a table's padding would use up a briefing's room
-        text = re.sub(r"(?:(?<! )( ) +|(?<!-)(---)-+)(?=:? ?\|)", r"\1\2", text)
-    if marker := _MARKER.match(markup.lines[position]):
-        return Block("step" if marker[1] else "item", line, text, int(marker[1] or 0), is_tight)
-    if (typed := _TYPED_NUMBER.match(text)) and typed.end() < len(text):
-        return Block("step", line, text[typed.end() :], int(typed[1]), is_tight)
-    return Block("sample" if text.startswith(("```", "~~~", "|")) else "text", line, text, 0, is_tight)
+        raise UnreadableError(cause, "Split it up.", block.line)
+    return not _SCAFFOLDING.match(block.text)
+
+
+def _outdented(line: str, columns: int) -> str:
+    """A line less this much indentation. Tabs beyond that are kept."""
+    position = 0
+    while line[position : position + 1] in (" ", "\t") and len(line[:position].expandtabs(4)) < columns:
+        position += 1
+    return line[position:]
+
+
+def _unwrapped(text: str) -> str:
+    """Join the lines of a hard-wrapped sentence. Anything that may be code or a table keeps its lines."""
+    if "\n" not in text or text[0] in "|<{>" or "```" in text or "~~~" in text or "|\n" in text:
+        return text
+    lines = text.split("\n")
+    pieces = [lines[0]]
+    margin = 0
+    for before, line in itertools.pairwise(lines):
+        words = line.lstrip()
+        indent = len(line) - len(words)
+        is_full = len(before.encode()) >= _FULL_LINE and not before.endswith(("\\", ";", "{", "}"))
+        if is_full and indent == margin and not _STARTS_BLOCK.match(words):
+            is_chinese = (is_cjk(before[-1]) or before[-1] in "，。、；：）") and is_cjk(words[0])
+            pieces.append(words if is_chinese else f" {words}")
+            continue
+        pieces.append(f"\n{line}")
+        if item := _MARKER.match(line):
+            margin = item.end()
+        elif words and indent < margin:
+            margin = indent
+    return "".join(pieces)

@@ -1,29 +1,56 @@
-"""What every importer gives, and how it refuses a file."""
+"""What every reader gives, and how it refuses a file."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from datetime import datetime
 
-from mematrix.errors import MematrixError
+from mematrix.errors import MematrixError, Problem
+from mematrix.model.place import NOWHERE, Place
 from mematrix.model.record import Record
+
+LONGEST_TITLE = 200  # the store keeps this much of a heading
+
+
+@dataclass(slots=True)
+class Entry:
+    """A draft of a memory: what a file says of it, before it is given a place, a signature and an id."""
+
+    text: str
+    line: int
+    section: str = ""
+    kind: str = ""
+    reason: str = ""
+    key: str = ""
+    source: str = ""
+    project: str = ""  # a label in our own export; elsewhere, a project's name or folder
+    place: Place = NOWHERE  # only an export or a daily note knows it
+    at: datetime | None = None
+    expires: datetime | None = None
+    tags: tuple[str, ...] = ()
+    paths: tuple[str, ...] = ()
+    original: Record | None = None  # the whole memory, if it comes from another Mematrix store
+
+    @staticmethod
+    def of(record: Record) -> "Entry":
+        shared = {one.name: getattr(record, one.name) for one in fields(Entry) if one.name != "original"}
+        return Entry(**shared, original=record)
 
 
 @dataclass(slots=True)
 class Reading:
-    """One file's memories. Whatever the file does not say of them (id, kind, source, place) is empty.
-
-    A record's `project` is a label in our own export, and elsewhere the name or folder of a project.
-    """
+    """One file's entries."""
 
     format: str
-    records: list[Record] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)  # warnings about what was left out
+    entries: list[Entry] = field(default_factory=list)
+    notes: list[Problem] = field(default_factory=list)  # warnings about what was left out
     own_labels: set[str] = field(default_factory=set)  # in an export, the labels of the project that it was made in
-    has_subject: bool = (
-        False  # its lines are about what its headings name, so the same words elsewhere are no duplicate
-    )
+    has_subject: bool = False  # it is about someone or some day, so the same words elsewhere are no duplicate
     is_about_project: bool = False  # it describes the repository that it lies in
     text: str = ""  # the file's text, if it has lines
+
+    def note(self, code: str, sentence: str) -> None:
+        self.notes.append(Problem(code, sentence))
 
 
 class UnreadableError(MematrixError):

@@ -63,7 +63,7 @@ def has_only_our_block(path: str, now: datetime) -> bool:
     try:
         with open(path, "rb") as file:
             head = file.read(4096)
-        return SIGN.encode() in head.replace(b"\0", b"") and not read_source(path, now).records
+        return SIGN.encode() in head.replace(b"\0", b"") and not read_source(path, now).entries
     except (OSError, UnreadableError):
         return False
 

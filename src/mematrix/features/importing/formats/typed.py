@@ -2,11 +2,9 @@
 
 from datetime import datetime
 
-from mematrix.features.importing.formats.fields import Fields, moment_in, text_in, texts_in
-from mematrix.features.importing.formats.kinds import inferred_kind, named_kind
+from mematrix.features.importing.formats.fields import Fields, moment_in, named_kind, text_in, texts_in
+from mematrix.features.importing.formats.reading import Entry
 from mematrix.features.importing.formats.standing import Standing
-from mematrix.model.place import ProjectLabel
-from mematrix.model.record import Record
 
 FORMAT = "entries"
 TEXT_NAMES = ("text", "content", "memory", "value", "narrative", "body")
@@ -17,7 +15,7 @@ def words_of(fields: Fields) -> str:
     return text_in(fields, *TEXT_NAMES)
 
 
-def typed_record(fields: Fields, standing: Standing, line: int, now: datetime) -> Record:
+def typed_entry(fields: Fields, standing: Standing, line: int, now: datetime) -> Entry:
     text = words_of(fields)
     is_personal = fields.get("scope") in ("personal", "global", "user")
     names = [name for name in _PROJECT_NAMES if isinstance(fields.get(name), str) and not is_personal]
@@ -29,14 +27,13 @@ def typed_record(fields: Fields, standing: Standing, line: int, now: datetime) -
     if standing.fallen:
         # Without its key, an old value can't take the place of the current one.
         text, kind, key = f"{key and f'{key}: '}{text} (not in force: {standing.fallen})", "rejected", ""
-    return Record(
-        id="",
+    return Entry(
         text=text,
-        kind=kind or inferred_kind(text, ""),
+        kind=kind,
         source=text_in(fields, "source", "agent", "author"),
         reason=text_in(fields, "reason", "why", "rationale"),
         key=key,
-        project=ProjectLabel(text_in(fields, *names)),
+        project=text_in(fields, *names),
         section=text_in(fields, "title"),
         at=moment_in(fields, now, "created", "createdAt", "created_at", "timestamp", "date"),
         expires=standing.expires,

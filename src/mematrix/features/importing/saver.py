@@ -8,7 +8,8 @@ from dataclasses import replace
 
 from mematrix.features.importing.known import Known, teacher, wording
 from mematrix.features.importing.placing import Source
-from mematrix.ledger.saving import Saved, Saving
+from mematrix.language.headings import PATH_JOINT, kind_under
+from mematrix.ledger.saving import Saved, Saving, combine
 from mematrix.ledger.twins import Twins
 from mematrix.ledger.writer import Writer
 from mematrix.model.limits import MIB
@@ -20,8 +21,12 @@ _FULL = 4 * MIB
 _COMMENT_BYTES = 150
 
 
-class Plan:
-    """Decides whether each record of one write is added, merged or skipped."""
+def _kind_by_headings(record: Record) -> str | None:
+    return kind_under(record.section.split(PATH_JOINT))
+
+
+class Saver:
+    """Saves the records of one write: each is added, merged or skipped."""
 
     def __init__(self, writer: Writer, known: Known, records: Sequence[Record]) -> None:
         self.writer, self.view, self.known = writer, writer.view, known
@@ -36,8 +41,10 @@ class Plan:
     def _fetch(self, ids: Sequence[str]) -> dict[str, Record]:
         return {record.id: record for record in self.view.queries.live_with_ids(*ids) if self.view.is_effective(record)}
 
-    def take(self, record: Record, source: Source) -> Saved:
+    def save(self, record: Record, source: Source) -> Saved:
         """Beside the usual outcomes there are "forgotten", which is left out, and "returned", which was forgotten."""
+        if outcome := source.settled.get(record.id):
+            return Saved(outcome, record)
         self._has_subject = source.has_subject
         is_exported = source.keeps_ids and bool(record.id)
         stored = self._by_id.get(record.id)
@@ -54,7 +61,7 @@ class Plan:
         elif joined := self.saving.join_twin(record):
             return joined
         events = self.known.events.get(record.id, set())
-        was_forgotten = bool(events & {"forgotten", "purged"}) or wording(record) in self.known.forgotten
+        was_forgotten = self.known.is_forgotten(record.id) or wording(record) in self.known.forgotten
         if was_forgotten and not is_exported:
             return Saved("forgotten", record)
         if self._is_outdated(record) or (events and not is_exported):
@@ -71,6 +78,8 @@ class Plan:
     def _may_stand_in(self, stored: Record, new: Record) -> bool:
         if stored.has_expired(self.view.now) and stored.expires != new.expires:
             return False
+        if self.view.is_held_back(stored) and stored.origin != new.origin:
+            return False  # its own file has dropped it, but this one says it
         if stored.project and not new.project:
             return False  # `remember` would widen it to every project, which nobody has asked for here
         if new.is_timeline and new.at and stored.place != new.place:
@@ -88,7 +97,9 @@ class Plan:
         if stored.text != record.text or stored.scope != record.scope:
             return None  # two lines happen to have one id
         moved = replace(stored, section=record.section, paths=record.paths, reason=record.reason or stored.reason)
-        if stored.section != record.section:
+        moved = replace(moved, tags=combine(stored, record).tags)
+        # Release 0.2.0 took the lines under a heading such as "Abandoned carts" for rejected ones.
+        if stored.kind == "rejected" or _kind_by_headings(stored) != _kind_by_headings(record):
             moved = replace(moved, kind=record.kind)
         if stored.origin != record.origin:  # the first release imported it
             moved = replace(moved, origin=record.origin, project=stored.project or record.project)
@@ -113,10 +124,10 @@ class Plan:
         return Saved("merged", revised)
 
     def _is_outdated(self, record: Record) -> bool:
-        holders = self.view.rivals.values_by_key.get(self.view.rivals.slot(record)) if record.key else None
-        if holders and (record.written or holders[-1].text == record.text):
-            return holders[-1].written > record.written or holders[-1].text == record.text
-        return bool(holders or not record.key) and (teacher(record), *wording(record)) in self.known.corrected
+        values = self.view.rivals.values(record)
+        if values and (record.written or values[-1].text == record.text):
+            return values[-1].written > record.written or values[-1].text == record.text
+        return bool(values or not record.key) and (teacher(record), *wording(record)) in self.known.corrected
 
     def _add(self, record: Record, *, is_exported: bool) -> Record:
         now = self.writer.now
@@ -124,8 +135,7 @@ class Plan:
         if not is_exported:
             # A state's write time stays its own, because that is what the next value is compared with.
             at, up = at or now, up or (now if at and not record.key else None)
-        rivals = self.view.rivals.values_by_key.get(self.view.rivals.slot(record), ()) if record.key else ()
-        if any(rival.written >= milliseconds(up or at) for rival in rivals):
+        if any(rival.written >= milliseconds(up or at) for rival in self.view.rivals.values(record)):
             up = self.writer.stamp_for(record)
         is_id_free = record.id and record.id not in self._by_id and record.id not in self.known.events
         own_id = record.id if is_id_free else new_id()
