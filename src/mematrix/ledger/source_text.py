@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from mematrix.language.headings import kind_of_heading, only_names
+from mematrix.language.protocol import WHY
 from mematrix.model.record import Record
-from mematrix.store.markdown.entries import WHY
 
 _OUR_BLOCK = re.compile(r"(?ms)^[ \t]*<!-- MEMATRIX:START.*?^[ \t]*<!-- MEMATRIX:END[^\n]*")
 _COMMENT = re.compile(r"(?s)<!--(?:(?!<!--).)*?-->")

@@ -108,6 +108,7 @@ def _bodies(texts: list[str], title: str) -> Iterator[str]:
         yield re.sub(r"^(.*) \(for: (.*)\)$", r"\2 — options not chosen: \1", text[:2000])
         if "\n" not in text:
             continue
+        yield text.replace("\n", "\n  ")
         for item in re.split(r"\n+(?:[-*] |\d+\. |(?=\S))", re.sub(r"^\d+\. ", "", text)):
             yield re.sub(r"\n {2,3}", "\n", item)
         blocks = text.split("\n\n")

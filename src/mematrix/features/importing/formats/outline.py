@@ -122,22 +122,39 @@ def _enter(above: list[tuple[int, Section]], level: int, title: str, line: int) 
 def _blocks(token: Token, lines: list[str], start: int, end: int) -> Iterator[Block]:
     own = lines[start:end]
     if token.type == "list_item_open" and (marker := _MARKER.match(own[0])):
-        rest = [_outdented(line, len(marker[0].expandtabs(4))) for line in own[1:]]
+        length = _item_length(own)
+        rest = [_outdented(line, len(marker[0].expandtabs(4))) for line in own[1:length]]
         text = _unwrapped("\n".join((own[0][marker.end() :], *rest)).strip())
         yield Block(STEP if token.info else ITEM, start + 1, text, int(token.info or 0))
+        yield from _statements(own[length:], start + length)
     elif token.type == "paragraph_open":
-        # Rule files often have one statement a line, with no bullets. Those are told apart as in a store's own files.
-        try:
-            for _, first, _, words in Scanner(own).blocks():
-                yield Block(TEXT, start + first + 1, _unwrapped(words), is_tight=first > 0)
-        except TooDeepError:
-            raise _too_deep(start + 1) from None
+        yield from _statements(own, start)
     else:
         indent = len(own[0]) - len(own[0].lstrip(" ")) if token.type != "code_block" else 0
         text = "\n".join(_outdented(line, indent) for line in own).rstrip()
         if token.type == "table_open":  # its padding would use up a briefing's room
             text = re.sub(r"(?:(?<! )( ) +|(?<!-)(---)-+)(?=:? ?\|)", r"\1\2", text)
         yield Block(_SORTS.get(token.type, TEXT), start + 1, text)
+
+
+def _item_length(lines: list[str]) -> int:
+    """CommonMark joins a line at the margin to the item above it. Its author may have begun anew there."""
+    if any("```" in line or "~~~" in line for line in lines):
+        return len(lines)
+    for number, line in enumerate(lines[1:], 1):
+        opens_sentence = line[:1].isupper() and len(lines[number - 1]) < _FULL_LINE
+        if opens_sentence or re.fullmatch(r"[^\w\s]+", line):
+            return number
+    return len(lines)
+
+
+def _statements(lines: list[str], start: int) -> Iterator[Block]:
+    """Rule files often have one statement a line, with no bullets. Those are told apart as in a store's own files."""
+    try:
+        for _, first, _, words in Scanner(lines).blocks():
+            yield Block(TEXT, start + first + 1, _unwrapped(words), is_tight=first > 0)
+    except TooDeepError:
+        raise _too_deep(start + 1) from None
 
 
 def _is_content(block: Block) -> bool:
