@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import Any, Generic, TypeVar
 
 from mematrix.language.headings import PATH_JOINT, only_names, telling_titles
 from mematrix.language.protocol import FOR_FILES
@@ -12,8 +11,8 @@ from mematrix.model.memory import Memory
 from mematrix.model.place import USUAL_TOPICS
 from mematrix.model.record import Record
 
-Item = TypeVar("Item")
 Titles = tuple[str, ...]  # outermost first
+Order = tuple[int | str, ...]  # names an item, and sorts it among the others
 
 
 def heading_of(memory: Memory | Record, *, with_topic: bool = True) -> str:
@@ -57,24 +56,23 @@ def _from_the_top(titles: Titles) -> list[Titles]:
     return [titles[:depth] for depth in range(1, len(titles) + 1)]
 
 
-class Outline(Generic[Item]):
+class Outline:
     """Items under nested headings. A heading's own items come before its subheadings, so none is under a wrong one."""
 
     def __init__(self) -> None:
-        self._items: dict[Titles, list[tuple[Any, Item]]] = defaultdict(list)
-        self._first: dict[Titles, Any] = {}  # for each heading, the least order of anything under it
+        self._items: dict[Titles, list[Order]] = defaultdict(list)
+        self._first: dict[Titles, Order] = {}  # for each heading, the least order of anything under it
 
     def unopened(self, titles: Titles) -> list[Titles]:
         """The headings that an item under these titles would add."""
         return [path for path in _from_the_top(titles) if path not in self._first]
 
-    def add(self, titles: Titles, order: tuple[object, ...], item: Item) -> None:
-        """`order` sorts the items, and no two may have the same."""
+    def add(self, titles: Titles, order: Order) -> None:
         for path in _from_the_top(titles):
             self._first[path] = min(order, self._first.get(path, order))
-        self._items[titles].append((order, item))
+        self._items[titles].append(order)
 
-    def sections(self) -> list[tuple[Titles, list[Item]]]:
+    def sections(self) -> list[tuple[Titles, list[Order]]]:
         """Each heading with its own items, in the order in which they are shown."""
         paths = sorted({*self._items, *self._first}, key=lambda path: [self._first[one] for one in _from_the_top(path)])
-        return [(path, [item for _, item in sorted(self._items[path])]) for path in paths]
+        return [(path, sorted(self._items[path])) for path in paths]

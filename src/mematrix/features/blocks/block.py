@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from mematrix.features.blocks.checksums import checksum_comment, wording
 from mematrix.language.protocol import BLOCK_HEADINGS, PRETTIER_OFF, PRETTIER_ON, PROJECT_TITLE, USER_TITLE
 from mematrix.model.record import Record
-from mematrix.render.outline import Outline, Titles, subheadings
+from mematrix.render.outline import Order, Outline, Titles, subheadings
 from mematrix.render.shares import share_out
 from mematrix.store.markdown.fences import closes, opens
 
@@ -120,9 +120,10 @@ def _order(record: Record, position: int) -> tuple[int, ...]:
     return kind, _hash("".join(subheadings(record)) or record.text), _hash(record.text), position
 
 
-def _choose(records: Sequence[Record], room: int) -> tuple[Outline[str], Counter[str]]:
-    """The entries that fit, and how many of each kind don't."""
-    outline: Outline[str] = Outline()
+def _sections(records: Sequence[Record], room: int) -> tuple[str, Counter[str]]:
+    """The sections of the entries that fit, and how many of each kind don't."""
+    outline = Outline()
+    entries: dict[Order, str] = {}
     left_out = Counter(map(_kind, records))
     is_guarded = False
 
@@ -138,28 +139,30 @@ def _choose(records: Sequence[Record], room: int) -> tuple[Outline[str], Counter
             added = _guarded(added)
         if size(added) > room:
             return 0
-        outline.add(titles, _order(record, position), text)
+        order = _order(record, position)
+        outline.add(titles, order)
+        entries[order] = text
         left_out[_kind(record)] -= 1
         room -= size(added)
         is_guarded |= has_fence
         return size(added)
 
     share_out(records, room, take)
-    return outline, +left_out
+    sections = ""
+    for titles, orders in outline.sections():
+        sections += _heading(titles)
+        if orders:
+            sections += "".join(entries[order] for order in orders) + "\n"
+    if is_guarded:
+        sections = _guarded(sections)
+    return sections, +left_out
 
 
 def render(records: Sequence[Record], budget: int, *, is_personal: bool = False) -> tuple[str, int]:
     """The block's body, and how many memories the budget left out. `records` are in file order."""
     room = budget - _RESERVED
-    outline, left_out = _choose(records, room - size("".join(_frame(Counter(), is_personal))))
+    sections, left_out = _sections(records, room - size("".join(_frame(Counter(), is_personal))))
     if left_out:  # The note that says so needs room too.
-        outline, left_out = _choose(records, room - size("".join(_frame(Counter(map(_kind, records)), is_personal))))
-    sections = ""
-    for titles, entries in outline.sections():
-        sections += _heading(titles)
-        if entries:
-            sections += "".join(entries) + "\n"
-    if "```" in sections:
-        sections = _guarded(sections)
+        sections, left_out = _sections(records, room - size("".join(_frame(Counter(map(_kind, records)), is_personal))))
     title, note = _frame(left_out, is_personal)
     return title + sections + note, left_out.total()

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from mematrix.features.blocks.checksums import intact_entries, normalized, normalized_line, split_checksum
 from mematrix.features.blocks.markers import MarkerError
@@ -18,7 +18,8 @@ _FRAME |= {normalized(line): "" for line in (protocol.PRETTIER_OFF, protocol.PRE
 Numbered = list[tuple[int, str]]
 
 
-class Typed(NamedTuple):
+@dataclass(eq=False, repr=False)
+class Typed:
     """Something in a block that we did not write."""
 
     text: str
@@ -39,7 +40,8 @@ class Typed(NamedTuple):
         return meaning_of(self.titles, self.text)
 
 
-class BlockContents(NamedTuple):
+@dataclass(eq=False, repr=False)
+class BlockContents:
     typed: tuple[Typed, ...]
     meanings: frozenset[str]  # of the entries that are ours
     outline: tuple[str, ...] | None  # equal for two blocks that differ only in layout; None if it needs mending

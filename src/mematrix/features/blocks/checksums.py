@@ -7,7 +7,7 @@ after git has merged two versions of it, and after the memory behind an entry is
 import re
 import zlib
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from mematrix.language.protocol import WHY
 from mematrix.language.text import escape_invisible, one_line, says_me
@@ -20,7 +20,8 @@ _COMMENT_LENGTH = len("<!--01234567-->")
 _MOST_STARTS = 200
 
 
-class Entry(NamedTuple):
+@dataclass(eq=False, repr=False)
+class Entry:
     lines: range
     checksum: str
     words: str  # normalized

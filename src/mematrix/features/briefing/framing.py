@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from mematrix.language.protocol import END_OF_NOTES, NOTES_START
 from mematrix.model.memory import Memory
 from mematrix.render import lines
-from mematrix.render.outline import Outline, subheadings
+from mematrix.render.outline import Order, Outline, subheadings
 
 _BRIEFING = (
     f"{NOTES_START}: the user's memory\n"
@@ -37,16 +37,18 @@ def reminder_item(memory: Memory, replaces: str) -> str:
 def as_reminder(title: str, items: Sequence[tuple[Memory, str]]) -> str:
     if not items:
         return ""
-    outline: Outline[str] = Outline()
+    outline = Outline()
+    texts: dict[Order, str] = {}
     for position, (memory, text) in enumerate(items):
-        outline.add(subheadings(memory), (position,), text)
+        outline.add(subheadings(memory), (position,))
+        texts[position,] = text
     parts = [f"{NOTES_START}: {title}", _REMINDER]
     if any(memory.is_shared for memory, _ in items):
         parts[-1] += _REPOSITORY
-    for titles, texts in outline.sections():
+    for titles, orders in outline.sections():
         if titles:
             parts.append(lines.heading_line(len(titles) + 2, titles[-1]))
-        parts += texts
+        parts += (texts[order] for order in orders)
     return "\n".join((*parts, END_OF_NOTES))
 
 

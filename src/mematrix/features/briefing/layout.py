@@ -11,7 +11,7 @@ from mematrix.model.memory import Memory
 from mematrix.model.record import Record
 from mematrix.render import lines
 from mematrix.render.fitting import Rendered
-from mematrix.render.outline import Outline, Titles, subheadings
+from mematrix.render.outline import Order, Outline, Titles, subheadings
 from mematrix.render.shares import is_diary, share_out
 
 # The parts of a briefing in their order. Most are kinds, and the others have their titles here.
@@ -45,9 +45,10 @@ class _Sheet:
 
     def __init__(self, room: float, limit: int | None) -> None:
         self.room, self.places_left = room, limit
-        self._outline: Outline[tuple[Memory, str]] = Outline()
+        self._outline = Outline()
+        self._items: dict[Order, tuple[Memory, str]] = {}
 
-    def add(self, titles: Titles, order: tuple[object, ...], memory: Memory, text: str) -> int:
+    def add(self, titles: Titles, order: Order, memory: Memory, text: str) -> int:
         """The bytes taken, or 0 if it does not fit."""
         needed = size(text) + 1 + sum(size(_heading(path)) for path in self._outline.unopened(titles))
         if needed > self.room or self.places_left == 0:
@@ -55,13 +56,15 @@ class _Sheet:
         self.room -= needed
         if self.places_left:
             self.places_left -= 1
-        self._outline.add(titles, order, (memory, text))
+        self._outline.add(titles, order)
+        self._items[order] = memory, text
         return needed
 
     def render(self) -> Rendered:
         memories: list[Memory] = []
         parts = []
-        for titles, entries in self._outline.sections():
+        for titles, orders in self._outline.sections():
+            entries = [self._items[order] for order in orders]
             memories += (memory for memory, _ in entries)
             parts += [_heading(titles), *(f"{text}\n" for _, text in entries)]
         return memories, "".join(parts).lstrip("\n")
@@ -89,7 +92,7 @@ class Briefing:
         names = (name for name in sources if name != "imported" and len(name) <= _LONGEST_NAME and " " not in name)
         self._usual_source = max(names, key=lambda name: (sources[name], name == "user"), default="user")
 
-    def _part(self, record: Record, memory: Memory) -> tuple[str, tuple[object, ...]]:
+    def _part(self, record: Record, memory: Memory) -> tuple[str, Order]:
         """The title of the part that a memory is in, and what sorts that part among the others."""
         if self._is_elsewhere(record):
             project = one_line(memory.project or "")
