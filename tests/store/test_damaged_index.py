@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from mematrix import Mematrix
+from mematrix import Mematrix, MematrixError
 from mematrix.store.index import database
 
 
@@ -39,6 +39,8 @@ DAMAGE = {
     "without a table": lambda path: run_sql(path, "DROP TABLE search"),
     "without its rows": lambda path: run_sql(path, "DELETE FROM files"),
     "with a broken search table": lambda path: run_sql(path, "UPDATE search_data SET block = x'ffffffffff'"),
+    "with a number for a time": lambda path: run_sql(path, "UPDATE records SET at = 5"),
+    "with a word for a size": lambda path: run_sql(path, "UPDATE files SET size = 'x', stamp = 0"),
     "read-only": lambda path: (path.chmod(0o444), path.parent.chmod(0o555)),
     "a folder": lambda path: (path.unlink(), path.mkdir()),
     "in no folder": block_folder,
@@ -96,3 +98,18 @@ def test_an_index_from_an_earlier_day_is_caught_up(store, mematrix):
     path.write_bytes(earlier)
 
     assert mematrix.texts("list") == ["Kept"]
+
+
+@pytest.mark.parametrize(("has_search", "code"), [(False, "no-fts5"), (True, "not-indexed")])
+def test_fts5_is_blamed_only_when_sqlite_lacks_it(memory, monkeypatch, has_search, code):
+    def fail(*_):
+        raise sqlite3.OperationalError("it failed")
+
+    monkeypatch.setattr(database, "open_memory", fail)
+    if not has_search:
+        monkeypatch.setattr(database, "has_search", lambda: False)
+
+    with pytest.raises(MematrixError) as raised:
+        memory.recall("tabs")
+
+    assert raised.value.problem.code == code

@@ -92,7 +92,10 @@ class Indexer:
 
     def _row(self, name: str) -> FileRow:
         if known := self.db.execute("SELECT * FROM files WHERE name = ?", (name,)).fetchone():
-            return FileRow(*known)
+            row = FileRow(*known)
+            if not all(isinstance(number, int) for number in (row.slot, row.crc, row.size, row.count, row.lines)):
+                raise sqlite3.DatabaseError("a row of the index holds a value of the wrong type")
+            return row
         if name.startswith("timeline/") and not self.store.project_root and (day := day_of(name)):
             slot = day_slot(day)
         else:

@@ -15,7 +15,7 @@ from datetime import datetime
 
 from mematrix.model.filters import Filter
 from mematrix.model.record import ArchiveEvent, Record
-from mematrix.store.index.conditions import ALWAYS_BRIEFED, ANY_OF, LIVE, OUTSIDE_ARCHIVE, where
+from mematrix.store.index.conditions import ANY_OF, LIVE, OUTSIDE_ARCHIVE, where
 from mematrix.store.index.index import Index
 from mematrix.store.index.positions import FIRST_ARCHIVED, PROJECT
 
@@ -115,10 +115,6 @@ class Queries:
 
     def keyed(self) -> list[Record]:
         return self._records(f"{_RIVALS} AND key != ''")
-
-    def states_without_key(self) -> list[Record]:
-        """The live lines of the state files that are no key's value."""
-        return self._records(f"{ALWAYS_BRIEFED} AND kind = 'state' AND key = '' AND place GLOB '*/state'")
 
     def rivals(self) -> list[Record]:
         """The live records that may hide others: their key is repeated, or what they replace is still live.
