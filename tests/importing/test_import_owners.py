@@ -104,7 +104,7 @@ def test_an_export_keeps_pins_paths_authors_and_origins(project, memory, tmp_pat
 
         ours, theirs = ([(m.pinned, m.paths, m.author) for m in one.list().memories] for one in (memory, other))
         assert ours == theirs
-        assert [one.text for one in other.import_("CLAUDE.md").outdated] == ["Port 80"]
+        assert b'"origin": "CLAUDE.md"' in other.export().data
 
 
 @pytest.mark.parametrize("to", [None, "global/state"])
