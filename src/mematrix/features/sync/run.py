@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from difflib import unified_diff
 
-from mematrix.errors import Problem, UsageError
+from mematrix.errors import UsageError
 from mematrix.features.blocks import context
 from mematrix.features.blocks.block_reading import Typed
 from mematrix.features.blocks.context_file import ContextFile
@@ -15,8 +15,6 @@ from mematrix.features.blocks.upkeep import Blocks
 from mematrix.features.caller import Caller
 from mematrix.features.sync.adopting import adopt_typed
 from mematrix.features.writing import locked
-from mematrix.language.text import count
-from mematrix.model.filters import LASTING
 
 Targets = str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | None
 
@@ -72,8 +70,6 @@ def sync(
     blocks.warn_of(steps)
     if remove:
         blocks.memories = blocks.omitted = 0
-    elif blocks.root:
-        _warn_of_deleted_lines(caller, blocks.root, steps)
     return Synced(
         ok=not any(step.is_failure or (check and step.changes) for step in steps),
         files=tuple(_report(step, blocks.root, with_diff=dry_run) for step in steps),
@@ -96,20 +92,6 @@ def _check_options(targets: list[str], *, check: bool, adopt: bool, force: bool,
     if not all(name.strip() and name.isprintable() for name in targets):
         remedy = "Try: --target .github/copilot-instructions.md"
         raise UsageError("--target needs the name of a file.", remedy=remedy, code="bad-target")
-
-
-def _warn_of_deleted_lines(caller: Caller, root: str, steps: list[Step]) -> None:
-    """A line that was imported from a context file, and then deleted there, comes back in that file's block."""
-    from mematrix.features.importing.outdated import left_their_source  # It loads every reader.
-
-    names = {context.name_of(step.path, root) for step in steps if step.changes}
-    if not names:
-        return
-    records = (one for one in caller.view().select(LASTING) if one.is_shared and one.origin in names)
-    for path, gone in left_their_source(caller, records).items():
-        cause = f"memory still has {count(len(gone), 'line')} that this file had at import and has since lost."
-        remedy = "Agents are still told what is in memory. `mematrix review` offers to forget it."
-        caller.warn(Problem("left-source", cause, remedy, path))
 
 
 def _target(caller: Caller, name: str) -> str:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 # Raise this when reading or tokenising changes. Any other value in a file gets that file rebuilt.
-_REVISION = 10
+_REVISION = 11
 VERSION = zlib.crc32(f"{_REVISION} {__version__}".encode()) >> 1
 
 _SUFFIXES = ("-wal", "-shm", "-journal", "")  # of the files that make up one database
@@ -52,6 +52,7 @@ _SCHEMA = (
     "CREATE INDEX rivals ON records (live) WHERE key != '' OR replaces != ''",
     "CREATE INDEX waiting ON records (event) WHERE event IN ('forgotten', 'moved') AND text != ''",
     "CREATE INDEX outranked ON records (id) WHERE NOT live AND event = '' AND signed",
+    "CREATE INDEX imported ON records (origin, live, retouched, up, seen) WHERE origin != '' AND live",
     "CREATE INDEX tied ON records (live) WHERE files != '' OR paths != ''",
     f"CREATE INDEX briefing ON records (kind, project, pinned, ({IN_BULK}), at) WHERE {ALWAYS_BRIEFED}",
     "CREATE INDEX troubled ON files (problems) WHERE problems != ''",
