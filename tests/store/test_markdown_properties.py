@@ -188,6 +188,6 @@ def test_a_well_formed_file_has_the_blocks_that_markdown_it_finds(parts):
             start, end = token.map
             while not lines[end - 1].strip():
                 end -= 1
-            theirs.append((int(token.tag[1]) if token.type == "heading_open" else "block", start, end))
+            theirs.append((int(token.tag[1]) if token.type == "heading_open" else 0, start, end))
 
     assert [block[:3] for block in Scanner(lines).blocks()] == theirs

@@ -126,13 +126,15 @@ def test_a_state_keeps_its_date_and_a_memory_its_file(project, memory):
     assert "- Never import this from a handler (see `pay.py`) " in text
 
 
-def test_sync_says_so_when_it_brings_back_a_line_that_was_deleted_after_its_import(project, mematrix):
+def test_a_line_that_was_deleted_after_its_import_leaves_every_block(project, mematrix):
     (project / "AGENTS.md").write_text("- Skip the staging soak\n- Use tabs\n")
     mematrix("import", "AGENTS.md")
     assert mematrix("sync").stderr == ""
     (project / "AGENTS.md").write_text((project / "AGENTS.md").read_text().replace("- Skip the staging soak\n", ""))
 
-    assert "memory still has 1 line that this file had at import" in mematrix("sync").stderr
+    mematrix("sync")
+
+    assert "soak" not in read("AGENTS.md") + read("GEMINI.md") and "tabs" in read("GEMINI.md")
 
 
 def test_globs_and_headings_stand_once_and_a_line_typed_under_them_is_adopted_with_them(project, memory):
@@ -151,6 +153,15 @@ def test_globs_and_headings_stand_once_and_a_line_typed_under_them_is_adopted_wi
     assert not memory.warnings
     found = {(one.paths, one.section) for one in memory.list().memories if one.text == "Add a shell"}
     assert found == {((), None), (("docker/**",), "避けること")}
+
+
+def test_adopting_from_one_target_refreshes_the_other_blocks(project, memory):
+    memory.workspace_add("Use ruff")
+    memory.sync()
+    Path("AGENTS.md").write_text(read("AGENTS.md").replace("- Use ruff", "- Use uv\n- Use ruff"), "utf-8")
+
+    assert memory.sync(targets="AGENTS.md", adopt=True).ok
+    assert not memory.warnings and "Use uv" in read("GEMINI.md")
 
 
 def test_a_block_that_0_2_wrote_is_ours_and_is_rewritten(project, memory):

@@ -41,7 +41,7 @@ def locked(caller: Caller, *stores: Store) -> Iterator[list[Store]]:
 
 
 @contextmanager
-def writing(caller: Caller, *stores: Store, dry_run: bool = False) -> Iterator[Writer]:
+def writing(caller: Caller, *stores: Store, dry_run: bool = False, leave_blocks: bool = False) -> Iterator[Writer]:
     """Lock these stores and read them afresh. What the writer is told to do is written when the block ends."""
     if dry_run:
         yield Writer(caller.view(), [], "")
@@ -56,11 +56,11 @@ def writing(caller: Caller, *stores: Store, dry_run: bool = False) -> Iterator[W
         writer.commit()
         if writer.changed:
             writer.view.sources.check()
-        if caller.workspace in writer.changed:
-            _update_blocks(caller, writer.view)
+        if caller.workspace in writer.changed and not leave_blocks:
+            refresh_blocks(caller, writer.view)
 
 
-def _update_blocks(caller: Caller, view: View) -> None:
+def refresh_blocks(caller: Caller, view: View) -> None:
     """The change is saved by now, so nothing here may make it look failed."""
     try:
         has_blocks = any(context.marked_files(root, caller.need_workspace()) for root in context.roots(caller.here))

@@ -172,7 +172,7 @@ def _blocks(lines: list[str]) -> Iterator[tuple[int, int, str]]:
         if passed := [number for number in range(done, start) if normalized_line(lines[number])]:
             yield 0, passed[0], "\n".join(lines[passed[0] : passed[-1] + 1]).strip()
         if text:
-            yield level if isinstance(level, int) else 0, start, text
+            yield level, start, text
         done = end
 
 

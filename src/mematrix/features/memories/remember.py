@@ -51,7 +51,13 @@ def _with_kind_of(old: Record, given: Options) -> Options:
 
 
 def save(
-    caller: Caller, drafts: Sequence[Draft], *, replaces: Sequence[str] = (), dry_run: bool = False, relate: bool = True
+    caller: Caller,
+    drafts: Sequence[Draft],
+    *,
+    replaces: Sequence[str] = (),
+    dry_run: bool = False,
+    relate: bool = True,
+    leave_blocks: bool = False,
 ) -> list[Remembered]:
     """Save drafts in order, each seeing those before it. `replaces` goes with a single draft."""
     if not drafts:
@@ -60,7 +66,7 @@ def save(
     if replaces:
         view = caller.view()
         stores.update(view.index_for(old).store for old in find_all(view, replaces))
-    with writing(caller, *stores, dry_run=dry_run) as writer:
+    with writing(caller, *stores, dry_run=dry_run, leave_blocks=leave_blocks) as writer:
         writer.who = drafts[0].record.source
         return _Run(caller, writer, relate=relate, dry_run=dry_run).save(drafts, replaces)
 

@@ -30,8 +30,8 @@ def adopt_typed(blocks: Blocks, planner: Planner, *, dry_run: bool) -> list[Type
                 break
         else:
             drafts = own | drafts
-    save(blocks.caller, [made for _, made in drafts.values()], dry_run=dry_run, relate=False)
-    blocks.caller.problems = {text: one for text, one in blocks.caller.problems.items() if one.code != "typed-in-block"}
+    # The blocks still hold the typed lines, so a refresh would refuse them. The sync that follows rewrites them.
+    save(blocks.caller, [made for _, made in drafts.values()], dry_run=dry_run, relate=False, leave_blocks=True)
     return [typed for typed, _ in drafts.values()]
 
 

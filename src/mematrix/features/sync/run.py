@@ -14,7 +14,7 @@ from mematrix.features.blocks.plan import Planner, Step
 from mematrix.features.blocks.upkeep import Blocks
 from mematrix.features.caller import Caller
 from mematrix.features.sync.adopting import adopt_typed
-from mematrix.features.writing import locked
+from mematrix.features.writing import locked, refresh_blocks
 
 Targets = str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | None
 
@@ -67,6 +67,8 @@ def sync(
         with locked(caller) if global_ else locked(caller, blocks.store):
             steps = blocks.carry_out(planner(adopted), is_trial=False)
             blocks.update_roster(step.path for step in steps)
+            if adopted and not global_:
+                refresh_blocks(caller, caller.view())  # those that --target did not name
     blocks.warn_of(steps)
     if remove:
         blocks.memories = blocks.omitted = 0

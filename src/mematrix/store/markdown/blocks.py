@@ -21,8 +21,8 @@ _WRAP_WIDTH = 60
 # After this many unclosed fences a closer is sought only up to the next signed item, which keeps the time linear.
 _MOST_MISSES = 8
 
-# The sort ("block", or a heading's level), the first line, the line after the last, and the text.
-Block = tuple[str | int, int, int, str]
+# A heading's level (0 for any other block), the first line, the line after the last, and the text.
+Block = tuple[int, int, int, str]
 
 
 class TooDeepError(Exception):
@@ -112,7 +112,7 @@ class Scanner:
             line = lines[start]
             end = start + 1
             if line.startswith("- ") and line.endswith(" -->") and find_comment(line):
-                yield "block", start, end, line[2:]
+                yield 0, start, end, line[2:]
             elif not line.strip() or _is_rule(line):
                 pass
             elif self._is_conflict(line):
@@ -121,13 +121,13 @@ class Scanner:
                 yield level, start, end, re.sub(r"(?<=\s)#+$", "", line.strip()[level:]).strip()
             elif marker := _MARKER.match(_widen_tabs(line)):
                 end, text = self._item(start, marker)
-                yield "block", start, end, text
+                yield 0, start, end, text
             elif line.lstrip().startswith("<!--") and not line.partition("-->")[2].strip():
                 end = self._enclosed(start, "-->")
             elif line.startswith("// "):
                 end = self._run(start, "// ")
                 is_heading = end < len(lines) and lines[end].strip()
-                yield 6 if is_heading else "block", start, end, "\n".join(line[3:] for line in lines[start:end])
+                yield 6 if is_heading else 0, start, end, "\n".join(line[3:] for line in lines[start:end])
             else:
                 for block in self._verbatim(start):
                     end = block[2]
@@ -150,7 +150,7 @@ class Scanner:
         lines = self.lines[start:end]
         if width:
             lines = [_dedent(line, width) for line in lines]
-        return "block", start, end, "\n".join(lines).strip()
+        return 0, start, end, "\n".join(lines).strip()
 
     def _is_conflict(self, line: str) -> bool:
         return self._has_conflict and line.startswith(_CONFLICT) and line[7:8] in ("", " ")

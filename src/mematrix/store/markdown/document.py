@@ -6,8 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, time
 
 from mematrix.errors import Problem, StorageError
-from mematrix.language.headings import PATH_JOINT as PATH_JOINT
-from mematrix.language.headings import kind_under, usual_kind
+from mematrix.language.headings import PATH_JOINT, kind_under, usual_kind
 from mematrix.language.protocol import WHY
 from mematrix.language.secrets import find_secret
 from mematrix.model.kinds import HANDOFF, KINDS
@@ -53,9 +52,9 @@ def parse(text: str, path: str, place: Place, now: datetime, *, first_line: int 
     reader = _Reader(document, path, place, now, first_line)
     scanner = Scanner(lines)
     try:
-        for sort, start, end, words in scanner.blocks(document.header.end):
-            if isinstance(sort, int):
-                reader.heading(sort, start, words)
+        for level, start, end, words in scanner.blocks(document.header.end):
+            if level:
+                reader.heading(level, start, words)
             elif words:
                 reader.block(start, end, words)
             document.sections[reader.section] = end

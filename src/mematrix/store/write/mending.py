@@ -76,11 +76,11 @@ class _Piece:
 
 def _pieces(lines: list[str], position: int) -> Iterator[_Piece]:
     heading = ""
-    for sort, start, end, _ in (*Scanner(lines).blocks(position), ("block", len(lines), len(lines), "")):
+    for level, start, end, _ in (*Scanner(lines).blocks(position), (0, len(lines), len(lines), "")):
         if between := "\n".join(lines[position:start]).strip():
             yield _Piece((heading, between), max(n for n in range(position, start) if lines[n].strip()) + 1, False)
         text, position = "\n".join(lines[start:end]).rstrip(), end
-        if sort != "block":
+        if level:
             heading = text
             yield _Piece(("", text), end, True)
         elif text.endswith("-->"):  # a signed item is the same under any heading
