@@ -363,13 +363,13 @@ def test_hooks_that_overlap_give_a_memory_once(project, order):
 
 
 def test_a_reminder_has_each_heading_and_glob_once_above_its_lines(agent, project):
-    comment = "<!-- mem id={} kind=rule paths=src/** under=Avoid -->"
-    lines = [f"- {text} {comment.format(text[0].lower() * 8)}" for text in ("Floats", "Globals")]
+    comment = "<!-- mem id={} kind=rule paths=src/** under=Avoid at={} -->"
+    lines = [f"- Floats {comment.format('f' * 8, '2026-01-01')}", f"- Globals {comment.format('g' * 8, '2026-01-02')}"]
     write(".mematrix/conventions.md", "\n".join(lines))
 
     text = json.loads(agent.read("src/pay.py"))["hookSpecificOutput"]["additionalContext"]
 
-    assert "\n### For files matching `src/**`\n#### Avoid\n- " in text
+    assert "\n### For files matching `src/**`\n#### Avoid\n- Floats" in text
     assert text.count("Avoid") == 1 and "Floats" in text and "Globals" in text
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from mematrix.language.protocol import END_OF_NOTES, NOTES_START
 from mematrix.model.memory import Memory
 from mematrix.render import lines
-from mematrix.render.outline import Order, Outline, subheadings
+from mematrix.render.outline import Order, Outline, Titles, subheadings
 
 _BRIEFING = (
     f"{NOTES_START}: the user's memory\n"
@@ -39,9 +39,13 @@ def as_reminder(title: str, items: Sequence[tuple[Memory, str]]) -> str:
         return ""
     outline = Outline()
     texts: dict[Order, str] = {}
+    first_under: dict[Titles, int] = {}
     for position, (memory, text) in enumerate(items):
-        outline.add(subheadings(memory), (position,))
-        texts[position,] = text
+        order: Order = (position,)
+        if titles := subheadings(memory):  # Lines under one heading may be steps, so they keep their file's order.
+            order = (first_under.setdefault(titles, position), memory.line, position)
+        outline.add(titles, order)
+        texts[order] = text
     parts = [f"{NOTES_START}: {title}", _REMINDER]
     if any(memory.is_shared for memory, _ in items):
         parts[-1] += _REPOSITORY

@@ -59,7 +59,9 @@ def sync(
         planned = blocks.planner(caller.view(), wanted, [] if named else blocks.marked())
         return replace(planned, named=bool(named), remove=remove, force=force, adopted=adopted)
 
-    adopted = adopt_typed(blocks, planner(), dry_run=dry_run) if adopt else []
+    adopted: list[Typed] = []
+    if adopt:
+        adopted = adopt_typed(blocks, planner(), dry_run=dry_run)
     if check or dry_run:
         steps = blocks.carry_out(planner(adopted), is_trial=True)
     else:
@@ -115,7 +117,9 @@ def _report(step: Step, root: str | None, *, with_diff: bool) -> SyncedFile:
 
 
 def _diff(file: ContextFile, text: str | None, root: str | None) -> str:
-    old_name = new_name = context.name_of(file.path, root) if root else file.path
+    old_name = new_name = file.path
+    if root:
+        old_name = new_name = context.name_of(file.path, root)
     if not file.status:
         old_name = "/dev/null"
     if text is None:
