@@ -109,10 +109,11 @@ def test_a_dry_run_counts_and_writes_nothing(mematrix, store, tmp_path):
         GUIDE.replace("\n", "\r").encode(),
         GUIDE.encode("utf-16"),
         GUIDE.encode("gbk"),
+        GUIDE.replace("- ", "-\xa0").replace("# ", "#\xa0").encode(),
         GUIDE.replace("- ", "* ").rstrip().encode(),
         GUIDE.replace("- ", "+ ").replace("\n", "  \n").encode(),
     ],
-    ids=["bom", "crlf", "cr", "utf-16", "gbk", "stars", "pluses"],
+    ids=["bom", "crlf", "cr", "utf-16", "gbk", "nbsp", "stars", "pluses"],
 )
 def test_a_file_reads_the_same_however_it_was_saved(memory, tmp_path, data):
     memory.import_(write(tmp_path / "notes" / "CLAUDE.MD", data).parent)

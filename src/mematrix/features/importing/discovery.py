@@ -28,7 +28,9 @@ _MOST_FOLDERS = 5000
 
 def discover(root: str, environ: Mapping[str, str], *, is_project: bool) -> list[str]:
     """The project's files and folders, then the user's. A file that has two names is given once."""
-    paths = [Path(root, name) for name in (*_IN_PROJECT, *(sorted(set(_nested(root))) if is_project else ()))]
+    paths = [Path(root, name) for name in _IN_PROJECT]
+    if is_project:
+        paths += (Path(root, name) for name in sorted(set(_nested(root))))
     for agent in AGENTS.values():
         paths += filter(None, [agent.user_context_file(environ)])
         paths += (path for pattern in agent.native_memory for path in sorted(agent.folder(environ).glob(pattern)))

@@ -16,7 +16,7 @@ from mematrix.language.headings import PATH_JOINT
 from mematrix.ledger.source_text import plain
 from mematrix.model.record import Record
 
-_LOST_OPTIONS = re.compile(r"(.*) — options not chosen: (.*)")  # how 0.2.0 worded a decision record's
+_LOST_OPTIONS = re.compile(r"^(.*) — options not chosen: (.*)")  # how 0.2.0 worded a decision record's
 _ADDED_WORDS = {"steps", "continued", "why", "reason", "rationale"}
 _MOST_TITLES = 5
 _MOST_BLOCKS = 30
@@ -52,7 +52,7 @@ def follow_lines(stored: Sequence[Record], lines: list[Record]) -> list[Record]:
 
 
 def _phrases(*texts: str) -> set[str]:
-    text = "\n".join(_LOST_OPTIONS.sub(r"\2 (for: \1)", one) if " — " in one else one for one in texts)
+    text = "\n".join(_LOST_OPTIONS.sub(r"\2 (for: \1)", one) for one in texts)
     parts = (part for line in text.split("\n") for part in re.split(r"[:：›—()<>/;]|(?<=[^\W\d][.?!]) |[。？！]", line))
     return {plain(part).replace("_", "") for part in parts} - _ADDED_WORDS - {""}
 

@@ -40,8 +40,9 @@ class Exported:
 def export(caller: Caller, format: str | None, output: Folder | None, *, all_projects: bool) -> Exported:
     """With no `format`, the output's name decides."""
     path = _checked_path(caller, output) if output else None
-    by_name = "sqlite" if path and path.lower().endswith((".db", ".sqlite", ".sqlite3")) else "jsonl"
-    if (format := (format or by_name).lower()) not in ("jsonl", "sqlite"):
+    if not format and path and path.lower().endswith((".db", ".sqlite", ".sqlite3")):
+        format = "sqlite"
+    if (format := (format or "jsonl").lower()) not in ("jsonl", "sqlite"):
         raise UsageError(f"'{format}' is not a format.", remedy="Choose jsonl or sqlite.", code="unknown-format")
     every = AllProjects(caller, is_wanted=all_projects)
     records = every.view.select(with_held_back=True) + every.other_workspaces(EVERYTHING, with_held_back=True)
@@ -108,14 +109,20 @@ def _database(rows: Sequence[_Row]) -> bytes:
         db.executescript(_SCHEMA)
         taken = set()
         for row in rows:
-            key = row["key"] if row["kind"] == "state" and row["key"] else row["id"]
+            key, kind = row["id"], "fact"
+            if row["kind"] == "rule":
+                kind = "rule"
+            elif row["key"]:
+                kind = "state"
+            if row["kind"] == "state":
+                key = row["key"] or key
             while key in taken:  # two projects may each have a value for one key
                 key = f"{key}#{row['id']}"
             taken.add(key)
-            kind = "rule" if row["kind"] == "rule" else "state" if row["key"] else "fact"
             fact = key, row["text"], row["source"], kind, row["confidence"], row["updated"]
             db.execute("INSERT INTO facts VALUES (?, ?, ?, ?, ?, ?)", fact)
-            details = (json.dumps(row[name], ensure_ascii=False) if name in LISTS else row[name] for name in _DETAILS)
+            cells = row | {name: json.dumps(row[name], ensure_ascii=False) for name in LISTS}
+            details = (cells[name] for name in _DETAILS)
             db.execute(f"INSERT INTO details VALUES (?{', ?' * len(_DETAILS)})", (key, *details))
         db.commit()
         return db.serialize()

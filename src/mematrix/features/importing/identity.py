@@ -13,15 +13,20 @@ from mematrix.store.disk.layout import is_inside
 
 def origin_of(caller: Caller, path: str, *, is_shared: bool) -> str:
     """What `Record.origin` says of a file. A repository is never told the path of a file outside it."""
-    if is_shared and not is_inside(path, caller.here.root):
+    if not is_shared:
+        named = short_path(path, None)
+    elif is_inside(path, caller.here.root):
+        named = os.path.relpath(os.path.realpath(path), caller.here.root)
+    else:
         return ""
-    named = os.path.relpath(os.path.realpath(path), caller.here.root) if is_shared else short_path(path, None)
     return named.replace(os.sep, "/").encode(errors="replace").decode()
 
 
 def store_mark(caller: Caller, *, is_shared: bool) -> str:
     """What keeps the ids of two projects' `CLAUDE.md` apart. Teammates who import it get the same."""
-    return "".join(caller.workspace.project_ids()[:1]) if is_shared and caller.workspace else ""
+    if not (is_shared and caller.workspace):
+        return ""
+    return "".join(caller.workspace.project_ids()[:1])
 
 
 def id_of(mark: str, origin: str, text: str, repeat: int = 1) -> str:

@@ -32,7 +32,9 @@ class Owners:
         if folder not in self._projects:
             found = find_project(folder, self.caller.store.folder)
             here = self.caller.project
-            self._projects[folder] = here if found and here and found.root == here.root else found
+            if found and here and found.root == here.root:
+                found = here
+            self._projects[folder] = found
         return self._projects[folder]
 
     def label_for(self, named: str) -> str:
@@ -40,12 +42,16 @@ class Owners:
         here = self.caller.project
         if not re.match(r"[/~\\]|[A-Za-z]:[/\\]", named):
             name = " ".join(named.replace("@", " ").split()).rpartition("/")[2][:100]
-            return here.label() if here and name.casefold() == here.name.casefold() else name
+            if here and name.casefold() == here.name.casefold():
+                return here.label()
+            return name
         folder = os.path.expanduser(named).rstrip("/\\")
         if "\0" in folder or not os.path.isdir(folder):
             return plain_folder("/".join(PureWindowsPath(folder.replace("\0", "")).parts).replace("\\/", "/")).label()
         folder = os.path.realpath(folder)
-        return "" if is_home_folder(folder) else (self.project_at(folder) or plain_folder(folder)).label()
+        if is_home_folder(folder):
+            return ""
+        return (self.project_at(folder) or plain_folder(folder)).label()
 
     def native_label(self, path: str) -> str | None:
         """For a file in a folder of memory that an agent keeps for one project, that project's label."""
@@ -63,13 +69,11 @@ class Owners:
         """`own` is the agent's folder for the project, which holds `memory`."""
         top = own.parent.parent
         for agent in AGENTS.values():
-            if agent.project_list and top in (
-                agent.folder(self.environ),
-                top.with_name(agent.default_folder) if top.name else None,
-            ):
+            if agent.project_list and (top == agent.folder(self.environ) or top.name == agent.default_folder):
                 listed = read_setting(top / agent.project_list, "projects")
-                named = (path for path, name in listed.items() if name == own.name) if isinstance(listed, dict) else ()
-                return next(iter(named), f"/{own.name}")
+                if not isinstance(listed, dict):
+                    listed = {}
+                return next((path for path, name in listed.items() if name == own.name), f"/{own.name}")
         if own.parent.name != "projects" or not re.match(r"-|[A-Za-z]--", own.name):
             return ""
         for folder in (self.caller.here.root, *_working_folders(own), *_folders_spelled(own.name)):

@@ -49,12 +49,15 @@ class Placing:
         is_cloned = self.targets.is_cloned(path, is_export=is_export and path == given)
         source = Source(path, reading.format, target, [], is_export and not (is_cloned or self.place))
         source.is_cloned, source.has_subject = is_cloned, reading.has_subject
-        self._labels = {} if is_cloned else self._adopted_labels(reading)
+        self._labels = self._adopted_labels(reading)
+        if is_cloned:
+            self._labels = {}
+            reading.entries = [_without_authority(entry, target) for entry in reading.entries]
         origins = [origin_of(self.caller, path, is_shared=is_shared) for is_shared in (False, True)]
         records = source.records
         for entry in reading.entries:
             with at_line(entry.line):
-                record = self._placed(_without_authority(entry, target) if is_cloned else entry, source)
+                record = self._placed(entry, source)
                 context = f"{record.section}{record.project}{record.kind}{record.files}{record.paths}{record.origin}"
                 check_text(context + record.author, "Its context", 16 * KIB)
                 check_record(record, allow_secret=True)
@@ -97,7 +100,9 @@ class Placing:
                 for position, record in enumerate(records)
                 if (record.is_shared) == is_shared and not (source.keeps_ids and record.id)
             ]
-            mark = store_mark(self.caller, is_shared=bool(is_shared)) if own else ""
+            if not own:
+                continue
+            mark = store_mark(self.caller, is_shared=bool(is_shared))
             ids = line_ids(mark, origin or origins[0], (records[position].text for position in own))
             for position, own_id in zip(own, ids, strict=True):
                 record = records[position]
@@ -176,10 +181,13 @@ class Placing:
 
 def _under(folder: str, glob: str) -> str:
     """A glob of a rule that lies in a folder, from the project's root."""
-    sign, glob = "!" * glob.startswith("!"), glob.lstrip("!")
+    if glob.startswith("!"):
+        return "!" + _under(folder, glob.lstrip("!"))
     if glob.startswith(f"{folder}/"):
-        return sign + glob
-    return f"{sign}{folder}/{'' if '/' in glob.rstrip('/') else '**/'}{glob.lstrip('/')}"
+        return glob
+    if "/" in glob.rstrip("/"):
+        return f"{folder}/{glob.lstrip('/')}"
+    return f"{folder}/**/{glob}"
 
 
 def _without_authority(entry: Entry, target: Target) -> Entry:
@@ -201,7 +209,8 @@ def _secret_error(record: Record, text: str) -> UnreadableError:
     own = find_secret(replace(record, section="").all_words)
     sort = own or find_secret(record.all_words)
     lines = [number for number, line in enumerate(iter_lines(text), 1) if find_secret(line)]
-    line = next((number for number in lines if number >= record.line or not own), lines[0] if lines else record.line)
+    later = [number for number in lines if number >= record.line or not own]
+    line = (later or lines or [record.line])[0]
     return UnreadableError(
         f"This seems to hold {sort}.", "Take it out or, if it is no secret, add --allow-secret.", line
     )

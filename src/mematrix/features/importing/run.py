@@ -5,17 +5,14 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property, partial
 
 from mematrix.errors import MematrixError
 from mematrix.features.caller import Caller
+from mematrix.features.importing.again import EarlierImports
 from mematrix.features.importing.discovery import discover
-from mematrix.features.importing.earlier import Recut, follow_lines, former_wordings
 from mematrix.features.importing.formats.board import is_database
 from mematrix.features.importing.formats.reading import UnreadableError
 from mematrix.features.importing.formats.sources import files_in, has_only_our_block
-from mematrix.features.importing.identity import id_of, origin_of, store_mark
-from mematrix.features.importing.known import Known
 from mematrix.features.importing.placing import Placing, Source
 from mematrix.features.importing.saver import Saver
 from mematrix.features.importing.targets import Targets
@@ -23,7 +20,6 @@ from mematrix.features.memories.routing import parse_place
 from mematrix.features.memories.validate import Paths
 from mematrix.features.writing import writing
 from mematrix.language.text import count
-from mematrix.ledger.view import View, in_file_order
 from mematrix.model.limits import IMPORT_BYTES, MIB, spell_size
 from mematrix.model.memory import Memory
 from mematrix.model.place import ProjectLabel
@@ -141,18 +137,17 @@ class _Run:
         self.waiting: list[tuple[_File, Source, Record]] = []
         self.waiting_bytes = self.queued = 0
         self.shown: list[Memory] = []
-        self.origins: set[tuple[bool, str]] = set()  # of the files that were read
-        self.left: set[str] = set()  # the ids of memories that those files no longer say
+        self.earlier = EarlierImports(caller, placing.place)
         self.done, self.total = 0.0, 0  # in bytes of the files
 
     def through(self, files: list[_File]) -> Imported:
         self.total = sum(min(_size(file.path), IMPORT_BYTES) for file in files)
         for file in files:
             if source := self._read(file):
-                self._recognise(source)
+                self.earlier.compare(source)
                 self._queue(file, source)
         self._save()
-        outdated = self._outdated()
+        outdated = self.earlier.outdated(dry_run=self.dry_run)
         self._progress(self.total)
         for file in files:
             if returned := file.outcomes["returned"]:
@@ -173,9 +168,10 @@ class _Run:
         try:
             source = self.placing.read(file.path, file.given)
         except MematrixError as error:
-            line = error.problem.line
-            where = f"{', row ' if is_database(file.path) else ':'}{line}" if line else ""
-            file.error = f"{file.path}{where}: {error.message} Nothing of it was imported. {error.remedy}".rstrip()
+            where, line = file.path, error.problem.line
+            if line:
+                where += f", row {line}" if is_database(file.path) else f":{line}"
+            file.error = f"{where}: {error.message} Nothing of it was imported. {error.remedy}".rstrip()
             return None
         file.format = source.format
         return source
@@ -200,7 +196,7 @@ class _Run:
         records = [record for _, _, record in waiting]
         stores = {self.caller.store_for(place) for place in {record.place for record in records}}
         with writing(self.caller, *stores, dry_run=self.dry_run) as writer:
-            saver = Saver(writer, self._known, records)
+            saver = Saver(writer, self.earlier.known, records)
             for file, source, record in waiting:
                 saved = saver.save(record, source)
                 file.outcomes[saved.outcome] += 1
@@ -208,60 +204,3 @@ class _Run:
                     file.places[saved.record.place] = None
                 if self.dry_run and saved.outcome in ("added", "returned") and len(self.shown) < _MOST_SHOWN:
                     self.shown.append(writer.view.presenter.memory(saved.record))
-
-    @cached_property
-    def _view(self) -> View:
-        return self.caller.view()
-
-    def _recognise(self, source: Source) -> None:
-        """Compare a file with what has been imported from it before."""
-        if source.keeps_ids:
-            return
-        known, lines = self._known, source.records
-        origins = [(is_shared, origin_of(self.caller, source.path, is_shared=is_shared)) for is_shared in (False, True)]
-        stores = {line.is_shared for line in lines} or {False, True}
-        named = [(is_shared, origin) for is_shared, origin in origins if origin and is_shared in stores]
-        self.origins.update(named)
-        ids = [one for key in named for one in known.by_origin.pop(key, ())]
-        # Imports by the first release, and those that `--to` shared from outside the project, name no origin.
-        topic = self.placing.place or f"{source.target.scope}/{source.target.topic}"
-        ids += known.by_topic.pop((topic, source.target.source), ())
-        left = follow_lines(in_file_order(self._view.queries.live_with_ids(*ids)), lines)
-        self.left.update(one.id for one in left)
-        if not (new := {line.id for line in lines if line.id and line.id not in known.events}.difference(ids)):
-            return
-        is_shared = lines[0].is_shared
-        line_ids = {line.id for line in lines}
-        earlier = [one for one in left if not self._view.is_held_back(one) and one.is_shared == is_shared]
-        earlier += (one for key in named for one in known.archived.get(key, ()) if one.id not in line_ids)
-        if wordless := known.wordless.union(one.id for one in left if one.retouched) - line_ids:
-            mark = store_mark(self.caller, is_shared=is_shared)
-            earlier += former_wordings(lines, partial(id_of, mark, lines[0].origin or origins[0][1]), wordless)
-        if earlier:
-            self._settle(source, earlier, new)
-
-    def _settle(self, source: Source, earlier: list[Record], new: set[str]) -> None:
-        """Skip the new lines that only say again, cut at other places, what is stored or has been forgotten."""
-        recut = Recut(source.records)
-        intact = list(filter(recut.is_intact, earlier))
-        source.settled = dict.fromkeys(recut.covered(intact) & new, "duplicate")
-        for one in intact:
-            if self._known.is_forgotten(one.id) and not self._view.get(one.id):
-                source.settled |= dict.fromkeys(new.intersection(recut.overlapping(one)), "forgotten")
-        # An earlier memory still stands for its words, unless a line that is about to be added has them all.
-        added = new - source.settled.keys()
-        self.left.difference_update(one.id for one in intact if not added or added.isdisjoint(recut.overlapping(one)))
-
-    def _outdated(self) -> tuple[Memory, ...]:
-        """Note which lines the files have, and give the memories of these files that are held back."""
-        if not self.origins:
-            return ()
-        view = self.caller.view()
-        if not self.dry_run:
-            view.sources.note_import(self.origins, lambda one: one.id not in self.left)
-        own = (one for one in view.held_back() if (one.is_shared, one.origin) in self.origins)
-        return tuple(map(view.presenter.memory, own))
-
-    @cached_property
-    def _known(self) -> Known:
-        return Known(self._view)

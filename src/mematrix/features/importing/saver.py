@@ -134,11 +134,14 @@ class Saver:
         at, up = record.at, record.up
         if not is_exported:
             # A state's write time stays its own, because that is what the next value is compared with.
-            at, up = at or now, up or (now if at and not record.key else None)
+            if at and not record.key:
+                up = up or now
+            at = at or now
         if any(rival.written >= milliseconds(up or at) for rival in self.view.rivals.values(record)):
             up = self.writer.stamp_for(record)
-        is_id_free = record.id and record.id not in self._by_id and record.id not in self.known.events
-        own_id = record.id if is_id_free else new_id()
+        own_id = record.id
+        if not own_id or own_id in self._by_id or own_id in self.known.events:
+            own_id = new_id()
         record = self.saving.add(
             replace(record, id=own_id, at=at, up=up, place=Place(self._place_with_room(record))), may_be_a_twin=False
         ).record

@@ -41,27 +41,27 @@ class Targets:
 
     def target(self, path: str, given: str, *, is_about_project: bool = False) -> Target:
         """For a file that was named as `given`, or found in that folder."""
-        real = os.path.realpath(path)
-        agents = (
-            name for folder, name in self._agents.items() for one in (path, real) if one.startswith(folder + os.sep)
-        )
-        agent = next(agents, None)
-        owner = None if agent else self._project_of(path)
-        root = owner.root if owner else given if path != given and not agent else None
-        below = PurePath(os.path.relpath(real if owner else path, root)) if root else None
-        folder = governed_folder(below) if below else ""
-        is_named_within = owner and is_inside(given, os.path.join(owner.root, folder))
-        topic, source = _names(path, given, agent, folder if is_named_within else "")
+        agent, owner = self._agent_of(path), None
+        folder = named_folder = ""
+        if not agent and (owner := self._project_of(path)):
+            below = PurePath(os.path.relpath(os.path.realpath(path), owner.root))
+            folder = governed_folder(below)
+            if is_inside(given, os.path.join(owner.root, folder)):
+                named_folder = folder
+        elif not agent and path != given:
+            folder = governed_folder(PurePath(os.path.relpath(path, given)))
+        topic, source = _names(path, given, agent, named_folder)
         if (label := self.owners.native_label(path)) is not None:
             return Target("global", topic, source, label, is_native=True)
-        if not (owner and below):
+        if not owner:
             return Target("global", topic, source, folder=folder)
         if owner is not self.project:
             is_store = any(f"/{name}/" in f"/{below.as_posix()}/" for name in PROJECT_STORES)
             is_nested = self.project and is_inside(path, self.project.root)
             # A vault of notes may be a repository too, and what it says is not about that repository.
-            is_tied = is_about_project or is_store or is_nested or not below.name.lower().endswith(".md")
-            return Target("global", topic, source, owner.label() if is_tied else "", folder=folder)
+            if is_about_project or is_store or is_nested or not below.name.lower().endswith(".md"):
+                return Target("global", topic, source, owner.label(), folder=folder)
+            return Target("global", topic, source, folder=folder)
         is_tracked = below in self._tracked
         if not is_tracked and (why := self._why_personal(below)):
             note = f"{why}, so only you will see it, in this project. --to project/NAME shares it."
@@ -83,9 +83,17 @@ class Targets:
         if any(is_inside(path, store.folder) for store in (self.caller.store, self.caller.workspace) if store):
             raise UnreadableError("It is part of the memory already.", "Move a memory with `mematrix edit ID --to`.")
         # A cloned repository must not be able to make us read outside it, whichever part of the path is the link.
-        roots = [*([self.project.root] if self.project else []), *([given] if given != path else [])]
+        roots = {given} - {path}
+        if self.project:
+            roots.add(self.project.root)
         if any(PurePath(path).is_relative_to(root) and not is_inside(path, root) for root in roots):
             raise UnreadableError("It links to somewhere outside its folder.", "To import it, name the file itself.")
+
+    def _agent_of(self, path: str) -> str | None:
+        """The agent in whose own folder a file lies."""
+        paths = path, os.path.realpath(path)
+        names = (name for folder, name in self._agents.items() for one in paths if one.startswith(folder + os.sep))
+        return next(names, None)
 
     def _project_of(self, path: str) -> Project | None:
         """A repository nested in the project is another project."""
@@ -97,7 +105,9 @@ class Targets:
         for folder in list(below.parents)[:-1]:
             if Store(os.path.join(self.caller.here.root, folder)).is_personal():
                 return f"{folder} is a copy of a personal store"
-        return f"Git ignores {ignored}" if (ignored := self._ignored_part(below)) else ""
+        if ignored := self._ignored_part(below):
+            return f"Git ignores {ignored}"
+        return ""
 
     def _ignored_part(self, below: PurePath) -> PurePath | None:
         return next((one for one in (below, *below.parents) if one in self._ignored), None)
@@ -112,14 +122,16 @@ class Targets:
         listed = git.run(self.caller.here.root, "ls-files", *options) or ""
         ignored = {PurePath(name) for name in listed.split("\0") if name}
         # Where git ignores the workspace too, nothing that goes there is shared.
-        return set() if ignored & {PurePath(FOLDER_NAME), PurePath(".")} else ignored
+        if ignored & {PurePath(FOLDER_NAME), PurePath(".")}:
+            return set()
+        return ignored
 
 
 def _names(path: str, given: str, agent: str | None, folder: str) -> tuple[str, str]:
     """A file's topic and signature. Those of a nested context file name its `folder` too."""
     names = PurePath(given).parts[1:] or ("root",)
     is_vague = slug(names[-1]) in _VAGUE and (agent or path != given or names[-2:][0].startswith("."))
-    origin = (*folder.split("/")[-2:] * bool(folder), *names[-2 if is_vague else -1 :])
+    origin = (*PurePath(folder).parts[-2:], *names[-2 if is_vague else -1 :])
     words = [slug(name) for name in origin]
     if agent:
         words = [agent, *(word for word in words if word and word not in (*_TAKEN, "copilot-instructions"))]
@@ -135,5 +147,6 @@ def slug(name: str) -> str:
     stem = re.sub(r"(?i)(?<=.)\.(?:md[cx]?|markdown|txt|jsonl?|db|sqlite3?)$", "", name)
     # Claude Code names a folder after the project's whole path, whose end says the most.
     words = "-".join(re.findall(r"[^\W_]+", stem.lower()))
-    is_path = name.startswith("-") and len(words) > 32
-    return (words[-32:].partition("-")[2] or words[-32:]) if is_path else words[:48].strip("-")
+    if name.startswith("-") and len(words) > 32:
+        return words[-32:].partition("-")[2] or words[-32:]
+    return words[:48].strip("-")

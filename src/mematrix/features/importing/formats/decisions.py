@@ -49,20 +49,24 @@ def _unlinked(text: str) -> str:
 
 def decision_entries(outline: Section, front: Front, path: PurePath, now: datetime) -> list[Entry] | None:
     """The decision with its reason, the options that lost, and the background. None if this is no decision record."""
-    top = outline.sections[0] if outline.sections and not _part(outline.sections[0]) else outline
-    sections = [*top.sections, *(outline.sections[1:] if top is not outline else ())]
+    top, sections = outline, outline.sections
+    preamble = [part for part in outline.parts if isinstance(part, Block)]
+    if sections and not _part(sections[0]):  # the record's title
+        top, sections = sections[0], [*sections[0].sections, *sections[1:]]
+        preamble += (part for part in top.parts if isinstance(part, Block))
     parts = {_part(section): section for section in reversed(sections)}
     if "decision" not in parts or is_instructions(path) or sum(_part(one) == "decision" for one in sections) > 1:
         return None
     about = parts.get("about", Section("", 0))
     fields = {name: front.fields.get(name, "") for name in ("status", "date")}
-    preamble = [part for one in (outline, top)[top is outline :] for part in one.parts if isinstance(part, Block)]
     preamble = [_without_fields(block, fields) for block in (*preamble, *about.blocks())]
     for name in sorted(fields.keys() & parts.keys()):
         tables = [block for block in parts[name].blocks() if _untabled(block.text) != block.text]
         said = [block.text for block in parts[name].blocks() if block not in tables]
         preamble += (_without_fields(block, fields) for block in tables)
-        fields[name] = "; ".join(filter(None, (fields[name] if tables else "", *said))) or fields[name]
+        if tables:
+            said.insert(0, fields[name])
+        fields[name] = "; ".join(filter(None, said)) or fields[name]
     preamble = [block for block in preamble if block.text]
     is_numbered = re.match(r"(?i)(?:adr[-_ ]?)?\d{1,4}[-_ ](?!\d)|adr\b", path.name)
     is_laid_out = "context" in parts and (is_numbered or "options" in parts)
@@ -75,8 +79,9 @@ def decision_entries(outline: Section, front: Front, path: PurePath, now: dateti
     title = (top.title or front.title or path.stem)[:LONGEST_TITLE]
     title = re.sub(r"^(\d+)\. ", r"ADR \1: ", title)
     day = day_in(fields["date"])[0] or day_in(path.stem)[0] or day_in(front.fields.get("created", ""))[0]
-    at = datetime.combine(day, time(), now.tzinfo) if day else None
-    base = Entry("", top.line or 1, at=at, tags=front.tags)
+    base = Entry("", top.line or 1, tags=front.tags)
+    if day:
+        base.at = datetime.combine(day, time(), now.tzinfo)
     return list(_Decision(title, _unlinked(fields["status"]), base).entries(decided, parts, sections, preamble))
 
 
@@ -144,7 +149,9 @@ class _Decision:
         if chosen := _CHOSEN.fullmatch(decided[0].text):
             choice, lead = chosen[1], replace(decided[0], text=chosen[2] or "")
             said = [replace(decided[0], text=f"Chosen option: {choice}")]
-            reason, rest = _opening([lead, *decided[1:]], 1) if chosen[2] is not None else ([], decided[1:])
+            rest = decided[1:]
+            if chosen[2] is not None:
+                reason, rest = _opening([lead, *rest], 1)
         else:
             said, rest = _opening(decided, COMFORTABLE)
         left = [*preamble, *rest]
@@ -154,7 +161,8 @@ class _Decision:
             opening, more = _opening(list(why.blocks()), COMFORTABLE // 2)
             reason += opening
             used.append(why)
-            left += Section("", 0, [Section(f"{why.title} (continued)", why.line, [*more])] if more else []).blocks()
+            if more:
+                left += (Block("text", why.line, f"{why.title} (continued):"), *more)
         gap = " — " if said[0].sort == "text" else ":\n\n"
         yield replace(self.base, text=self.title + gap + joined(said), reason=joined(reason).strip(), kind=self.kind)
         others = [section for section in sections if not any(section is one for one in used)]
@@ -181,10 +189,12 @@ def _losers(options: list[Section], choice: str) -> list[str]:
     ]
     names = [_unlinked(name.partition("\n")[0])[:LONGEST_TITLE] for name in names[:32]]
     if not choice:
-        is_all_lost = "alternatives" in first.title.lower() and not re.search(
-            r"(?i)chosen|selected|✅", " ".join(names)
-        )
-        return names if is_all_lost else []
+        names_a_winner = re.search(r"(?i)chosen|selected|✅", " ".join(names))
+        if names_a_winner or "alternatives" not in first.title.lower():
+            return []
+        return names
     won = [name for name in names if key(name) == key(choice)]
     won = won or [name for name in names if key(name).startswith(key(choice)) or f" {key(name)} " in f" {key(choice)} "]
-    return [name for name in names if name not in won] if won else []
+    if not won:
+        return []
+    return [name for name in names if name not in won]

@@ -54,6 +54,8 @@ def prepared(text: str) -> tuple[list[str], list[str]]:
             continue
         if line == "§" or _BOOKKEEPING.match(line):
             line = ""
+        # Text that was pasted through a web page may have unbreakable spaces around its bullets and heading marks.
+        line = re.sub(r"^[\s\d#*+.)-]*\xa0", lambda marks: marks[0].replace("\xa0", " "), line)
         lines[number] = _TYPED_NUMBER.sub(r"\1. ", re.sub(r"^(\s*)• ", r"\1- ", line))
         masked.append(lines[number])
     return lines, masked[: len(lines)]

@@ -68,8 +68,9 @@ def read_front(lines: list[str]) -> Front:
         if found[1] == "tags":
             front.tags = tuple(filter(None, (tag.strip("#[] ") for tag in found[2].split(",")[:64])))
         front.end += 1
-    nested = re.search(r"\btype: (\w+)", front.fields.get("metadata", ""))
-    named = nested[1] if nested else front.fields.get("type", "")
+    named = front.fields.get("type", "")
+    if nested := re.search(r"\btype: (\w+)", front.fields.get("metadata", "")):
+        named = nested[1]
     if named != "note":  # Basic Memory calls every file a note
         front.kind = front.kind or named_kind(named)
     return front
@@ -90,7 +91,9 @@ def _flattened(value: object) -> str:
         return ", ".join(f"{name}: {_flattened(inner)}" for name, inner in value.items())
     if isinstance(value, list):
         return ", ".join(map(_flattened, value))
-    return "" if value == "null" else " ".join(str(value).split())
+    if value == "null":
+        return ""
+    return " ".join(str(value).split())
 
 
 def scope_of(front: Front, path: PurePath) -> tuple[tuple[str, ...], str]:

@@ -80,7 +80,8 @@ def _values(text: str) -> Iterator[tuple[int, object]]:
         except json.JSONDecodeError as error:
             cause = error.msg.removesuffix(" at").removesuffix(" starting").lower()
             # The parser notices a cut-off line only on the next one, so for JSON Lines name the value's first line.
-            line = line if text.startswith('"', counted + 1) else error.lineno
+            if not text.startswith('"', counted + 1):
+                line = error.lineno
             raise UnreadableError(f"This is not valid JSON: {cause}.", "Mend it.", line) from None
         except (ValueError, RecursionError):
             raise UnreadableError("This JSON is nested too deep, or has too long a number.", _REMEDY, line) from None
@@ -93,8 +94,9 @@ def _entries(value: object, passed_over: list[str], kind: str = "", depth: int =
         yield None
     elif isinstance(value, list):
         for entry in value:
-            entry = {"text": entry} if isinstance(entry, str) and depth else entry
-            yield {"type": kind, **entry} if kind and isinstance(entry, dict) else entry
+            if isinstance(entry, str) and depth:
+                entry = {"text": entry}
+            yield _with_default(entry, "type", kind)
     elif not isinstance(value, dict) or _is_entry(value):
         yield value
     elif groups := [name for name in value if isinstance(value[name], list | dict) and _is_group(name, value[name])]:
@@ -102,7 +104,7 @@ def _entries(value: object, passed_over: list[str], kind: str = "", depth: int =
             if name == "projects" and name in groups and isinstance(group, dict):
                 for project, own in group.items():
                     entries = _entries(own, passed_over, "", depth + 1)
-                    yield from ({"project": project, **one} if isinstance(one, dict) else one for one in entries)
+                    yield from (_with_default(one, "project", project) for one in entries)
             elif name in groups:
                 yield from _entries(group, passed_over, "" if name in _HOLDERS else name.removesuffix("s"), depth + 1)
             elif group and (isinstance(group, list | dict) or _is_sentence(group)):
@@ -111,6 +113,13 @@ def _entries(value: object, passed_over: list[str], kind: str = "", depth: int =
         yield from _entries(list(value.values()), passed_over, kind, depth + 1)
     else:
         yield value
+
+
+def _with_default(entry: object, name: str, value: str) -> object:
+    """An entry with what its group says of it."""
+    if not (value and isinstance(entry, dict)):
+        return entry
+    return {name: value, **entry}
 
 
 def _is_entry(value: object) -> bool:
@@ -136,5 +145,6 @@ def _is_group(name: str, value: list[object] | dict[str, object]) -> bool:
 
 
 def _holds_entries(value: list[object] | dict[str, object]) -> bool:
-    groups = value.items() if isinstance(value, dict) else [("entries", value)]
-    return any(isinstance(group, list) and _is_group(name, group) for name, group in groups)
+    if isinstance(value, list):
+        return True
+    return any(isinstance(group, list) and _is_group(name, group) for name, group in value.items())

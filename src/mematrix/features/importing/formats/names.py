@@ -45,25 +45,32 @@ def governed_folder(below: PurePath) -> str:
     hidden = next((n for n, name in enumerate(folders) if name.startswith(".")), None)
     if hidden is None and not (_INSTRUCTIONS.fullmatch(below.name.lower()) or below.name in RULE_FILES):
         return ""
-    return "/".join(folders[:hidden]) if is_instructions(PurePath("/", below)) else ""
+    if not is_instructions(PurePath("/", below)):
+        return ""
+    return "/".join(folders[:hidden])
 
 
 def subject_of(path: PurePath, *, is_in_subfolder: bool) -> str:
     """What a note's name says that it is about, as `people/Bob.md` and `people/Bob/index.md` do."""
     stem = re.sub(r"(?i)\.(?:md|markdown|mdx|txt|text)\b.*", "", path.name)
-    if _GENERIC.fullmatch(stem.lower()):
-        return path.parent.name if is_in_subfolder and not _GENERIC.fullmatch(path.parent.name.lower()) else ""
-    return stem.replace("___", "/")  # Logseq's spelling of a slash
+    if not _GENERIC.fullmatch(stem.lower()):
+        return stem.replace("___", "/")  # Logseq's spelling of a slash
+    if is_in_subfolder and not _GENERIC.fullmatch(path.parent.name.lower()):
+        return path.parent.name
+    return ""
 
 
 def day_in(text: str) -> tuple[date | None, str]:
     """The day that a name or a heading opens with, and its other words."""
     text = text.strip("[]* ")
-    dated = _DATED.match(text)
+    opening, rest = text, ""
+    if dated := _DATED.match(text):
+        opening, rest = dated[1], dated[2].strip(" —–-:：,()（）]")
+    if _WEEKDAY.fullmatch(rest):
+        rest = ""
     with suppress(ValueError):
-        if len(text) < 200 and (day := calendar_day(dated[1] if dated else text)).year > 1970 and day.year < 2200:
-            rest = dated[2].strip(" —–-:：,()（）]") if dated else ""
-            return day, "" if _WEEKDAY.fullmatch(rest) else rest
+        if len(text) < 200 and 1970 < (day := calendar_day(opening)).year < 2200:
+            return day, rest
     return None, text
 
 
@@ -81,7 +88,9 @@ def period_of_note(path: PurePath) -> date | None:
     with suppress(ValueError):
         if week:
             return date.fromisocalendar(year, int(week), 1)
-        return date(year, int(named[4]) * 3 - 2 if named[4] else int(named[5] or named[6]), 1)
+        if quarter := named[4]:
+            return date(year, int(quarter) * 3 - 2, 1)
+        return date(year, int(named[5] or named[6]), 1)
     return None
 
 

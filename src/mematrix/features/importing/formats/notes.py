@@ -47,7 +47,7 @@ def read_notes(text: str, path: str, now: datetime, *, folder: str = "") -> Read
     if count_lines(text) > FILE_LINES:
         raise UnreadableError(f"It is over the limit of {FILE_LINES:,} lines.", "Split it up.")
     lines = [line.rstrip() for line in split_lines(without_block(text))]
-    signed = _take_signed(lines, now) if OPENER in text else []
+    signed = _take_signed(lines, now)
     front = read_front(lines)
     outline = read_outline("\n" * front.end + "\n".join(lines[front.end :]))
     drop_unfilled(outline, is_any_heading=bool(signed))  # a signed line carries its own headings
@@ -77,6 +77,8 @@ def read_notes(text: str, path: str, now: datetime, *, folder: str = "") -> Read
 
 def _take_signed(lines: list[str], now: datetime) -> list[Entry]:
     """Blank the lines that come from another store, and give them with what their comments say."""
+    if not any(OPENER in line for line in lines):
+        return []
     records = []
     with suppress(StorageError):  # reading the outline refuses the file, and says why
         document = parse("".join(f"{line}\n" for line in lines), "", Place("import/"), now)
@@ -137,8 +139,9 @@ class _Note:
             if first is None:
                 first = unit.titles
             # A condition holds for the whole file. A mere description is kept as the heading of the first rules.
-            own_lead = lead if self.condition or unit.titles == first else ""
-            yield self._entry(unit, projects.get((*unit.titles, unit.text)[0], ""), own_lead)
+            if unit.titles != first:
+                lead = self.condition
+            yield self._entry(unit, projects.get((*unit.titles, unit.text)[0], ""), lead)
 
     def _repeats_name(self, title: str) -> bool:
         """Whether it only repeats the file's name or day."""

@@ -46,16 +46,22 @@ def read_source(path: str, now: datetime, *, folder: str = "") -> Reading:
             os.stat(path)
             raise UnreadableError("This is not a regular file.", "Save its text to a file first.")
         with open(path, "rb") as file:
-            is_notes = not (is_database(path) or _is_json(os.path.basename(path), file.peek(4096)))
-            limit, what = (FILE_BYTES, "a Markdown file") if is_notes else (IMPORT_BYTES, "an import")
-            if (size := os.path.getsize(path)) > limit:
-                raise UnreadableError(f"It is over the limit of {spell_size(limit)} for {what}.", "Split it up.")
+            size = os.path.getsize(path)
             if is_database(path):
+                _check_size(size, IMPORT_BYTES, "an import")
                 return read_board(path, now)
-            text = _text(file.read(size))
+            if _is_json(os.path.basename(path), file.peek(4096)):
+                _check_size(size, IMPORT_BYTES, "an import")
+                return read_json(_text(file.read(size)), path, now)
+            _check_size(size, FILE_BYTES, "a Markdown file")
+            return read_notes(_text(file.read(size)), path, now, folder=folder)
     except OSError as error:
         raise UnreadableError(f"{error.strerror}.", "Check the path.") from None
-    return read_notes(text, path, now, folder=folder) if is_notes else read_json(text, path, now)
+
+
+def _check_size(size: int, limit: int, what: str) -> None:
+    if size > limit:
+        raise UnreadableError(f"It is over the limit of {spell_size(limit)} for {what}.", "Split it up.")
 
 
 def has_only_our_block(path: str, now: datetime) -> bool:

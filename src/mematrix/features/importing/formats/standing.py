@@ -27,10 +27,11 @@ class Standing:
 
 
 def standing_of(entry: Fields, now: datetime) -> Standing:
-    inner = entry.get("metadata")
+    if isinstance(inner := entry.get("metadata"), dict):
+        entry = {**inner, **entry}
     fields = {
         re.sub(r"^is|(?:at|(?<!ti)on|by|byid|date|time)$", "", re.sub(r"[\W_]", "", name.lower())): value
-        for name, value in (*(inner.items() if isinstance(inner, dict) else ()), *entry.items())
+        for name, value in entry.items()
         if value is not None
     }
     said = {name: str(value).strip() for name, value in fields.items() if str(value).strip().lower() not in _UNSET}
@@ -39,18 +40,23 @@ def standing_of(entry: Fields, now: datetime) -> Standing:
         return Standing(gone="deleted")
     end = next((said[name] for name in _ENDS if name in said), "")
     expires = _moment(end, now)
-    if (expires <= now) if expires else "expired" in marks:
+    if (expires and expires <= now) or (not expires and "expired" in marks):
         return Standing(gone="expired")
     fallen = next((mark for mark in _FALLEN if mark in marks), "")
     denied = (f"not {name}" for name in _HOLDS if str(fields.get(name)).lower() in ("false", "0"))
-    until = "" if expires or end.startswith("9999") or end.lower() == "true" else end[:60]
-    return Standing("", fallen or next(denied, ""), expires, until)
+    if expires or end.startswith("9999") or end.lower() == "true":
+        end = ""
+    return Standing("", fallen or next(denied, ""), expires, end[:60])
 
 
 def _moment(text: str, now: datetime) -> datetime | None:
     """A bare day lasts to its end. A span such as `30d` is not read, since it does not say from when."""
+    if not re.search(r"\d{4}", text):
+        return None
     try:
-        moment = moment_in({"end": text}, now, "end") if re.search(r"\d{4}", text) else None
+        moment = moment_in({"end": text}, now, "end")
     except UsageError:
         return None
-    return moment.replace(hour=23, minute=59, second=59) if moment and moment.time() == time() else moment
+    if moment and moment.time() == time():
+        return moment.replace(hour=23, minute=59, second=59)
+    return moment

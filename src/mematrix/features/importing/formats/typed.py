@@ -20,13 +20,16 @@ def typed_entry(fields: Fields, standing: Standing, line: int, now: datetime) ->
     is_personal = fields.get("scope") in ("personal", "global", "user")
     names = [name for name in _PROJECT_NAMES if isinstance(fields.get(name), str) and not is_personal]
     named = text_in(fields, "type", "kind", "category").strip()
-    key = text_in(fields, "key") if named.lower() in ("state", "") else ""
-    kind = "state" if key else named_kind(named)
+    key, kind, tags = "", named_kind(named), texts_in(fields, "tags")
+    if named.lower() in ("state", "") and (key := text_in(fields, "key")):
+        kind = "state"
     if standing.until:
         text = f"{text} (expires: {standing.until})"
     if standing.fallen:
         # Without its key, an old value can't take the place of the current one.
         text, kind, key = f"{key and f'{key}: '}{text} (not in force: {standing.fallen})", "rejected", ""
+    if named and not kind:  # a type that is no kind of ours is still worth searching for
+        tags += (named,)
     return Entry(
         text=text,
         kind=kind,
@@ -37,7 +40,6 @@ def typed_entry(fields: Fields, standing: Standing, line: int, now: datetime) ->
         section=text_in(fields, "title"),
         at=moment_in(fields, now, "created", "createdAt", "created_at", "timestamp", "date"),
         expires=standing.expires,
-        # A type that is no kind of ours is still worth searching for.
-        tags=(*texts_in(fields, "tags"), *([named] if named and not kind else [])),
+        tags=tags,
         line=line,
     )

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import groupby
 
 from mematrix.features.importing.formats.outline import ITEM, SAMPLE, STEP, TEXT, Block, Section, joined
@@ -104,7 +104,9 @@ def _folded(section: Section) -> Iterator[Block | Section]:
             return None
         if _SIDE.match(part.title) and any(block.sort == SAMPLE for block in part.blocks()):
             return _SIDE
-        return _STEP_TITLE if _STEP_TITLE.match(part.title) else None
+        if _STEP_TITLE.match(part.title):
+            return _STEP_TITLE
+        return None
 
     for pattern, run in groupby(section.parts, series):
         parts = list(run)
@@ -128,7 +130,9 @@ def _label(block: Block) -> str:
         return ""
     words = block.text.replace("**", "").strip("_ ")
     is_title = _is_bold(block) and len(words.split()) <= 4 and not words.endswith((".", "!", "。", "！"))
-    return words.rstrip(":： ") if is_title or _ends_open(block) else ""
+    if not (is_title or _ends_open(block)):
+        return ""
+    return words.rstrip(":： ")
 
 
 def _cut(blocks: list[Block], above: Titles) -> Iterator[Unit]:
@@ -152,7 +156,8 @@ def _reach_of_label(blocks: list[Block], start: int) -> int:
     if first.sort == TEXT and (end := _list_end(blocks, start + 1)):
         is_sentence = not _is_bold(first) and (len(label.split()) > 4 or (not label.isascii() and len(label) > 10))
         is_short = size(joined(blocks[start + 1 : end])) <= COMFORTABLE
-        return 0 if is_sentence and is_short else end
+        if not (is_sentence and is_short):
+            return end
     if _is_bold(first) and after.sort == TEXT and not _is_bold(after):
         return next((end for end in range(start + 2, len(blocks)) if _is_bold(blocks[end])), len(blocks))
     return 0
@@ -176,7 +181,8 @@ def _unit_end(blocks: list[Block], start: int, above: Titles) -> int:
         end = _steps_end(blocks, start)
         # The numbers of a long list under "Rules" are no order.
         if above and kind_of_heading(above[-1]) and size(joined(blocks[start:end])) > COMFORTABLE:
-            blocks[start:end] = [replace(one, sort=ITEM) if one.sort == STEP else one for one in blocks[start:end]]
+            for step in (one for one in blocks[start:end] if one.sort == STEP):
+                step.sort = ITEM
             end = start + 1
     while end < len(blocks) and (further := _continued(blocks, start, end)):
         end = further
@@ -200,10 +206,11 @@ def _continued(blocks: list[Block], start: int, end: int) -> int:
     if not is_side:
         return 0
     sides = [side[0] for block in blocks[max(start, end - 64) : end] if (side := _SIDE.match(block.text))]
-    if not sides:  # a paragraph states the rule that the comparison shows
-        return end + 1 if last.sort == following.sort == TEXT else 0
+    states_the_rule = not sides and last.sort == following.sort == TEXT
     is_next_pair = len(set(sides)) > 1 and following.text.startswith(sides[0])
-    return 0 if is_next_pair else end + 1
+    if states_the_rule or (sides and not is_next_pair):
+        return end + 1
+    return 0
 
 
 def _steps_end(blocks: list[Block], start: int) -> int:
@@ -230,11 +237,10 @@ def _as_units(blocks: list[Block], above: Titles) -> Iterator[Unit]:
         return
     if blocks[0].sort == ITEM:  # the memory is a list item itself, so its first line needs no bullet
         is_pair = bool(_SIDE.match(blocks[0].text))
-        blocks = [
-            replace(one, sort=TEXT, is_tight=True) if one is blocks[0] or (is_pair and one.sort == ITEM) else one
-            for one in blocks
-        ]
-    for number, piece in enumerate(pieces(blocks)):
-        titles = (*above, f"{_label(blocks[0])} (continued)".strip()) if number else above
+        for block in blocks:
+            if block is blocks[0] or (is_pair and block.sort == ITEM):
+                block.sort, block.is_tight = TEXT, True
+    titles = above
+    for piece in pieces(blocks):
         yield Unit(piece[0].line, joined(piece), titles, reason)
-        reason = ""
+        titles, reason = (*above, f"{_label(blocks[0])} (continued)".strip()), ""
