@@ -40,6 +40,7 @@ def texts(memories):
         ("Forbidden:\nForce-push\nDelete tags\n", [("Forbidden", "Force-push"), ("Forbidden", "Delete tags")]),
         ("<banned>\n## Git\n- Force-push\n</banned>\n- Rebase\n", [("Banned › Git", "Force-push"), (None, "Rebase")]),
         ("**Never commit a key**\n\n### Git\n- Rebase\n", [(None, "**Never commit a key**"), ("Git", "Rebase")]),
+        ("- ❌ a\n- ❌ b\n- ✅ c\n", [(None, "❌ a"), (None, "❌ b"), (None, "✅ c")]),
         ("- ❌ a\n- ✅ b\n- ❌ c\n- ✅ d\n- e\n", [(None, "❌ a\n✅ b"), (None, "❌ c\n✅ d"), (None, "e")]),
     ],
 )

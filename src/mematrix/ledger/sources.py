@@ -114,14 +114,23 @@ class Sources:
         with _notes() as notes:
             for index, _ in self._queries.bases():
                 for origin in (one for is_shared, one in origins if is_shared == bool(index.store.project_root)):
-                    held, seen = _noted(notes, index, origin)
-                    for record in self._from(index, origin):
-                        if is_in_file(record):
-                            seen[record.id] = _checksum(record), _READ
-                        elif record.id in seen and record.id not in held:
-                            seen[record.id] = seen[record.id][0], _DROPPED
-                    _note(notes, index, origin, "", held, seen)
+                    self._correct(index, origin, is_in_file, notes)
         self.check()
+
+    def _correct(
+        self, index: Index, origin: str, is_in_file: Callable[[Record], bool], notes: sqlite3.Connection
+    ) -> None:
+        """An import has read the file properly, so its word counts where comparing the text came to another."""
+        held, seen = _noted(notes, index, origin)
+        corrected = _Seen()
+        for record in self._from(index, origin):
+            was_found = record.id in seen and record.id not in held
+            if is_in_file(record) and not was_found:
+                corrected[record.id] = _checksum(record), _READ
+            elif was_found and not is_in_file(record):
+                corrected[record.id] = _checksum(record), _DROPPED
+        if corrected:
+            _note(notes, index, origin, "", held, seen | corrected)
 
     def path_of(self, record: Record) -> str:
         """The file that a memory was imported from, or "". A project's memory can name only a file of the project."""

@@ -205,12 +205,22 @@ def _continued(blocks: list[Block], start: int, end: int) -> int:
         return _list_end(blocks, end) or end + 1
     if not is_side:
         return 0
-    sides = [side[0] for block in blocks[max(start, end - 64) : end] if (side := _SIDE.match(block.text))]
+    if following.sort == last.sort == ITEM:
+        # In a list, the two sides take turns. Three wrong ways and then three right ones are no pairs.
+        before, first, second = (_side_of(blocks[max(at, 0)]) for at in (start - 1, start, end))
+        is_pair = end == start + 1 and first not in ("", second) and (before != first or not start)
+        return end + 1 if is_pair else 0
+    sides = list(filter(None, map(_side_of, blocks[max(start, end - 64) : end])))
     states_the_rule = not sides and last.sort == following.sort == TEXT
     is_next_pair = len(set(sides)) > 1 and following.text.startswith(sides[0])
     if states_the_rule or (sides and not is_next_pair):
         return end + 1
     return 0
+
+
+def _side_of(block: Block) -> str:
+    side = _SIDE.match(block.text)
+    return side[0] if side else ""
 
 
 def _steps_end(blocks: list[Block], start: int) -> int:
