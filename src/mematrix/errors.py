@@ -68,7 +68,3 @@ class SecretError(MematrixError):
 
 class StorageError(MematrixError):
     """A file could not be read or written; what it held is unchanged."""
-
-
-def no_workspace(message: str, ending: str) -> MematrixError:
-    return MematrixError(message, remedy=f"Run `mematrix workspace init` in the project{ending}.", code="no-workspace")

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from datetime import datetime
 from functools import cached_property, partial
 
-from mematrix.errors import Problem, UsageError, no_workspace
+from mematrix.errors import MematrixError, Problem, UsageError
 from mematrix.ledger.view import View
 from mematrix.model.place import Place
 from mematrix.project import known
@@ -66,9 +66,8 @@ class Caller:
     def now(self) -> datetime:
         return _now(self._clock)
 
-    def warn(self, problem: Problem | str) -> None:
-        """Note something for the user. A plain sentence will do where no code needs to recognise it."""
-        self.problems.setdefault(str(problem), Problem("", problem) if isinstance(problem, str) else problem)
+    def warn(self, problem: Problem) -> None:
+        self.problems.setdefault(str(problem), problem)
 
     def notice(self, code: str, cause: str, remedy: str = "", path: str = "", line: int = 0) -> None:
         self.warn(Problem(code, cause, remedy, path, line))
@@ -88,7 +87,8 @@ class Caller:
 
     def need_workspace(self) -> Store:
         if not self.workspace:
-            raise no_workspace(f"There is no workspace at or above {self.cwd}.", " first")
+            remedy = "Run `mematrix workspace init` in the project first."
+            raise MematrixError(f"There is no workspace at or above {self.cwd}.", remedy=remedy, code="no-workspace")
         return self.workspace
 
     def store_for(self, place: Place) -> Store:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from mematrix.errors import UsageError, no_workspace
+from mematrix.errors import MematrixError, UsageError
 from mematrix.language import openings
 from mematrix.language.headings import usual_kind
 from mematrix.model.kinds import kind_named
@@ -37,8 +37,10 @@ def parse_place(to: str, *, has_workspace: bool) -> Place:
             code="unknown-place",
         )
     if place.is_shared and not has_workspace:
-        raise no_workspace(
-            f"'{to}' belongs to a project, and there is no workspace here.", ", or choose a personal topic with --to"
+        raise MematrixError(
+            f"'{to}' belongs to a project, and there is no workspace here.",
+            remedy="Run `mematrix workspace init` in the project, or choose a personal topic with --to.",
+            code="no-workspace",
         )
     return place
 
