@@ -36,6 +36,17 @@ Files = Annotated[
 Paths = Annotated[
     list[str] | None, Option("--path", metavar="GLOB", help="It applies only to these files: 'src/api/**'. Repeatable.")
 ]
+NeededFor = Annotated[
+    str | None, Option("--needed-for", metavar="TEXT", help="The tasks, questions and symptoms for which it is needed.")
+]
+Before = Annotated[
+    list[str] | None,
+    Option("--before", metavar="PATTERN", help="Stop this command once in a session, to remind the agent. Repeatable."),
+]
+Block = Annotated[
+    list[str] | None,
+    Option("--block", metavar="PATTERN", help="Stop this command every time: 'git push --force'. Repeatable."),
+]
 Private = Annotated[bool, Option("--private", help="Keep it in your own memory, for this project only.")]
 Everywhere = Annotated[bool, Option("--everywhere", help="Keep it in your own memory, for every project.")]
 Pin = Annotated[bool, Option("--pin", help="Always put it in the briefing.")]

@@ -37,6 +37,7 @@ def _union(stored: tuple[str, ...], new: tuple[str, ...]) -> tuple[str, ...]:
 _COMBINE: dict[Merge, Callable[[Any, Any], Any]] = {
     Merge.CLAUSES: _clauses,
     Merge.UNION: _union,
+    Merge.ITEMS: lambda stored, new: tuple(dict.fromkeys((*stored, *new))),
     Merge.TIES: joined,
     Merge.EITHER: operator.or_,
 }

@@ -93,6 +93,12 @@ TOOLS = dict(
             replaces=_texts("Ids of the memories that this supersedes"),
             files=_texts("Project files that it is about"),
             paths=_texts("Globs from the project root, if it applies only to those files"),
+            needed_for=_text(
+                "Always give this: the tasks, questions and symptoms for which a later agent will need it, "
+                "in the words that the user would then type, in each of their languages"
+            ),
+            before=_texts("Shell commands to stop once in a session, with this as a reminder: terraform apply"),
+            block=_texts("Shell commands to stop every time, in each spelling: git push --force, git push -f"),
             private=_field("boolean", "Personal, for this project only"),
             everywhere=_field("boolean", "Personal, for every project"),
             pin=_field("boolean", "Always in the briefing"),
@@ -110,6 +116,9 @@ TOOLS = dict(
             reason=_text(),
             kind=_KIND,
             to=_text("Move it to this place"),
+            needed_for=_text(),
+            before=_texts(),
+            block=_texts(),
         ),
         _tool(
             "merge",

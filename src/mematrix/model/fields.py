@@ -24,6 +24,7 @@ class Merge(Enum):
     DECIDED = "that value too, unless the merge has a reason to change it"
     EITHER = "on if it is on in either"
     UNION = "the items of both, whatever their case"
+    ITEMS = "the items of both, where case counts"
     TIES = "the files of both, each with its newer checksum"
     CLAUSES = "the clauses of both, less those that say the same"
 

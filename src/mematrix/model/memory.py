@@ -45,6 +45,9 @@ class Memory:
     paths: tuple[str, ...] = ()
     author: str | None = None
     match: str | None = None  # strong or weak, in the results of a query
+    needed_for: str | None = None  # the tasks, questions and symptoms for which it will be needed
+    before: tuple[str, ...] = ()  # patterns of commands that it stops once in a session
+    block: tuple[str, ...] = ()  # and of those that it stops every time
     by_me: bool = field(default=False, repr=False, compare=False)  # the author is the person who is asking
 
     @property

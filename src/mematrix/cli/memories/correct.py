@@ -22,6 +22,9 @@ def edit(
     expires: options.Expires = None,
     files: options.Files = None,
     paths: options.Paths = None,
+    needed_for: options.NeededFor = None,
+    before: options.Before = None,
+    block: options.Block = None,
     private: options.Private = False,
     everywhere: options.Everywhere = False,
     pin: Annotated[bool | None, typer.Option("--pin/--unpin", help="Always put it in the briefing, or stop.")] = None,
@@ -30,7 +33,7 @@ def edit(
 ) -> None:
     """Change or move a memory. With no option, open its text in $EDITOR.
 
-    What you give replaces what it had, and "" clears a reason, the tags, the files, the paths or an expiry.
+    What you give replaces what it had, and "" clears it.
 
     Example: `mematrix edit k3x9 --kind rule --to conventions`
     """

@@ -17,7 +17,9 @@ from mematrix.features.memories.validate import (
     check_key,
     check_record,
     clean_label,
+    clean_needed_for,
     clean_paths,
+    clean_patterns,
     clean_tags,
     clean_text,
     tie_files,
@@ -70,6 +72,9 @@ class Changes:
     expires: When | None = None
     files: Paths = None
     paths: Names = None
+    needed_for: str | None = None
+    before: Names = None
+    block: Names = None
     private: bool = False
     everywhere: bool = False
     pin: bool | None = None
@@ -130,6 +135,12 @@ def _with_changes(caller: Caller, record: Record, given: Changes) -> Record:
         record = replace(record, files=tie_files(caller, given.files))
     if given.paths is not None:
         record = replace(record, paths=clean_paths(caller, given.paths))
+    if given.needed_for is not None:
+        record = replace(record, needed_for=clean_needed_for(given.needed_for))
+    if given.before is not None:
+        record = replace(record, before=clean_patterns(given.before))
+    if given.block is not None:
+        record = replace(record, block=clean_patterns(given.block))
     if given.pin is not None:
         record = replace(record, pinned=given.pin)
     return record

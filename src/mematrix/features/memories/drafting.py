@@ -16,7 +16,9 @@ from mematrix.features.memories.validate import (
     check_key,
     check_record,
     clean_label,
+    clean_needed_for,
     clean_paths,
+    clean_patterns,
     clean_tags,
     clean_text,
     tie_files,
@@ -42,6 +44,9 @@ class Options:
     tags: Names = ()
     files: Paths = ()
     paths: Names = ()
+    needed_for: str | None = None
+    before: Names = ()
+    block: Names = ()
     private: bool = False
     everywhere: bool = False
     pin: bool = False
@@ -84,6 +89,9 @@ def draft(caller: Caller, text: str, given: Options) -> Draft:
         tags=clean_tags(given.tags),
         files=ties,
         paths=paths,
+        needed_for=clean_needed_for(given.needed_for),
+        before=clean_patterns(given.before),
+        block=clean_patterns(given.block),
         pinned=given.pin,
         private=given.private,
     )

@@ -43,6 +43,17 @@ def clean_tags(tags: Names) -> tuple[str, ...]:
     return cleaned
 
 
+def clean_needed_for(text: str | None) -> str:
+    return " ".join(clean_text(text or "", "--needed-for").split())
+
+
+def clean_patterns(patterns: Names) -> tuple[str, ...]:
+    cleaned = tuple(dict.fromkeys(filter(None, (clean_label(one, "A pattern") for one in several(patterns)))))
+    if len(cleaned) > _MOST_LABELS:
+        raise UsageError(f"A memory can have at most {_MOST_LABELS} patterns.", remedy="Give fewer.", code="too-many")
+    return cleaned
+
+
 def tie_files(caller: Caller, files: Paths) -> tuple[str, ...]:
     paths = [files] if isinstance(files, str | os.PathLike) else list(files or ())
     if not paths:
