@@ -36,6 +36,7 @@ _OPENING, _ERRORS, _ENDING = 300, 400, 200  # characters of a long prompt that a
 _LINE = 200
 _ERROR_WORDS = ("error", "exception", "fatal", "fail", "panic", "denied", "refused", "错误", "异常", "失败", "报错")
 _DIGITS = dict.fromkeys(b"0123456789")
+_LOWER = {code: code + 32 for code in range(65, 91)}  # `lower` can change a text's length
 _ALLOWANCE = 300  # The user is waiting, so only a few new memories are embedded.
 
 
@@ -45,8 +46,7 @@ def for_prompt(view: View, prompt: str, warn: Warn = unheard) -> list[Record]:
     if not query.concepts:
         return []
     similar = Meaning(view, warn, _ALLOWANCE).compare(query.text)
-    found = Retrieval(view, query, EVERYTHING, similar).best(ours_too=True)
-    found = [one for one in found if one.record.kind != HANDOFF and not view.is_elsewhere(one.record)]
+    found = candidates(view, query, similar)
     # Those that have no vector yet are judged as if there were no model.
     by_words = _by_words(found)
     margins = {one: margin for one, margin in by_words.items() if one.cosine is None}
@@ -54,6 +54,12 @@ def for_prompt(view: View, prompt: str, warn: Warn = unheard) -> list[Record]:
         margins |= _by_meaning(found, similar)
     enough = (one for one in sorted(margins, key=margins.__getitem__, reverse=True) if margins[one] >= 1)
     return [one.record for one in enough if by_words[one] >= _EVENT_MARGIN or not cues.is_report(one.record)][:MOST]
+
+
+def candidates(view: View, query: Query, similar: Similarities | None) -> list[Candidate]:
+    """The best matches among the memories that an agent here may be told unasked."""
+    found = Retrieval(view, query, EVERYTHING, similar).best(ours_too=True)
+    return [one for one in found if one.record.kind != HANDOFF and not view.is_elsewhere(one.record)]
 
 
 def _words(one: Candidate) -> float:
@@ -106,16 +112,16 @@ def _gist(prompt: str) -> str:
     """A short prompt whole. Of a long one: its opening and its ending, where people ask, and the errors between."""
     if len(prompt := prompt.strip()) <= _OPENING + _ERRORS + _ENDING:
         return prompt
-    return "\n".join((prompt[:_OPENING], "\n".join(_errors(prompt))[:_ERRORS], prompt[-_ENDING:]))
+    return "\n".join((prompt[:_OPENING], "\n".join(error_lines(prompt))[:_ERRORS], prompt[-_ENDING:]))
 
 
-def _errors(log: str) -> list[str]:
+def error_lines(log: str) -> list[str]:
     """Its lines that report a failure, the rarest first. Lines that differ only in their numbers count as one."""
-    log = log.lower()
+    lower = log.translate(_LOWER)
     starts = set()
     for word in _ERROR_WORDS:
         end = 0
-        while (place := log.find(word, end)) >= 0:
+        while (place := lower.find(word, end)) >= 0:
             earliest = max(place - _LINE // 2, 0)
             starts.add(log.rfind("\n", earliest, place) + 1 or earliest)
             end = place + len(word)
