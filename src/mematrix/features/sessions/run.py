@@ -96,14 +96,10 @@ class _Request:
 
     def described(self) -> list[Transcript]:
         """The sessions asked about, newest first, from the two ends of their files alone."""
-        found = [one for one in self._sources.transcripts if self._sources.read_start(one) and one.id]
-        found = [one for one in found if self._scope.admits(one.folder)]
-        for transcript in found:
-            self._sources.read_end(transcript)
-        return self._filtered(found)
+        return self._filtered(self._sources.described(self._scope.admits))
 
     def _from_cache(self, cache: Cache) -> dict[int, Transcript]:
-        found = [one for one in cache.describe(self._scope.is_allowed) if self._scope.admits(one.folder)]
+        found = [one for one in cache.describe(self._scope.is_allowed) if self._scope.admits(one)]
         return cache.choose(self._filtered(found), self._caller.progress)
 
     def _filtered(self, found: list[Transcript]) -> list[Transcript]:

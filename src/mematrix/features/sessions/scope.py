@@ -64,8 +64,8 @@ class Scope:
             for pattern in patterns
         )
 
-    def admits(self, folder: str) -> bool:
-        return (self.all_projects or self.is_here(folder)) and self.is_allowed(folder)
+    def admits(self, transcript: Transcript) -> bool:
+        return (self.all_projects or self.is_here(transcript.folder)) and self.is_allowed(transcript.folder)
 
 
 def _is_same(project: Project, other: Project) -> bool:

@@ -2,7 +2,7 @@
 
 import glob
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 from mematrix.agents.registry import AGENTS
 from mematrix.features.sessions.transcripts.formats.claude_code import ClaudeCode
@@ -11,7 +11,7 @@ from mematrix.features.sessions.transcripts.formats.copilot import Copilot
 from mematrix.features.sessions.transcripts.formats.gemini import Gemini
 from mematrix.features.sessions.transcripts.formats.opencode import OpenCode
 from mematrix.features.sessions.transcripts.model import SPEECH, Reader, SessionEvent, Transcript, UnreadableError
-from mematrix.features.sessions.transcripts.speech import without_injections
+from mematrix.language.prompts import persons_words
 
 # By the `transcript_format` of an agent's description.
 _READERS: dict[str, type[Reader]] = {
@@ -48,6 +48,13 @@ class Sources:
             cause = f"it could not be read ({error.strerror})" if isinstance(error, OSError) else str(error)
             self.unreadable[path] = cause
 
+    def described(self, admits: Callable[[Transcript], bool]) -> list[Transcript]:
+        """The sessions that are admitted, from the two ends of their files alone."""
+        found = [one for one in self.transcripts if self.read_start(one) and one.id and admits(one)]
+        for transcript in found:
+            self.read_end(transcript)
+        return found
+
     def read_start(self, transcript: Transcript) -> bool:
         """Fill in its id, folder and start. False if it can't be read."""
         try:
@@ -78,7 +85,7 @@ class Sources:
             for event in transcript.reader.events(transcript, with_tools=with_tools):
                 if not isinstance(event.text, str) or not (with_tools or event.role in (*SPEECH, "plan", "refusal")):
                     continue
-                event.text = without_injections(event.text) if event.role == "person" else event.text.strip()
+                event.text = persons_words(event.text) if event.role == "person" else event.text.strip()
                 at = event.at = event.at or at
                 # Some formats write the same turn in two sorts of row.
                 if event.text and (event.role, event.text) != last:

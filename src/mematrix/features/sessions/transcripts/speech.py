@@ -1,24 +1,11 @@
-"""Telling what a person said from what programs added and what they pasted, and making it safe to keep."""
+"""Telling what a person said from what they pasted, and making it safe to keep."""
 
 import re
 from collections.abc import Iterable, Iterator
 from itertools import groupby, islice
 
-from mematrix.language.protocol import END_OF_NOTES, END_OF_SESSIONS, NOTES_START
 from mematrix.language.secrets import mask_secrets
 from mematrix.language.text import count
-
-# Clients wrap what they add to a prompt in these tags.
-_TAGS = (
-    "system-reminder|system_reminder|hook_context|session_context|state_snapshot|environment_context|ide_opened_file"
-    "|ide_selection|ide_diagnostics|task-notification|teammate-message|user-prompt-submit-hook|turn_aborted"
-    "|subagent_notification|user_shell_command"
-)
-# A tag that is never closed is the client's only at the start of a line. Elsewhere the person is talking about it.
-_INJECTED = rf"(?ms)^<({_TAGS})\b[^>\n]*>.*?(?:</\1>|\Z)|<({_TAGS})>(?:(?!<\2>).)*?</\2>"
-# What our own hooks and `sessions` print.
-_ENDINGS = f"{re.escape(END_OF_NOTES)}|{re.escape(END_OF_SESSIONS)}"
-_OURS = rf"(?ms)^{NOTES_START}(?:(?!^{NOTES_START}).)*?^(?:{_ENDINGS})[^\n]*"
 
 _PASTE = r"""(?msx)
       ^[ \t]*(```|~~~)[^`\n]*\n.*?(?:^[ \t]*\1|\Z)
@@ -41,14 +28,6 @@ _INDENTED_LINE = r"(?:\t|  )\s*+(?![-*•] |\d+[.)、])\S"
 _SHORT_PASTE = 200
 _SHORTEST_LOG = 3
 _TITLE_CHARACTERS = 100
-
-
-def without_injections(text: str) -> str:
-    if "<" in text:
-        text = re.sub(_INJECTED, "", text)
-    if NOTES_START in text:
-        text = re.sub(_OURS, "", text)
-    return text.strip()
 
 
 def without_pastes(text: str) -> str:

@@ -9,7 +9,6 @@ from mematrix.features.sessions.transcripts.formats.tools import tool_events
 from mematrix.features.sessions.transcripts.model import Row, SessionEvent, Transcript
 
 _NOT_SAID = ("isMeta", "isCompactSummary", "isSidechain", "isApiErrorMessage")
-_NOT_TYPED = ("<local-command-", "<bash-std", "[Request interrupted by user", "This session is being continued from")
 # How the result of a tool call opens if the person turned it down, and what comes before any words of theirs.
 _REFUSED = ("The user doesn't want to", "Permission for this tool use was denied")
 _FEEDBACK = r"(?s)the user said:\s(.*?)(?:\n\nNote: The user's next message|\Z)"
@@ -75,5 +74,5 @@ def _typed(text: str) -> Iterator[SessionEvent]:
         yield SessionEvent("person", "".join(re.findall(r"(?s)<command-args>(.*)</command-args>", text)))
     elif text.startswith("<bash-input>"):
         yield SessionEvent("command", text.removeprefix("<bash-input>").partition("</bash-input>")[0])
-    elif not text.startswith(_NOT_TYPED):
+    else:
         yield SessionEvent("person", text)

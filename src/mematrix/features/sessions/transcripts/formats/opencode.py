@@ -19,7 +19,7 @@ from mematrix.features.sessions.transcripts.model import (
     Transcript,
     UnreadableError,
 )
-from mematrix.features.sessions.transcripts.speech import without_injections
+from mematrix.language.prompts import persons_words
 
 # For each table of sessions, how to get one session's rows as their role, time and JSON.
 _ROWS = {
@@ -124,7 +124,7 @@ def _events_in(role: str, row: Row) -> Iterator[SessionEvent]:
 
 
 def _typed(text: str) -> str:
-    text = without_injections(text)
+    text = persons_words(text)
     if "Base directory for this skill:" in text:  # a skill that was called as a command
         return ""
     # `opencode run` puts a prompt that has spaces in quotes.
