@@ -1,6 +1,5 @@
 """Turning an agent's event into a question for the briefing feature, and its answer into that agent's own shape."""
 
-import json
 import os
 import sys
 from functools import partial
@@ -48,10 +47,5 @@ def answer(name: str, event: Event, home: str | None, log: DeliveredLog, watch: 
 
 
 def _shaped(agent: Agent, event: Event, text: str) -> bytes:
-    """Exactly one shape for each agent: Codex fails a hook whose output has a key that it doesn't know."""
-    if agent.hook_key == "nested":
-        nested = {"hookEventName": event.name or agent.hook_events[event.moment], "additionalContext": text}
-        text = json.dumps({"hookSpecificOutput": nested}, ensure_ascii=False)
-    elif agent.hook_key:
-        text = json.dumps({agent.hook_key: text}, ensure_ascii=False)
-    return f"{text}\n".encode(errors="replace")
+    name = event.name or agent.hook_events.get(event.moment, "").partition(":")[0]
+    return f"{agent.shape(name, text)}\n".encode(errors="replace")

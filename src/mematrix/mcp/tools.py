@@ -88,12 +88,10 @@ def _launch_folder(agent: str) -> str | None:
     except OSError:
         return None
     known = AGENTS.get(agent)
-    if known and known.workspace_variable:
-        opened = os.environ.get(known.workspace_variable, "")
+    if known and (opened := known.open_folder(os.environ)):
         if os.path.isdir(opened):
             return os.path.realpath(opened)
-        if opened:
-            return None
+        return None
     # Desktop clients start a server in the home folder or at the root. A plugin's server may start in the plugin's
     # folder, which can be a repository with a workspace of its own.
     meaningless = [os.path.expanduser("~"), _ROOT]

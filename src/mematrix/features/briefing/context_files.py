@@ -1,4 +1,4 @@
-"""What really reaches an agent: the context files that it reads, what they say, and the hooks that it runs.
+"""What really reaches an agent: the context files that it reads, and what they say.
 
 The hook leaves out what arrives another way. A memory given twice costs a line, and one given never is lost, so in
 doubt a file counts as unread.
@@ -7,7 +7,7 @@ doubt a file counts as unread.
 import os
 from collections.abc import Iterator, Mapping
 
-from mematrix.agents.registry import Agent, approval_name
+from mematrix.agents.registry import Agent
 from mematrix.features.blocks.block_reading import meaning_of, read_body
 from mematrix.features.blocks.checksums import wording
 from mematrix.features.blocks.context import below, contents, imports, name_of
@@ -29,15 +29,17 @@ class ContextFiles:
         # An agent may or may not heed a project's settings, so they can only take files away.
         narrowed = _chosen_names(agent, [os.path.join(place, agent.default_folder) for place in (root, cwd) if place])
         self._personal, self._shared = _Text(), _Text()
-        for name in _user_files(agent, folder, chosen):
-            if narrowed is None or name in narrowed:
+        if agent.may_skip_context(root, environ):
+            return
+        for name in [agent.user_context_read(environ)] if chosen is None else chosen:
+            if name and (narrowed is None or name in narrowed):
                 self._personal.read(below(folder, name), None, None, 0)
         # From a subfolder, most agents look upward only inside a repository, and only as far as its top.
         top = next((place for place in _upward(cwd) if os.path.exists(os.path.join(place, ".git"))), None)
         if not root or root not in (cwd, top):
             return
         if chosen is None:
-            chosen = _project_files(agent, root, cwd, folder)
+            chosen = _project_files(agent, root)
         for name in chosen:
             if narrowed is None or name in narrowed:
                 # Started in a subfolder, Claude Code passes over the imports of the files above it.
@@ -112,28 +114,7 @@ def _chosen_names(agent: Agent, folders: list[str]) -> list[str] | None:
     return names
 
 
-def _user_files(agent: Agent, folder: str, chosen: list[str] | None) -> list[str]:
-    if agent.user_override and os.path.exists(os.path.join(folder, agent.user_override)):
-        return [agent.user_override]
-    if chosen is None:
-        chosen = [agent.user_context or ""]
-    return [name for name in chosen if name]
-
-
-def _project_files(agent: Agent, root: str, cwd: str, folder: str) -> list[str]:
-    """The names of the usual context files at a project's root that an agent started in `cwd` reads."""
+def _project_files(agent: Agent, root: str) -> list[str]:
+    """The names of the usual context files at a project's root that an agent is sure to read."""
     names = [name for group in agent.project_context for name in group if os.path.exists(below(root, name))]
-    unread = set(agent.unsure_context)
-    hiders = (below(place, name) for place in _upward(cwd) for name in agent.hiding_files)
-    if any(os.path.exists(path) and os.path.dirname(path) != folder for path in hiders):
-        unread |= {group[-1] for group in agent.project_context}
-    return [name for name in agent.reads(names) if name not in unread]
-
-
-def has_hook(agent: Agent, moment: str, environ: Mapping[str, str]) -> bool:
-    """Whether an agent runs our hook at this moment. Codex runs only those that the user has approved."""
-    event = agent.hook_events.get(moment)
-    if not event or not agent.setup.approvals_file:
-        return bool(event)
-    approvals = contents(str(agent.folder(environ) / agent.setup.approvals_file))
-    return b":session_start:" not in approvals or f":{approval_name(event)}:".encode() in approvals
+    return [name for name in agent.reads(names) if name not in agent.unsure_context]

@@ -176,9 +176,7 @@ class _Session:
         return framing.as_reminder(title, [item for key, item in items.items() if key in ours])
 
     def _has_hook(self, moment: str) -> bool:
-        from mematrix.features.briefing.context_files import has_hook
-
-        return has_hook(self.agent, moment, os.environ)
+        return self.agent.runs_hook(moment, os.environ)
 
 
 _MOMENTS = {"start": _Session.start, "subagent": _Session.subagent, "prompt": _Session.prompt, "file": _Session.file}

@@ -88,10 +88,8 @@ def _apply(agent: Agent, launch: Launch, environ: Mapping[str, str], *, wanted: 
             todo.append(f"{_NOT_ON_PATH} Add it.")
     elif plan.plugin:
         todo.append(f"The Mematrix plugin is still installed ({plan.plugin}). Remove it with {agent.title} itself.")
-    elif wanted and any(change.part != "skills" for change in changes):
-        todo += agent.setup.advice
-        if agent.setup.approvals_file and not plan.unapproved:
-            todo.append(f"If {agent.title} asks you to review the changed hooks, approve them under /hooks.")
+    elif wanted and agent.advice and not plan.unapproved and any(change.part != "skills" for change in changes):
+        todo.append(agent.advice)
     return AgentReport(agent.name, tuple(changes), tuple(notes), tuple(todo))
 
 

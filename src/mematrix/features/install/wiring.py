@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from mematrix.agents.registry import Agent, HookStyle, ServerStyle, approval_name, user_home
+from mematrix.agents.codex import approval_name
+from mematrix.agents.registry import Agent, user_home
 from mematrix.features.install.launch import Launch
 from mematrix.features.install.parts import Part, Script, Skills
 from mematrix.features.install.pending import PendingFiles
@@ -26,62 +27,62 @@ class Layout:
 
 
 def layout(agent: Agent, launch: Launch, environ: Mapping[str, str], pending: PendingFiles) -> Layout:
-    setup, folder = agent.setup, agent.folder(environ)
+    folder = agent.folder(environ)
     skills = Skills(folder / "skills", launch)
     if not agent.shell_variables:
         skills = replace(skills, source=agent.name)
-    servers = [_server(agent, name, launch, environ) for name in setup.server_files]
+    servers = [_server(agent, name, launch, environ) for name in agent.server_files]
     # Where the agent reads several files, take the one that already has the server, else one that exists.
     server = max(servers, key=lambda server: (server.find(pending) is not None, server.path.exists()))
     hook = _hook(agent, folder, launch)
-    plugins = [folder / name for name in setup.plugin_lists if _lists_plugin(_settings(agent, folder / name, pending))]
-    plugins += (path for pattern in setup.plugin_folders for path in folder.glob(pattern))
+    plugins = [folder / name for name in agent.plugin_lists if _lists_plugin(_settings(agent, folder / name, pending))]
+    plugins += (path for pattern in agent.plugin_folders for path in folder.glob(pattern))
     unapproved: tuple[str, ...] = ()
-    if setup.approvals_file and isinstance(hook, JsonHook):
-        unapproved = _unapproved(hook, _settings(agent, folder / setup.approvals_file, pending), bool(plugins), pending)
+    if agent.name == "codex" and isinstance(hook, JsonHook):
+        unapproved = _unapproved(hook, _settings(agent, server.path, pending), bool(plugins), pending)
     return Layout((skills, server, hook), next(iter(plugins), None), unapproved)
 
 
 def _server(agent: Agent, name: str, launch: Launch, environ: Mapping[str, str]) -> Part:
-    setup, is_moved = agent.setup, any(environ.get(variable) for variable, _ in agent.folder_variables)
+    is_moved = any(environ.get(variable) for variable, _ in agent.folder_variables)
     path = agent.folder(environ) / name.removeprefix("~/")
     if name.startswith("~/") and not is_moved:
         path = user_home(environ) / name.removeprefix("~/")
-    if setup.server_style is ServerStyle.TOML_TABLE:
+    if path.suffix == ".toml":
         return TomlServer(path, launch)
-    file = SettingsFile(path, dict(setup.server_file_start), setup.trailing_commas)
-    server = Server(file, launch, setup.server_key, dict(setup.server_extras))
-    if setup.server_style is ServerStyle.COMMAND_LIST:
-        return replace(server, variables_key="environment", has_one_list=True)
+    file = SettingsFile(path, {}, agent.trailing_commas)
+    server = Server(file, launch, agent.server_key, dict(agent.server_extras))
+    if agent.name == "opencode":
+        file = replace(file, blank={"$schema": "https://opencode.ai/config.json"})
+        return replace(server, file=file, variables_key="environment", has_one_list=True)
     return server
 
 
 def _hook(agent: Agent, folder: Path, launch: Launch) -> Part:
-    setup, events = agent.setup, tuple(agent.hook_events.values())
-    path = folder / setup.hook_file
-    file = SettingsFile(path, trailing_commas=setup.trailing_commas)
-    grouped = JsonHook(file, launch, agent.name, events, powershell=setup.powershell)
+    events = tuple(event for moment, event in agent.hook_events.items() if moment not in ("command", "failure"))
+    path = folder / agent.hook_file
+    file = SettingsFile(path, trailing_commas=agent.trailing_commas)
+    grouped = JsonHook(file, launch, agent.name, events, powershell=agent.powershell)
     flat = replace(grouped, file=replace(file, blank={"version": 1}), grouped=False)
-    match setup.hook_style:
-        case HookStyle.GROUPED_JSON:
-            return grouped
-        case HookStyle.FLAT_JSON:
+    match agent.name:
+        case "cursor":
             return replace(flat, extras={})
-        case HookStyle.JSON_BY_SHELL:
+        case "copilot":
             return replace(flat, command_key="powershell" if os.name == "nt" else "bash")
-        case HookStyle.TOML_TABLES:
+        case "kimi":
             return TomlHook(path, launch, agent.name, events)
-        case HookStyle.OPENCODE_PLUGIN:
+        case "opencode":
             return Script(path, launch, agent.name, "opencode/mematrix.js", ".opencode/plugins/mematrix.js", "// {}")
-        case HookStyle.HERMES_PLUGIN:
+        case "hermes":
             script = Script(path, launch, agent.name, "hermes/plugin.txt", "hooks/hermes.py", "# {}")
-            return HermesPlugin(script, SettingsFile(folder / setup.server_files[0]))
+            return HermesPlugin(script, SettingsFile(folder / agent.server_files[0]))
+    return grouped
 
 
 def _settings(agent: Agent, path: Path, pending: PendingFiles) -> dict[str, Any]:
     if path.suffix == ".toml":
         return _table(read_toml(pending, path).unwrap())
-    return _table(SettingsFile(path, trailing_commas=agent.setup.trailing_commas).read(pending).value)
+    return _table(SettingsFile(path, trailing_commas=agent.trailing_commas).read(pending).value)
 
 
 def _unapproved(hook: JsonHook, settings: dict[str, Any], has_plugin: bool, pending: PendingFiles) -> tuple[str, ...]:

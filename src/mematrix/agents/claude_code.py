@@ -1,0 +1,40 @@
+from collections.abc import Mapping
+
+from mematrix.agents.registry import Agent
+
+
+class ClaudeCode(Agent):
+    title = "Claude Code"
+    programs = ("claude",)
+    default_folder = ".claude"
+    folder_variables = (("CLAUDE_CONFIG_DIR", ""),)
+    transcript_format = "claude-code"
+    transcripts = ("projects/*/*.jsonl",)
+    shell_variables = ("CLAUDECODE",)
+    session_variables = ("CLAUDE_CODE_SESSION_ID",)
+    client_prefix = "claude-code"
+    user_context = sync_file = "CLAUDE.md"
+    project_context = (("CLAUDE.md", "AGENTS.md"),)
+    # Older versions and some providers never read it, and the user can switch it off.
+    unsure_context = ("AGENTS.md",)
+    context_settings = ("settings.json", "settings.local.json")
+    context_setting = "claudeMdExcludes"
+    imports_in = ("CLAUDE.md", "AGENTS.md")
+    native_memory = ("rules", "projects/*/memory")
+    memory_setting = "autoMemoryDirectory"
+    hook_events = {
+        "start": "SessionStart",
+        "prompt": "UserPromptSubmit",
+        "file": "PostToolUse",
+        "subagent": "SubagentStart",
+        "command": "PreToolUse:Bash|PowerShell",
+        "failure": "PostToolUseFailure",
+    }
+    keeps_briefing = True
+    server_files = ("~/.claude.json",)
+    server_extras = {"type": "stdio"}
+    plugin_lists = ("settings.json",)
+    plugin_folders = ("skills/mematrix/.claude-plugin",)
+
+    def may_skip_context(self, root: str | None, environ: Mapping[str, str]) -> bool:
+        return bool(environ.get("CLAUDE_CODE_DISABLE_CLAUDE_MDS"))

@@ -1,0 +1,57 @@
+import os
+from collections.abc import Mapping
+
+from mematrix.agents.registry import Agent
+
+
+class Codex(Agent):
+    title = "Codex"
+    programs = ("codex",)
+    default_folder = ".codex"
+    folder_variables = (("CODEX_HOME", ""),)
+    transcript_format = "codex"
+    transcripts = ("sessions/*/*/*/rollout-*", "archived_sessions/rollout-*")
+    shell_variables = session_variables = ("CODEX_THREAD_ID", "CODEX_SESSION_ID")
+    client_prefix = "codex"
+    user_context = sync_file = "AGENTS.md"
+    project_context = (("AGENTS.override.md", "AGENTS.md"),)
+    context_settings = server_files = plugin_lists = ("config.toml",)
+    context_setting = "project_doc_max_bytes"
+    context_limit = 32 * 1024
+    # Its raw notes and summaries only repeat these.
+    native_memory = ("memories*/memory_summary.md", "memories*/MEMORY.md", "memories*/extensions/ad_hoc/notes")
+    hook_events = {
+        "start": "SessionStart",
+        "prompt": "UserPromptSubmit",
+        "file": "PostToolUse",
+        "subagent": "SubagentStart",
+        # After a compaction it starts the main thread's session again, but not a subagent's.
+        "compact": "PostCompact",
+        "command": "PreToolUse:Bash",
+        "failure": "PostToolUse",
+    }
+    keeps_briefing = True
+    hook_signs = ("PLUGIN_ROOT !COPILOT_PLUGIN_ROOT !workspace_roots",)
+    hook_file = "hooks.json"
+    powershell = True
+    advice = "If Codex asks you to review the changed hooks, approve them under /hooks."
+
+    def user_context_read(self, environ: Mapping[str, str]) -> str:
+        if os.path.exists(self.folder(environ) / "AGENTS.override.md"):
+            return "AGENTS.override.md"
+        return self.user_context
+
+    def runs_hook(self, moment: str, environ: Mapping[str, str]) -> bool:
+        """It runs only the hooks that the user has approved."""
+        try:
+            approvals = (self.folder(environ) / "config.toml").read_text(encoding="utf-8", errors="replace")
+        except OSError:
+            approvals = ""
+        event = self.hook_events[moment]
+        return ":session_start:" not in approvals or f":{approval_name(event)}:" in approvals
+
+
+def approval_name(event: str) -> str:
+    """How Codex spells an event in its list of approved hooks: PostToolUse is post_tool_use."""
+    name = event.partition(":")[0]
+    return "".join(f"_{letter.lower()}" if letter.isupper() else letter for letter in name).lstrip("_")

@@ -1,0 +1,44 @@
+import os
+from collections.abc import Mapping
+
+from mematrix.agents.registry import Agent, as_json
+
+
+class Cursor(Agent):
+    title = "Cursor"
+    programs = ("cursor", "cursor-agent")
+    default_folder = ".cursor"
+    shell_variables = ("CURSOR_AGENT",)
+    client_prefix = "cursor"
+    plugin_variable = "CURSOR_PLUGIN_ROOT"
+    project_context = (("AGENTS.md",), ("CLAUDE.md",), (".cursorrules",))
+    unsure_context = ("CLAUDE.md",)  # It reads this only while third-party imports are on.
+    context_limit = 100 * 1024
+    sync_file = ".cursorrules"
+    rule_files = (".cursor/rules/*.mdc",)
+    hook_events = {
+        "start": "sessionStart",
+        "prompt": "beforeSubmitPrompt",
+        "file": "postToolUse",
+        "compact": "preCompact",
+        "command": "beforeShellExecution",
+        "failure": "postToolUseFailure",
+    }
+    unproven_file_hook = True
+    hook_signs = ("workspace_roots",)
+    hook_file = "hooks.json"
+    powershell = True
+    plugin_folders = ("plugins/local/mematrix", "plugins/cache/*/mematrix")
+
+    def open_folder(self, environ: Mapping[str, str]) -> str:
+        return environ.get("WORKSPACE_FOLDER_PATHS", "")
+
+    def may_skip_context(self, root: str | None, environ: Mapping[str, str]) -> bool:
+        return root is not None and os.path.exists(os.path.join(root, ".cursorignore"))
+
+    def shape(self, event_name: str, text: str) -> str:
+        return as_json(additional_context=text)
+
+    def denial(self, event_name: str, reason: str) -> str:
+        # Its engine builds what the model reads from the message for the user.
+        return as_json(permission="deny", user_message=reason, agent_message=reason)

@@ -1,0 +1,28 @@
+from collections.abc import Mapping
+from pathlib import Path
+
+from mematrix.agents.registry import PluginAgent, find_folder
+
+
+class OpenCode(PluginAgent):
+    title = "OpenCode"
+    programs = ("opencode",)
+    default_folder = ".config/opencode"
+    folder_variables = (("OPENCODE_CONFIG_DIR", ""), ("XDG_CONFIG_HOME", "opencode"))
+    transcript_format = "opencode"
+    transcripts = ("opencode*.db",)
+    shell_variables = ("OPENCODE",)
+    session_variables = ("OPENCODE_SESSION_ID",)
+    client_prefix = "opencode"
+    user_context = sync_file = "AGENTS.md"
+    project_context = (("AGENTS.md", "CLAUDE.md"),)
+    unsure_context = ("CLAUDE.md",)
+    falls_back_on = "claude-code"
+    server_files = ("opencode.json", "opencode.jsonc")
+    server_key = "mcp"
+    server_extras = {"type": "local"}
+    hook_file = "plugins/mematrix.js"
+    trailing_commas = True
+
+    def data_folder(self, environ: Mapping[str, str]) -> Path:
+        return find_folder(".local/share/opencode", (("XDG_DATA_HOME", "opencode"),), environ)
