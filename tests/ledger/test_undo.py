@@ -1,7 +1,6 @@
 """`restore` gives back exactly what there was, and going back in time hides nothing."""
 
 import shutil
-from datetime import datetime, timedelta
 from itertools import permutations
 
 import pytest
@@ -9,7 +8,6 @@ import pytest
 from mematrix import Mematrix, MematrixError
 from mematrix.features.caller import Caller
 from mematrix.features.memories.merge import supersede
-from mematrix.ledger import reverts
 
 FIELDS = ("id", "text", "reason", "kind", "tags", "scope", "topic", "project", "expires", "source", "created")
 
@@ -260,66 +258,10 @@ def test_a_line_replaced_by_a_personal_memory_stays_hidden_from_a_teammate(proje
     assert texts(Mematrix(tmp_path / "teammate", now=clock)) == []
 
 
-def commit(git, project, memory, text):
-    saved = memory.workspace_add(text).memory
-    (project / f"{text}.txt").write_text(text)
-    git(project, "add", "-A")
-    git(project, "commit", "-m", text)
-    return saved.id
-
-
-def test_what_a_revert_leaves_and_a_cherry_pick_brings_along_is_found(project, git):
-    memory = Mematrix()
-    commit(git, project, memory, "Base")
-    git(project, "branch", "release")
-    first = commit(git, project, memory, "First")
-    commit(git, project, memory, "Second")
-
-    def left_by_revert():
-        return [(record.id, problem.code) for record, problem in reverts.left_by_revert(Caller().view())]
-
-    assert left_by_revert() == []
-    git(project, "revert", "--no-edit", "HEAD~")
-    assert left_by_revert() == [(first, "union-merge")]
-    git(project, "revert", "--no-edit", "HEAD")
-    assert left_by_revert() == []
-    git(project, "checkout", "release")
-    git(project, "cherry-pick", "main~2")
-    assert left_by_revert() == [(first, "union-merge")]
-    Mematrix(now=lambda: datetime.now() + timedelta(minutes=1)).refresh(first)
-    assert left_by_revert() == []
-
-
-@pytest.mark.parametrize("steps", [("fix", "forget"), ("forget", "fix")], ids="-".join)
-@pytest.mark.parametrize("how", ["key", "key, and a later archive", "replaces"])
-def test_doctors_advice_after_a_revert_ends_with_what_the_revert_restored(project, git, mematrix, how, steps):
-    memory = Mematrix()
-
-    def committed(text, **options):
-        saved = memory.remember(text, to="project/state" if "key" in options else "project/notes", **options).memory
-        git(project, "add", "-A")
-        git(project, "commit", "-m", text)
-        return saved.id
-
-    if "archive" in how:
-        committed("a", key="other")
-        committed("b", key="other")
-    keyed = {} if how == "replaces" else {"key": "release"}
-    restored = committed("v2", **keyed)
-    reverted = committed("v3", **(keyed or {"replaces": restored}))
-    committed("x", **(keyed and {"key": "other"}))
-    git(project, "revert", "--no-edit", "HEAD~")
-    [finding] = [one for one in memory.doctor().findings if one.check == "union-merge"]
-    assert f"mematrix forget {reverted}" in finding.remedy
-
-    for step in steps:
-        mematrix(*(("doctor", "--fix") if step == "fix" else ("forget", reverted)))
-
-    assert sorted(mematrix.texts("list")) == ["v2", "x"]
-
-
 def test_purge_warns_when_git_refuses_the_repository(project, memory, git, monkeypatch):
-    saved = commit(git, project, memory, "Narwhal")
+    saved = memory.workspace_add("Narwhal").memory.id
+    git(project, "add", "-A")
+    git(project, "commit", "-m", "Narwhal")
     monkeypatch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
 
     memory.forget(saved, purge=True)

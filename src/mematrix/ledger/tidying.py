@@ -27,7 +27,7 @@ def tidy(writer: Writer) -> None:
         writer.sign_all(index.reworded_copies())
     if view.user.store in writer.held:
         for old, successor in view.rivals.superseded:
-            if old.signed and view.index_for(old).store in writer.held and not writer.is_left_by_revert(successor):
+            if old.signed and view.index_for(old).store in writer.held:
                 writer.retire(old, _interrupted_event(view, old, successor), successor)
         _drop_overdue(writer)
     writer.commit()

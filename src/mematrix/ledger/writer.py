@@ -28,7 +28,6 @@ class Writer:
         self.changes = Changes(view.now)
         self.changed: set[Store] = set()
         self.held = held
-        self._left_by_revert: set[str] | None = None
 
     def commit(self) -> None:
         changes, self.changes = self.changes, Changes(self.now)
@@ -147,8 +146,6 @@ class Writer:
             tombstone = replace(tombstone, replaces=tombstone.into)
         archive = self.view.user if event in _PRIVATE else index
         self._prepare(record, on, archive)
-        if event == "forgotten":
-            self._finish_revert(record, on)
         if successor and self.view.index_for(successor) is not index:
             # This is written first, and is what lets a line of one store stand in for a line of the other.
             self._log(self.view.user, replace(tombstone.without_words(), event="edited"))
@@ -175,13 +172,6 @@ class Writer:
             return tombstone
         return replace(tombstone, id=new_id(), was=record.id, signed=True)
 
-    def _finish_revert(self, record: Record, on: datetime) -> None:
-        """B replaced A, and `git revert` put A back but left B too. Forgetting B must let A count again."""
-        own = Queries(self.view.index_for(record))
-        for event in own.events_into(record.id):
-            if event.event == "replaced" and own.lines_with_id(event.id) and self.is_left_by_revert(record):
-                self._cancel(event, on)
-
     def note(self, record: Record, event: str) -> None:
         """Put an event that has no words of its own into a memory's history."""
         note = self._event(record, event, record.up or self.now).without_words()
@@ -206,22 +196,11 @@ class Writer:
         """Retire the other memories that have this one's key, if it has one, and return them."""
         if not record.key:
             return []
-        values = self.view.rivals.values(record)
-        others = [other for other in values if other.id != record.id]
-        if others and record == values[-1] and self.is_left_by_revert(record):
-            return []  # it is on its way out, and the value that git brought back must stay
+        others = [other for other in self.view.rivals.values(record) if other.id != record.id]
         for other in others:
             self.retire(other, "replaced", record)
         self.view.rivals.values_by_key[self.view.rivals.slot(record)] = [record]
         return others
-
-    def is_left_by_revert(self, record: Record) -> bool:
-        """Whether git left it by mistake. This runs git, so ask only about a memory that hides another line."""
-        if self._left_by_revert is None:
-            from mematrix.ledger.reverts import left_by_revert
-
-            self._left_by_revert = {one.id for one, _ in left_by_revert(self.view)}
-        return record.id in self._left_by_revert
 
     def stamp_for(self, record: Record, *others: Record) -> datetime:
         """A write time later than that of every other value of this record's key, and of the `others`."""
