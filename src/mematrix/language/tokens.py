@@ -16,6 +16,9 @@ _RUNS = re.compile(r"([^\x00-\u3040\u30fb\W]+)")
 _WORDS = re.compile(r"[^\W_]+(?:\+\+|[+#](?!\w))?|[\u2600-\u27bf\U0001f300-\U0001faff]")
 _PARTS = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])|\d{2,}")
 
+# Among a record's terms, this parts those of its statement from those of its `needed_for`. No word matches it.
+NEEDED_FOR = "needed_for"
+
 _IRREGULAR = dict(
     pair.split(":")
     for pair in """ate:eat became:become began:begin begun:begin bought:buy broke:break broken:break brought:bring

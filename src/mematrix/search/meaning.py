@@ -50,6 +50,7 @@ def model_problem() -> Problem | None:
 
 
 def wording_of(record: Record) -> str:
+    """What a memory states. Its `needed_for` is left out: two memories needed for one task need not be alike."""
     from mematrix.store.index.vectors import wording
 
     return wording(record.key, record.text, record.reason)
@@ -59,7 +60,7 @@ def erase_vectors(view: View, records: Iterable[Record]) -> None:
     """Erase these purged lines' vectors, whether or not meaning is on. Raises OSError if that can't be done."""
     from mematrix.store.index import database, vectors
 
-    texts = [wording_of(record) for record in records]
+    texts = [vectors.wording(one.key, one.text, one.reason, end) for one in records for end in ("", one.needed_for)]
     for path in vectors.paths():
         if path == cache_path():
             try:

@@ -17,6 +17,7 @@ from mematrix.store.index.terms import TOPICS, Terms, days
 # The cosine from which a memory is related by its meaning alone. A note is less likely to overturn one.
 _NEAR, _NEAR_A_NOTE = 0.63, 0.68
 _BEHIND_NEAREST = 0.12
+_NEEDED_FOR_PULL = 0.05  # how far `needed_for` may draw a memory away from one that states the same
 _MEANING_WEIGHT = 5.0
 _MOST_BY_MEANING = 50  # lines of one batch. The rest are compared by keywords, which is ten times quicker.
 _LISTED = 120
@@ -74,12 +75,18 @@ class Neighbourhood:
         is_short = len(concepts) <= _SHORT
         # Words that the vocabulary lacks tend to be the rare ones, which say most about what is alike.
         concepts = sorted(concepts, key=lambda one: (not one.is_enough, bool(one.groups), not one.word))[:_LOOKED_UP]
-        shares = self._shares(concepts)
+        shares, weights = self._shares(concepts)
         # A note merely mentions the tools in it, unless it says little else.
         is_about_tools = len(concepts) <= 2 if new.kind == "note" else is_short
-        on_subject = self._on_subject(new, concepts) if is_about_tools else set()
+        subject = _subject(concepts) if is_about_tools else ()
+        on_subject = self._on_subject(new, subject)
         numbers = [*ranking.best(shares, _CANDIDATES), *sorted(on_subject, reverse=True)[:_CANDIDATES]]
         stored = self.view.by_numbers(numbers)
+        # The index also holds what memories are needed for, and those words don't make two statements alike.
+        for number, own in self._terms.of_statements(n for n in stored if stored[n].needed_for).items():
+            shares[number] = sum(weight * concept.worth_in(own) for concept, weight in weights.items())
+            if not any(map(own.issuperset, subject)):
+                on_subject.discard(number)
         terms = content_terms(new.text)
         recent: dict[str, int] = defaultdict(int)
         for term in terms:
@@ -108,17 +115,22 @@ class Neighbourhood:
         if self._compared > _MOST_BY_MEANING or not (similar := self._meaning.compare(wording_of(new), keep=True)):
             return {}
         least = _NEAR_A_NOTE if new.kind == "note" else _NEAR
-        cosines = similar.of(similar.nearest(2 * _CANDIDATES, least))
+        cosines = similar.of(similar.nearest(2 * _CANDIDATES, least - _NEEDED_FOR_PULL))
         near = {
             record: cosines[number]
             for number, record in self.view.by_numbers(cosines).items()
             if self._may_relate(new, record) and not self.view.is_elsewhere(record)
         }
-        cutoff = max(near.values(), default=0) - _BEHIND_NEAREST
+        # Search's vectors take in `needed_for`, so the nearest that have one are measured again without it.
+        again = sorted((one for one in near if one.needed_for), key=near.__getitem__, reverse=True)
+        near |= dict.fromkeys(again, 0.0)
+        if again and (vectors := self._meaning.of_records(again[: 2 * MOST])) is not None:
+            near.update(zip(again, (vectors @ similar.vector).tolist(), strict=False))
+        cutoff = max(max(near.values(), default=0) - _BEHIND_NEAREST, least)
         return {record: (cosine - least) * _MEANING_WEIGHT for record, cosine in near.items() if cosine >= cutoff}
 
-    def _shares(self, concepts: list[Concept]) -> dict[int, float]:
-        """The share of the concepts that each memory has, the rarer ones counting for more."""
+    def _shares(self, concepts: list[Concept]) -> tuple[dict[int, float], dict[Concept, float]]:
+        """The share of the concepts that each memory has, and each concept's weight. The rarer count for more."""
         evidence = []
         for concept in concepts:
             worths: dict[int, float] = {}
@@ -136,21 +148,25 @@ class Neighbourhood:
         total = sum(one.weight for one in evidence)
         for one in evidence:
             one.weight /= total
-        return ranking.direct_scores(evidence)
+        return ranking.direct_scores(evidence), {c: one.weight for c, one in zip(concepts, evidence, strict=True)}
 
-    def _on_subject(self, new: Record, concepts: list[Concept]) -> set[int]:
-        """Short memories, lasting or of the same day, that name a tool of the same category, or the category."""
-        groups = [group for concept in concepts for group in concept.groups]
-        categories = [category for group in groups for category in group.categories]
-        categories += [group for group in groups if group.role == "category" and len(concepts) <= 4]
-        phrases = phrases_of([*categories, *(member for category in categories for member in category.members)])
-        if not phrases:
+    def _on_subject(self, new: Record, query: tuple[Phrase, ...]) -> set[int]:
+        """Short memories, lasting or of the same day, that have one of these phrases."""
+        if not query:
             return set()
-        query = tuple(dict.fromkeys(phrases))
         for span in _spans(new):
             if (query, span) not in self._found:
                 self._found[query, span] = self._terms.short_matching(query, _SHORT, _CANDIDATES, span)
         return {number for span in _spans(new) for number in self._found[query, span]}
+
+
+def _subject(concepts: list[Concept]) -> tuple[Phrase, ...]:
+    """The categories of the tools that a statement names, and every tool in them."""
+    groups = [group for concept in concepts for group in concept.groups]
+    categories = [category for group in groups for category in group.categories]
+    categories += [group for group in groups if group.role == "category" and len(concepts) <= 4]
+    members = (member for category in categories for member in category.members)
+    return tuple(dict.fromkeys(phrases_of([*categories, *members])))
 
 
 def _spans(new: Record) -> list[range]:

@@ -60,6 +60,7 @@ class Similarities:
     def __init__(self, vector: Floats, blobs: Sequence[bytes], layout: Layout) -> None:
         has_vector = layout.rows != MISSING
         self._blobs, self._numbers, self._rows = blobs, layout.numbers[has_vector], layout.rows[has_vector]
+        self.vector = vector
         self._cosines = self._scan(vector[None])[0]
 
     def _scan(self, vectors: Floats) -> Floats:

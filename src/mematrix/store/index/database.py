@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 # Raise this when reading or tokenising changes. Any other value in a file gets that file rebuilt.
-_REVISION = 12
+_REVISION = 13
 VERSION = zlib.crc32(f"{_REVISION} {__version__}".encode()) >> 1
 
 _SUFFIXES = ("-wal", "-shm", "-journal", "")  # of the files that make up one database

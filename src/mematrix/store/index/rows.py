@@ -5,7 +5,7 @@ from datetime import datetime
 
 from mematrix.errors import Problem, StorageError
 from mematrix.language.protocol import SETUP_TAG
-from mematrix.language.tokens import index_terms, label_term
+from mematrix.language.tokens import NEEDED_FOR, index_terms, label_term
 from mematrix.model.record import Record
 from mematrix.store.disk.encoding import Decoded
 from mematrix.store.disk.files import unreadable
@@ -80,4 +80,7 @@ def _terms(record: Record, aside: str) -> tuple[str, int]:
     context = f"{record.section} {record.key} {' '.join(tags)} {aside}"
     if not context.isspace():
         terms = f"{terms} {index_terms(context)[0]}"
-    return f" {terms} {label_term('by', record.source)} {label_term('kind', record.kind)} ", size
+    terms = f" {terms} {label_term('by', record.source)} {label_term('kind', record.kind)} "
+    if record.needed_for:
+        terms += f"{NEEDED_FOR} {index_terms(record.needed_for)[0]} "
+    return terms, size

@@ -6,6 +6,7 @@ import json
 from collections.abc import Collection, Iterable, Sequence
 
 from mematrix.language.dates import Span
+from mematrix.language.tokens import NEEDED_FOR
 from mematrix.model.filters import EVERYTHING, Filter
 from mematrix.store.index.conditions import ANY_OF, Clause, where
 from mematrix.store.index.index import Index
@@ -118,6 +119,10 @@ class Terms:
     def details(self, numbers: Iterable[int]) -> list[tuple[int, str, int]]:
         """Of each live record: its number, its terms with spaces between, and its length in words."""
         return self._columns("terms, size", ("live", ()), numbers)
+
+    def of_statements(self, numbers: Iterable[int]) -> dict[int, set[str]]:
+        """The terms of each live record, without those that only its `needed_for` has."""
+        return {n: set(terms.partition(f" {NEEDED_FOR} ")[0].split()) for n, terms, _ in self.details(numbers)}
 
     def _columns(self, columns: str, clause: Clause, numbers: Iterable[int]) -> list[Any]:
         condition, values = clause

@@ -31,14 +31,16 @@ _SCHEMA = """
 """
 
 
-def wording(key: str, text: str, reason: str) -> str:
+def wording(key: str, text: str, reason: str, needed_for: str = "") -> str:
     """The words of a memory that are embedded. Backticks only distract the model."""
-    return f"{key}{': ' if key else ''}{text} {reason}".replace("`", "").strip()
+    statement = f"{key}{': ' if key else ''}{text} {reason}".strip()
+    return f"{statement} {needed_for}".replace("`", "").strip()
 
 
 def wordings(index: Index, numbers: Iterable[int]) -> dict[int, str]:
     """The same, by record number."""
-    found = index.rows(f"SELECT n, key, text, reason FROM records WHERE n {ANY_OF} ORDER BY n", (dumps(list(numbers)),))
+    sql = f"SELECT n, key, text, reason, needed_for FROM records WHERE n {ANY_OF} ORDER BY n"
+    found = index.rows(sql, (dumps(list(numbers)),))
     return {number: wording(*parts) for number, *parts in found}
 
 
