@@ -148,8 +148,8 @@ def test_what_i_say_of_the_work_in_hand_stays_with_its_project(repo, memory, tex
     assert memory.remember(text, **options).memory.project == "shop"
 
 
-def test_a_rule_saved_in_no_project_says_that_it_holds_everywhere(memory):
-    assert "every project will see it" in memory.remember("Never use port 3000").hint
+def test_a_rule_saved_in_no_project_says_that_it_holds_everywhere(home):
+    assert "every project will see it" in Mematrix(cwd=home.anchor).remember("Never use port 3000").hint
 
 
 def test_a_path_whose_folder_is_missing_is_named(repo, memory):

@@ -231,3 +231,18 @@ def test_a_correction_of_a_private_memory_stays_private(project, memory):
 )
 def test_only_what_is_about_the_user_is_not_tied(repo, memory, text, kind, owner):
     assert memory.remember(text, kind=kind).memory.project == owner
+
+
+def test_a_plain_folder_is_a_project_and_takes_in_the_folders_below_once_it_is_known(home, store):
+    acme, drafts, globex = (home / "work" / name for name in ("acme", "acme/drafts", "globex"))
+    drafts.mkdir(parents=True)
+    globex.mkdir()
+    assert [one.name for one in Mematrix(cwd=home / "work").projects().projects] == ["work"]
+    assert not store.exists()
+
+    Mematrix(cwd=acme).remember("Acme owes us 40k")
+
+    assert Mematrix(cwd=drafts).remember("Drafts are due in May").memory.project == "acme"
+    assert ("owes" in told(drafts), "due in May" in told(acme)) == (True, True)
+    assert [told(folder) for folder in (globex, home / "work", home)] == ["", "", ""]
+    assert Mematrix(cwd=home).remember("The printer is upstairs").memory.project is None

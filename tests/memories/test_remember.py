@@ -81,7 +81,7 @@ def test_hints_say_when_a_memory_will_not_last_or_be_shared(repo, memory):
         (["x", "--to", "project/README"], 2, "global/NAME"),
         (["x", "--to", "architecture"], 1, "workspace init"),
         (["x", "--date", "03/04/2026"], 2, "ambiguous"),
-        (["x", "--file", "a.py"], 2, "no project"),
+        (["x", "--file", "a.py"], 2, "a file of this project"),
         (["x", "--replaces", "zzzz"], 1, "No memory"),
         pytest.param(
             ["x" * 65537],

@@ -41,7 +41,7 @@ def test_the_users_store_is_never_a_project(home, store, mematrix, tmp_path):
     before = sorted(store.rglob("*"))
 
     for env in ({}, {"MEMATRIX_HOME": str(tmp_path / "other")}):
-        assert mematrix.json("workspace", cwd=home / "Downloads", env=env)["root"] is None
+        assert mematrix.json("workspace", cwd=home / "Downloads", env=env)["path"] is None
         mematrix("workspace", "add", "x", cwd=home / "Downloads", env=env, code=1)
         mematrix("workspace", "init", cwd=home, env=env, code=1)
     mematrix("workspace", "init", cwd=store / "global", code=1)
@@ -52,7 +52,7 @@ def test_a_home_folder_under_git_is_no_project_either(home, git):
     git(home, "init")
     (home / "Downloads").mkdir()
 
-    assert Mematrix(cwd=home / "Downloads").remember("Unpacked a file").memory.project is None
+    assert Mematrix(cwd=home / "Downloads").remember("Unpacked a file").memory.project == "Downloads"
 
 
 def test_the_nearest_boundary_wins_and_projects_keep_to_themselves(project, git, tmp_path):

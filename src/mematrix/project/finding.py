@@ -15,11 +15,12 @@ from functools import cached_property
 from mematrix.errors import StorageError
 from mematrix.model.place import ProjectLabel
 from mematrix.model.record import Record, new_id, spell_id
+from mematrix.project import known
 from mematrix.project.git_config import origin
 from mematrix.project.identity import first_commits, superproject
 from mematrix.store.disk import files
 from mematrix.store.disk.git import Repository, enclosing
-from mematrix.store.disk.layout import FOLDER_NAME, Store
+from mematrix.store.disk.layout import FOLDER_NAME, Store, is_inside
 
 
 @dataclass(eq=False, repr=False)
@@ -31,6 +32,11 @@ class Project:
     ids: frozenset[str]  # of its folder and repository
     workspace_ids: tuple[str, ...] = ()
     submodule: str = ""  # the root of the submodule that we are in, if it has no workspace of its own
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is only a folder, with neither git nor a workspace."""
+        return not (self.repository or self.workspace)
 
     def has(self, record: Record) -> bool:
         """Whether a memory is in this project's workspace, or is a personal one that was made here."""
@@ -178,7 +184,23 @@ def is_home_folder(folder: str) -> bool:
 
 
 def find_project(cwd: str, home: str) -> Project | None:
-    """The nearest folder with a workspace, or else the nearest repository. Neither the home folder nor the store.
+    """The project that a folder is in. The home folder, the top of the disk and the personal store are in none."""
+    if project := _marked_project(cwd, home):
+        return project
+    if is_inside(cwd, home):
+        return None
+    folders, folder = [], cwd
+    while os.path.basename(folder) and not is_home_folder(folder):
+        folders.append(folder)
+        if known.label_at(home, folder):
+            # Something may have been saved in a folder on the way before the one above it was known.
+            return replace(plain_folder(folder), ids=frozenset(map(_path_id, folders)))
+        folder = os.path.dirname(folder)
+    return plain_folder(cwd) if folders else None
+
+
+def _marked_project(cwd: str, home: str) -> Project | None:
+    """The nearest folder with a workspace, or else the nearest repository.
 
     A submodule with no workspace of its own is part of the project around it.
     """
@@ -201,7 +223,7 @@ def find_project(cwd: str, home: str) -> Project | None:
     if repository and repository.root == root:
         named_after = repository.main_root
         ids |= {_path_id(named_after), *_repository_ids(repository)}
-        if not workspace and superproject(repository) and (outer := find_project(os.path.dirname(root), home)):
+        if not workspace and superproject(repository) and (outer := _marked_project(os.path.dirname(root), home)):
             return replace(outer, ids=outer.ids | ids, submodule=root)
     name = os.path.basename(named_after) or "project"
     if not workspace:
@@ -221,5 +243,4 @@ def _linked_workspace(cwd: str, repository: Repository, home: str) -> Store | No
 
 
 def plain_folder(cwd: str) -> Project:
-    """A folder that is no project, for a handoff made in it."""
     return Project(cwd, os.path.basename(cwd) or "folder", None, None, frozenset([_path_id(cwd)]))

@@ -3,22 +3,44 @@
 import os
 import zlib
 from contextlib import suppress
+from typing import Protocol
 
 from mematrix.errors import StorageError
-from mematrix.model.place import ProjectLabel
-from mematrix.project.finding import Project
+from mematrix.model.place import NO_PROJECT, ProjectLabel
 from mematrix.store.disk import files
 from mematrix.store.disk.folders import state_folder
 from mematrix.store.disk.layout import Store
 
 
-def _folder(store: Store) -> str:
-    return os.path.join(state_folder(), f"projects-{zlib.crc32(os.fsencode(store.folder)):08x}")
+class _Project(Protocol):
+    root: str
+
+    def label(self) -> ProjectLabel: ...
 
 
-def note(store: Store, project: Project) -> None:
+def _folder(home: str) -> str:
+    return os.path.join(state_folder(), f"projects-{zlib.crc32(os.fsencode(home)):08x}")
+
+
+def _path(home: str, root: str) -> str:
     """One small file for each folder, so that no two commands ever write the same list."""
-    path = os.path.join(_folder(store), f"{zlib.crc32(os.fsencode(project.root)):08x}")
+    return os.path.join(_folder(home), f"{zlib.crc32(os.fsencode(root)):08x}")
+
+
+def _read(path: str) -> tuple[str, ProjectLabel]:
+    with suppress(OSError, StorageError):
+        label, _, root = os.fsdecode(files.read(path)[0]).partition("\n")
+        return root, ProjectLabel(label)
+    return "", NO_PROJECT
+
+
+def label_at(home: str, root: str) -> ProjectLabel:
+    """The label that is noted for this very folder, if any."""
+    return _read(_path(home, root))[1]
+
+
+def note(store: Store, project: _Project) -> None:
+    path = _path(store.folder, project.root)
     if not os.path.exists(path):
         with suppress(StorageError):  # a sandbox may forbid it
             files.replace(path, os.fsencode(f"{project.label()}\n{project.root}"))
@@ -28,9 +50,8 @@ def noted(store: Store) -> list[tuple[str, ProjectLabel, str]]:
     """Each project's root, the label that it had when first seen, and the file that says so."""
     found = []
     with suppress(OSError):
-        for entry in list(os.scandir(_folder(store))):
-            with suppress(OSError, StorageError):
-                label, _, root = os.fsdecode(files.read(entry.path)[0]).partition("\n")
-                if root and not entry.name.startswith("."):
-                    found.append((root, ProjectLabel(label), entry.path))
+        for entry in list(os.scandir(_folder(store.folder))):
+            root, label = _read(entry.path)
+            if root and not entry.name.startswith("."):
+                found.append((root, label, entry.path))
     return sorted(found)

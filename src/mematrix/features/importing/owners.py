@@ -11,7 +11,7 @@ from pathlib import Path, PurePath, PureWindowsPath
 from mematrix.agents.registry import AGENTS
 from mematrix.features.caller import Caller
 from mematrix.features.importing.discovery import moved_memory, read_setting
-from mematrix.project.finding import Project, find_project, is_home_folder, plain_folder
+from mematrix.project.finding import Project, find_project, plain_folder
 
 _MOST_TRIES = 2000
 
@@ -32,6 +32,8 @@ class Owners:
         if folder not in self._projects:
             found = find_project(folder, self.caller.store.folder)
             here = self.caller.project
+            if found and found.is_plain:
+                found = None  # a file that only lies in some folder need not be about that folder
             if found and here and found.root == here.root:
                 found = here
             self._projects[folder] = found
@@ -49,9 +51,8 @@ class Owners:
         if "\0" in folder or not os.path.isdir(folder):
             return plain_folder("/".join(PureWindowsPath(folder.replace("\0", "")).parts).replace("\\/", "/")).label()
         folder = os.path.realpath(folder)
-        if is_home_folder(folder):
-            return ""
-        return (self.project_at(folder) or plain_folder(folder)).label()
+        project = find_project(folder, self.caller.store.folder)
+        return project.label() if project else ""
 
     def native_label(self, path: str) -> str | None:
         """For a file in a folder of memory that an agent keeps for one project, that project's label."""

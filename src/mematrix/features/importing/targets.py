@@ -54,6 +54,8 @@ class Targets:
         if (label := self.owners.native_label(path)) is not None:
             return Target("global", topic, source, label, is_native=True)
         if not owner:
+            if is_about_project and not agent and self.project and is_inside(path, self.project.root):
+                return Target("global", topic, source, self.project.label(), folder=folder)
             return Target("global", topic, source, folder=folder)
         if owner is not self.project:
             is_store = any(f"/{name}/" in f"/{below.as_posix()}/" for name in PROJECT_STORES)

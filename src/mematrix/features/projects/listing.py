@@ -28,7 +28,8 @@ class Projects:
 
 
 def projects(caller: Caller) -> Projects:
-    if caller.project:
+    # A plain folder that is known takes in the folders below it, so only saving something there makes it known.
+    if caller.project and not caller.project.is_plain:
         known.note(caller.store, caller.project)
     every = AllProjects(caller)
     labels = Counter(counting.current(every.view)[0].by_project())
