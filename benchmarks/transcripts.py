@@ -75,9 +75,12 @@ class Writer:
         return {"file_path": f"{folder}/{self.rng.choice(self.rare)}.py", "new_string": self.output(400)}
 
     def claude_code(self, name, folder):
+        ids = [None]
+
         def row(**fields):
-            start = {"parentUuid": self.new_id(), "isSidechain": False}
-            end = {"uuid": self.new_id(), "timestamp": self.now(), "userType": "external", "cwd": str(folder)}
+            ids.append(self.new_id())
+            start = {"parentUuid": ids[-2], "isSidechain": False}
+            end = {"uuid": ids[-1], "timestamp": self.now(), "userType": "external", "cwd": str(folder)}
             return start | fields | end | {"sessionId": name, "version": "2.1.358", "gitBranch": "main"}
 
         yield {"type": "queue-operation", "operation": "enqueue", "timestamp": self.now(), "sessionId": name}

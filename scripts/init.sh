@@ -19,13 +19,21 @@ is_new_enough() {
   "$1" -I -c 'import sys; sys.exit(sys.version_info < (3, 11))' </dev/null >/dev/null 2>&1
 }
 
+# On a newer Python, some dependencies have to be compiled.
+has_wheels() {
+  "$1" -I -c 'import sys; sys.exit(sys.version_info >= (3, 15))' </dev/null >/dev/null 2>&1
+}
+
 find_python() {
   if [ -n "${PYTHON:-}" ]; then
     is_new_enough "$PYTHON" || fail "PYTHON=$PYTHON is not Python 3.11 or newer." "Name one that is, or unset PYTHON."
     python=$PYTHON
     return
   fi
-  for python in python3 python python3.15 python3.14 python3.13 python3.12 python3.11; do
+  for python in python3 python python3.14 python3.13 python3.12 python3.11; do
+    if is_new_enough "$python" && has_wheels "$python"; then return; fi
+  done
+  for python in python3 python python3.15; do
     if is_new_enough "$python"; then return; fi
   done
   fail "Mematrix needs Python 3.11 or newer, and there is none on PATH." \

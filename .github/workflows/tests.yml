@@ -30,3 +30,15 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
       - run: scripts/test.sh
+
+  lowest-dependencies:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - run: python -m pip install uv && uv venv
+      - run: uv pip install --resolution lowest-direct --editable '.[dev]'
+      - run: .venv/bin/pytest -q -n auto

@@ -1,6 +1,7 @@
 """What may be shown of a transcript and kept in the cache, and that the cache keeps up."""
 
 import json
+import shutil
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -155,8 +156,7 @@ def test_a_damaged_or_unreachable_cache_costs_only_time(agents, ids):
     cache.write_bytes(cache.read_bytes()[:4096] + b"junk" * 5000)
     assert ids("heron") == ["s1"]
 
-    cache.unlink()
-    cache.parent.rmdir()
+    shutil.rmtree(cache.parent)
     cache.parent.write_text("A file stands where the folder should be.")
     assert ids("heron") == ["s1"]
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from itertools import islice
 
 from mematrix.features.sessions.record import Excerpt, entry
@@ -24,6 +25,7 @@ class Digest:
         self._room = self._whole = room - _GAP_BYTES
         self._turns = [event for event in events if event.role in SPEECH]
         self._kept: dict[SessionEvent, Excerpt] = {}
+        self._without_pastes = cache(without_pastes)  # a long paste is slow to go through
         self._choose()
         self.excerpts: list[Excerpt] = []
         self.parts: list[str] = []
@@ -64,8 +66,8 @@ class Digest:
         for event in events:
             if event in self._kept and not again:
                 continue
-            text = masked(event.text)
-            if event.role == "person" and size(text) > most and size(own := without_pastes(text)) > _SMALLEST:
+            text = event.masked()
+            if event.role == "person" and size(text) > most and size(own := self._without_pastes(text)) > _SMALLEST:
                 text = own
             if not self._add(event, shortened(text, most)):
                 return

@@ -1,7 +1,7 @@
 """The four ways to look at past sessions: a list, a search, one session, and the person's own words."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from datetime import date, datetime, time
 from itertools import groupby, islice
@@ -84,6 +84,10 @@ def _warn_of(caller: Caller, unreadable: dict[str, str]) -> None:
         caller.notice("transcripts-unreadable", f"{more} could not be read either.")
 
 
+def _title_of(events: Iterable[SessionEvent]) -> str:
+    return title_of(event.masked() for event in events if event.role == "person")
+
+
 class _Request:
     def __init__(self, caller: Caller, sources: Sources, scope: Scope, agent: str | None, since: date | None) -> None:
         self._caller, self._sources, self._scope, self._agent = caller, sources, scope, agent
@@ -117,10 +121,10 @@ class _Request:
         return datetime.fromtimestamp(at, self._zone).astimezone(self._zone).isoformat(timespec="seconds")
 
     def _title(self, transcript: Transcript) -> str:
-        return title_of(masked(event.text) for event in self._sources.events(transcript) if event.role == "person")
+        return _title_of(self._sources.events(transcript))
 
     def _present(self, transcript: Transcript, title: str, excerpts: tuple[Excerpt, ...] = ()) -> PastSession:
-        project = self._scope.project_of(transcript.folder).name if transcript.folder else ""
+        project = self._scope.project_name(transcript)
         name, project, branch = (masked(text)[:100] for text in (transcript.id, project, transcript.branch))
         started, ended = self._time(transcript.started), self._time(transcript.ended)
         return PastSession(name, transcript.agent, project or None, branch or None, started, ended, title, excerpts)
@@ -198,11 +202,11 @@ class _Request:
         from mematrix.features.sessions.digest import Digest
 
         transcript = self._last() if given.lower() == "last" else self._named(given)
-        past = self._present(transcript, self._title(transcript))
+        events = settled(self._sources.events(transcript, with_tools=True))
+        past = self._present(transcript, _title_of(events))
         top = self._heading(past)
         if transcript.folder and os.path.normpath(transcript.folder) != self._caller.cwd:
             top += f"It ran in:\n{quoted(shortened(masked(transcript.folder), 200))}"
-        events = settled(self._sources.events(transcript, with_tools=True))
         digest = Digest(events, transcript.folder, budget - size(framed([top])) - 60, self._time)
         past = self._present(transcript, past.title, tuple(digest.excerpts))
         advice = "Raise --budget to see more of it." if digest.omitted else ""
@@ -210,7 +214,8 @@ class _Request:
 
     def _last(self) -> Transcript:
         for transcript in self.described():
-            if transcript.id not in self._asking and self._title(transcript):
+            roles = (event.role for event in self._sources.events(transcript))
+            if transcript.id not in self._asking and "person" in roles:
                 return transcript
         raise NotFoundError(self._nothing("There is no earlier session"), code="unknown-session")
 

@@ -2,12 +2,15 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from fnmatch import fnmatch
 from itertools import chain
 
 from mematrix.agents.registry import AGENTS, detect_source
 from mematrix.features.caller import Caller
 from mematrix.features.sessions.transcripts.model import Transcript
+from mematrix.model.place import ProjectLabel
+from mematrix.project import known
 from mematrix.project.finding import Project, find_project, plain_folder
 
 
@@ -18,6 +21,8 @@ class Scope:
         self.all_projects = all_projects
         self.here = caller.here
         self._home = caller.store.folder
+        self._history = sorted((os.path.getmtime(note), root, label) for root, label, note in known.noted(caller.store))
+        self._former: dict[str, list[tuple[float, ProjectLabel]]] = {}
         self._projects: dict[str, Project] = {}
         self._is_here: dict[str, bool] = {}
         self._allowed: dict[str, bool] = {}
@@ -65,7 +70,42 @@ class Scope:
         )
 
     def admits(self, transcript: Transcript) -> bool:
-        return (self.all_projects or self.is_here(transcript.folder)) and self.is_allowed(transcript.folder)
+        if label := self._former_owner(transcript):
+            is_here = self.here.owns(label)
+            is_excluded = any(one.owns(label) for one in self._excluded_projects)
+            if is_excluded or (is_here and not self.is_allowed(self.here.root)):
+                return False
+        else:
+            is_here = self.is_here(transcript.folder)
+        return (self.all_projects or is_here) and self.is_allowed(transcript.folder)
+
+    def project_name(self, transcript: Transcript) -> str:
+        if label := self._former_owner(transcript):
+            return self.here.name if self.here.owns(label) else label.name
+        return self.project_of(transcript.folder).name if transcript.folder else ""
+
+    def _former_owner(self, transcript: Transcript) -> ProjectLabel | None:
+        """The project that the session ran in, if that has since left the folder."""
+        if transcript.folder not in self._former:
+            self._former[transcript.folder] = self._departures(transcript.folder)
+        return next((label for left, label in self._former[transcript.folder] if transcript.started < left), None)
+
+    def _departures(self, folder: str) -> list[tuple[float, ProjectLabel]]:
+        """The projects that were in this folder before, oldest first, each with the time when the next one came."""
+        roots = [root for _, root, _ in self._history if os.path.join(folder, "").startswith(os.path.join(root, ""))]
+        present, root = self.project_of(folder), max(roots, key=len, default="")
+        if not root or (present.repository and len(present.root) > len(root)):
+            return []
+        seen = [(at, label) for at, other, label in self._history if other == root]
+        arrivals = [float("inf")]
+        if present.repository and present.root == root:
+            # Git writes `description` once, when it makes a repository. Moving an older one here changes the folder.
+            with suppress(OSError):
+                arrivals.append(os.path.getctime(root))
+                arrivals.append(os.path.getmtime(os.path.join(present.repository.common, "description")))
+        arrivals += (at for at, _ in seen)
+        former = [(at, label) for at, label in seen if not present.owns(label)]
+        return [(min(one for one in arrivals if one > at), label) for at, label in former]
 
 
 def _is_same(project: Project, other: Project) -> bool:

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from mematrix.features.sessions.transcripts.model import SessionEvent, Transcript
 from mematrix.features.sessions.transcripts.sources import Sources, settled
-from mematrix.features.sessions.transcripts.speech import masked, shortened, title_of
+from mematrix.features.sessions.transcripts.speech import shortened, title_of
 from mematrix.language.tokens import index_terms
 from mematrix.store.disk.folders import cache_folder
 from mematrix.store.index import database
@@ -167,14 +167,20 @@ class Cache:
         if not row or row[0] == transcript.stamp:
             return
         _, position, checksum, turns, title = row
-        if checksum is None or checksum != self._sources.checksum(transcript, position):
+        has_only_grown = checksum is not None and checksum == self._sources.checksum(transcript, position)
+        events = []
+        if has_only_grown:
+            sql = "SELECT text FROM turns WHERE n = ?"
+            before = "".join(text for (text,) in self._db.execute(sql, ((number << SHIFT) + turns - 1,)))
+            events = list(self._sources.events(transcript, start=position, said=before))
+        if not has_only_grown or any(event.role == "undo" for event in events):
             self._drop_turns(number)
-            position, turns, title = 0, 0, ""
-        events = settled(self._sources.events(transcript, start=position))
+            events, turns, title = list(self._sources.events(transcript)), 0, ""
+        events = settled(events)
         if turns and (keys := [event.key for event in events if event.key]):
             self._drop_turns(number, keys)
         rows = [
-            (n, event.at, event.role, _storable(event.key), shortened(masked(event.text), _TURN_BYTES))
+            (n, event.at, event.role, _storable(event.key), shortened(event.masked(), _TURN_BYTES))
             for n, event in enumerate(events, (number << SHIFT) + turns)
         ]
         self._db.executemany("INSERT INTO turns VALUES (?, ?, ?, ?, ?)", rows)

@@ -1,10 +1,17 @@
 """A past session and what happened in it, whichever agent wrote it down."""
 
+import glob
+import os
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal
 
+from mematrix.agents.registry import Agent
+from mematrix.features.sessions.transcripts.speech import masked
+
 Row = Mapping[str, Any]
-Role = Literal["person", "agent", "plan", "steps", "task", "task-status", "edit", "read", "command", "refusal"]
+Role = Literal[
+    "person", "agent", "plan", "steps", "task", "task-status", "edit", "read", "command", "refusal", "turn", "undo"
+]
 SPEECH = ("person", "agent")
 # What reading a row of an unexpected shape raises. Such a row is passed over.
 ODD_ROW = (LookupError, TypeError, AttributeError, ValueError, OverflowError, RecursionError)
@@ -20,13 +27,19 @@ class SessionEvent:
     """Something said or done. `at` is in seconds since 1970. A later event with the same `key` replaces it.
 
     `call` names the tool call that it comes from. The text of a "refusal" is the call that the person turned down.
+    A "turn" only names a place, and an "undo" takes back everything from the place that it names.
     """
 
     # Neither this nor Transcript is a dataclass, because defining one slows the start of every run.
-    __slots__ = ("at", "call", "key", "role", "text")
+    __slots__ = ("_masked", "at", "call", "follows", "key", "role", "text")
 
     def __init__(self, role: Role, text: str, key: str = "", at: float = 0) -> None:
         self.role, self.text, self.key, self.at, self.call = role, text, key, at, ""
+        self.follows = self._masked = ""  # `follows` is what was said just before
+
+    def masked(self) -> str:
+        self._masked = self._masked or masked(self.text, self.follows)
+        return self._masked
 
 
 class Transcript:
@@ -48,6 +61,12 @@ class Transcript:
 
 class Reader:
     """Reads one format. Every method may raise OSError or UnreadableError."""
+
+    templates = ""  # a glob, in the agent's folder, of the custom commands that it records as if they had been typed
+
+    def paths(self, agent: Agent, environ: Mapping[str, str]) -> list[str]:
+        folder = glob.escape(str(agent.data_folder(environ)))
+        return [path for pattern in agent.transcripts for path in glob.glob(os.path.join(folder, *pattern.split("/")))]
 
     def find(self, agent: str, path: str) -> list[Transcript]:
         """The sessions in a file."""

@@ -1,22 +1,24 @@
 """Every agent's transcripts on this machine. One that can't be read is noted and passed over."""
 
-import glob
-import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 
-from mematrix.agents.registry import AGENTS
+from mematrix.agents.registry import AGENTS, Agent
 from mematrix.features.sessions.transcripts.formats.claude_code import ClaudeCode
 from mematrix.features.sessions.transcripts.formats.codex import Codex
 from mematrix.features.sessions.transcripts.formats.copilot import Copilot
+from mematrix.features.sessions.transcripts.formats.cursor import Cursor
 from mematrix.features.sessions.transcripts.formats.gemini import Gemini
 from mematrix.features.sessions.transcripts.formats.opencode import OpenCode
 from mematrix.features.sessions.transcripts.model import SPEECH, Reader, SessionEvent, Transcript, UnreadableError
+from mematrix.features.sessions.transcripts.speech import without_template
 from mematrix.language.prompts import persons_words
 
 # By the `transcript_format` of an agent's description.
 _READERS: dict[str, type[Reader]] = {
     "claude-code": ClaudeCode,
     "codex": Codex,
+    "cursor": Cursor,
     "gemini": Gemini,
     "copilot": Copilot,
     "opencode": OpenCode,
@@ -28,16 +30,23 @@ class Sources:
         self.unreadable: dict[str, str] = {}  # each file's cause
         self.transcripts: list[Transcript] = []
         self._readers: list[Reader] = []
+        self._templates: dict[str, list[str]] = {}
         for agent in AGENTS.values():
             if agent.transcript_format:
                 self._readers.append(reader := _READERS[agent.transcript_format]())
-                folder = glob.escape(str(agent.data_folder(environ)))
-                for pattern in agent.transcripts:
-                    for path in glob.glob(os.path.join(folder, *pattern.split("/"))):
-                        try:
-                            self.transcripts += reader.find(agent.name, path)
-                        except (OSError, UnreadableError) as error:
-                            self._note(path, error)
+                self._find(agent, reader, environ)
+
+    def _find(self, agent: Agent, reader: Reader, environ: Mapping[str, str]) -> None:
+        for path in reader.paths(agent, environ):
+            try:
+                self.transcripts += reader.find(agent.name, path)
+            except (OSError, UnreadableError) as error:
+                self._note(path, error)
+        templates = self._templates[agent.name] = []
+        if reader.templates:
+            with suppress(OSError):
+                for file in agent.folder(environ).glob(reader.templates):
+                    templates.append(file.read_text("utf-8-sig", "replace"))
 
     def close(self) -> None:
         for reader in self._readers:
@@ -77,27 +86,45 @@ class Sources:
         except OSError:
             return None
 
-    def events(self, transcript: Transcript, *, start: int = 0, with_tools: bool = False) -> Iterator[SessionEvent]:
-        """Its events, dated and without injected text. They may still hold secrets."""
+    def events(
+        self, transcript: Transcript, *, start: int = 0, said: str = "", with_tools: bool = False
+    ) -> Iterator[SessionEvent]:
+        """Its events, dated and without injected text. They may still hold secrets. `said` precedes `start`."""
         transcript.position = start
         at, last = transcript.started, ("", "")
         try:
             for event in transcript.reader.events(transcript, with_tools=with_tools):
-                if not isinstance(event.text, str) or not (with_tools or event.role in (*SPEECH, "plan", "refusal")):
+                if event.role in ("turn", "undo", "refusal"):
+                    if event.role == "undo":
+                        last = ("", "")
+                    yield event
                     continue
-                event.text = persons_words(event.text) if event.role == "person" else event.text.strip()
+                if not isinstance(event.text, str) or not (with_tools or event.role in (*SPEECH, "plan")):
+                    continue
+                event.text = event.text.strip()
+                if event.role == "person":
+                    event.text = without_template(persons_words(event.text), self._templates[transcript.agent])
                 at = event.at = event.at or at
                 # Some formats write the same turn in two sorts of row.
                 if event.text and (event.role, event.text) != last:
                     last = (event.role, event.text)
+                    if event.role in SPEECH:
+                        event.follows, said = said, event.text
                     yield event
         except (OSError, UnreadableError) as error:
             self._note(transcript.path, error)
 
 
-def settled(events: Iterator[SessionEvent]) -> list[SessionEvent]:
-    """Without the events that later ones replace, and with a mark on what the person turned down."""
-    latest = {event.key or number: event for number, event in enumerate(events)}.values()
+def settled(events: Iterable[SessionEvent]) -> list[SessionEvent]:
+    """Without the events that later ones undo or replace, and with a mark on what the person turned down."""
+    live: list[SessionEvent] = []
+    for event in events:
+        if event.role == "undo":
+            places = (number for number, one in enumerate(live) if (one.role, one.text) == ("turn", event.text))
+            del live[next(places, len(live)) :]
+        else:
+            live.append(event)
+    latest = {event.key or number: event for number, event in enumerate(live) if event.role != "turn"}.values()
     refused = {event.text for event in latest if event.role == "refusal"}
     for event in latest:
         if event.call in refused:

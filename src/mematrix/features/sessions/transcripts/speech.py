@@ -28,6 +28,8 @@ _INDENTED_LINE = r"(?:\t|  )\s*+(?![-*•] |\d+[.)、])\S"
 _SHORT_PASTE = 200
 _SHORTEST_LOG = 3
 _TITLE_CHARACTERS = 100
+_LEAD_CHARACTERS = 200
+_SHORTEST_TEMPLATE = 40  # a person may well type the words of a shorter one
 
 
 def without_pastes(text: str) -> str:
@@ -88,9 +90,28 @@ def title_of(turns: Iterable[str]) -> str:
     return title if len(title) <= _TITLE_CHARACTERS else f"{title[: _TITLE_CHARACTERS - 1]}…"
 
 
-def masked(text: str) -> str:
-    """Without secrets, and without the half characters that JSON allows and UTF-8 doesn't."""
-    return mask_secrets(text.encode(errors="replace").decode())
+def masked(text: str, follows: str = "") -> str:
+    """Without secrets, and without the half characters that JSON allows and UTF-8 doesn't.
+
+    It is judged with the end of the turn that it `follows`, since a bare password may answer a question.
+    """
+    lead = follows[-_LEAD_CHARACTERS:].rpartition("\n")[2]
+    text = text.encode(errors="replace").decode()
+    if lead and len(text) < _LEAD_CHARACTERS and (both := mask_secrets(f"{lead}\n{text}")).startswith(f"{lead}\n"):
+        text = both[len(lead) + 1 :]
+    return mask_secrets(text)
+
+
+def without_template(text: str, templates: Iterable[str]) -> str:
+    """Only the arguments, if the text is one of these custom commands filled in."""
+    for template in templates:
+        body = re.sub(r"(?s)\A---\n.*?\n---\n", "", template)
+        fixed = [piece.strip() for piece in re.split(r"\$(?:\d|[A-Z][A-Z\d_]*)", body)]
+        if len("".join(fixed)) < _SHORTEST_TEMPLATE or not text.startswith(fixed[0]):
+            continue
+        if found := re.fullmatch("".join(f"(?>(.*?){re.escape(piece)})" for piece in fixed) + "(.*)", text, re.DOTALL):
+            return " ".join(dict.fromkeys(filter(None, map(str.strip, found.groups()))))
+    return text
 
 
 def shortened(text: str, size: int) -> str:

@@ -5,17 +5,22 @@ Rows that edit the log (`$set`, `$patch`) are passed over: they can remove a pro
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
-from mematrix.features.sessions.transcripts.formats.jsonlines import UNKNOWN_FORMAT, JsonLines, seconds, text_of
-from mematrix.features.sessions.transcripts.formats.tools import tool_events
+from mematrix.agents.registry import Agent
+from mematrix.features.sessions.transcripts.formats.jsonlines import UNKNOWN_FORMAT, JsonLines, dated, seconds, text_of
+from mematrix.features.sessions.transcripts.formats.tools import answer, tool_events
 from mematrix.features.sessions.transcripts.model import ODD_ROW, Row, SessionEvent, Transcript, UnreadableError
 from mematrix.model.limits import FILE_BYTES
 
 
 class Gemini(JsonLines):
     noise = rb'"(?:\$set"|\$patch"|content": ?\[\{"functionResponse")'
+
+    def paths(self, agent: Agent, environ: Mapping[str, str]) -> list[str]:
+        sandboxed = {"GEMINI_CLI_HOME": os.path.expanduser("~/.cache")}  # where it writes from macOS's sandbox
+        return list({*super().paths(agent, environ), *super().paths(agent, {**environ, **sandboxed})})
 
     def describe(self, row: Row, transcript: Transcript) -> bool:
         if "sessionId" not in row:
@@ -27,7 +32,10 @@ class Gemini(JsonLines):
         return True
 
     def events_in(self, row: Row) -> Iterator[SessionEvent]:
-        key = str(row.get("id", ""))
+        if "$rewindTo" in row:
+            yield SessionEvent("undo", row["$rewindTo"])
+            return
+        yield SessionEvent("turn", key := str(row.get("id", "")))
         if row["type"] == "user":
             # Where the two differ, `content` is an expanded command, or has the text of @files added.
             text = text_of(row.get("displayContent") or row["content"])
@@ -36,6 +44,13 @@ class Gemini(JsonLines):
             yield SessionEvent("agent", text_of(row.get("content") or ""), key)
             for call in row.get("toolCalls") or ():
                 yield from tool_events(call["name"], call["args"])
+                if call["name"] == "ask_user":
+                    with suppress(*ODD_ROW):  # it has no answer yet
+                        replies = json.loads(call["result"][0]["functionResponse"]["response"]["output"])["answers"]
+                        for number, reply in replies.items():
+                            event = answer(call["args"]["questions"][int(number)]["question"], reply)
+                            event.key = f"{call['id']} {number}"
+                            yield event
 
     # Older versions wrote one JSON document, with the same rows under "messages".
 
@@ -55,7 +70,7 @@ class Gemini(JsonLines):
     def events(self, transcript: Transcript, *, with_tools: bool) -> Iterator[SessionEvent]:
         if not _is_document(transcript):
             return super().events(transcript, with_tools=with_tools)
-        return (event for row in _document(transcript)["messages"] for event in self.dated_events(row))
+        return dated(_document(transcript)["messages"], self.events_in)
 
     def checksum(self, transcript: Transcript, position: int) -> int | None:
         return None if _is_document(transcript) else super().checksum(transcript, position)

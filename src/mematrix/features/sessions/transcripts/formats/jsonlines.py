@@ -3,11 +3,13 @@
 import json
 import os
 import re
+import sys
 import zlib
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from datetime import datetime
-from typing import Any, BinaryIO
+from io import BufferedIOBase, BufferedReader, FileIO
+from typing import Any
 
 from mematrix.features.sessions.transcripts.model import (
     ODD_ROW,
@@ -43,7 +45,7 @@ def seconds(timestamp: object) -> float:
         return 0
 
 
-def _row(line: bytes) -> Row:
+def parsed(line: bytes) -> Row:
     """Empty if the line is torn, or is no row."""
     try:
         row = json.loads(line)
@@ -52,7 +54,24 @@ def _row(line: bytes) -> Row:
     return row if isinstance(row, dict) else {}
 
 
-def _lines(file: BinaryIO) -> Iterator[bytes]:
+@contextmanager
+def opened(path: str) -> Iterator[BufferedIOBase]:
+    if not path.endswith(".zst"):
+        with BufferedReader(FileIO(path), _BUFFER) as file:
+            yield file
+        return
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+    try:
+        with zstd.ZstdFile(path) as unpacked:
+            yield unpacked
+    except (zstd.ZstdError, EOFError):
+        raise UnreadableError("it is damaged") from None
+
+
+def _lines(file: BufferedIOBase) -> Iterator[bytes]:
     """The lines, of which an overlong one is given as blank."""
     while line := file.readline(ROW_BYTES):
         if len(line) < ROW_BYTES:
@@ -61,6 +80,22 @@ def _lines(file: BinaryIO) -> Iterator[bytes]:
         while line and not line.endswith(b"\n"):
             line = file.readline(_BUFFER)
         yield line[-1:]
+
+
+def rows_in(lines: Iterable[bytes], noise: bytes) -> Iterator[Row]:
+    is_noise = re.compile(noise).search
+    return (parsed(line) for line in lines if not is_noise(line, 0, _LINE_START))
+
+
+def dated(rows: Iterable[Row], events_in: Callable[[Row], Iterator[SessionEvent]]) -> Iterator[SessionEvent]:
+    for row in rows:
+        try:
+            events = list(events_in(row))
+        except ODD_ROW:
+            continue
+        for event in events:
+            event.at = seconds(row.get("timestamp"))
+            yield event
 
 
 class JsonLines(Reader):
@@ -93,9 +128,9 @@ class JsonLines(Reader):
 
     def read_start(self, transcript: Transcript) -> None:
         is_known = has_rows = False
-        with open(transcript.path, "rb") as file:
+        with opened(transcript.path) as file:
             for _, line in zip(range(_FIRST_ROWS), _lines(file), strict=False):
-                row = _row(line)
+                row = parsed(line)
                 is_torn = not row and line.startswith(b"{") and b"\n" not in line and b"\r" not in line
                 has_rows = has_rows or not (is_torn or line.isspace())
                 with suppress(*ODD_ROW):
@@ -112,32 +147,25 @@ class JsonLines(Reader):
             for window in (1 << 13, 1 << 17, 1 << 21):
                 file.seek(max(transcript.size - window, 0))
                 for line in reversed(file.read(window).split(b"\n")):
-                    if b'"timestamp"' in line and (at := seconds((row := _row(line)).get("timestamp"))):
+                    if b'"timestamp"' in line and (at := seconds((row := parsed(line)).get("timestamp"))):
                         transcript.ended = at
                         self.describe_end(row, transcript)
                         return
             transcript.ended = os.fstat(file.fileno()).st_mtime
 
-    def events(self, transcript: Transcript, *, with_tools: bool) -> Iterator[SessionEvent]:
-        is_noise = re.compile(self.noise).search
-        with open(transcript.path, "rb", buffering=_BUFFER) as file:
+    def lines(self, transcript: Transcript) -> Iterator[bytes]:
+        """From its `position` on."""
+        with opened(transcript.path) as file:
             file.seek(transcript.position)
             for line in _lines(file):
-                if not line.endswith(b"\n") and not _row(line):
+                if not line.endswith(b"\n") and not parsed(line):
                     transcript.position = file.tell() - len(line)  # the agent may be writing the rest right now
                     return
-                if not is_noise(line, 0, _LINE_START):
-                    yield from self.dated_events(_row(line))
+                yield line
             transcript.position = file.tell()
 
-    def dated_events(self, row: Row) -> list[SessionEvent]:
-        try:
-            events = list(self.events_in(row))
-        except ODD_ROW:
-            return []
-        for event in events:
-            event.at = seconds(row.get("timestamp"))
-        return events
+    def events(self, transcript: Transcript, *, with_tools: bool) -> Iterator[SessionEvent]:
+        return dated(rows_in(self.lines(transcript), self.noise), self.events_in)
 
     def checksum(self, transcript: Transcript, position: int) -> int | None:
         with open(transcript.path, "rb") as file:

@@ -4,12 +4,13 @@ import json
 import os
 import re
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from mematrix.agents.registry import Agent
 from mematrix.features.sessions.transcripts.formats.jsonlines import UNKNOWN_FORMAT
-from mematrix.features.sessions.transcripts.formats.tools import tool_events
+from mematrix.features.sessions.transcripts.formats.tools import answer, tool_events
 from mematrix.features.sessions.transcripts.model import (
     ODD_ROW,
     ROW_BYTES,
@@ -40,6 +41,8 @@ _TYPICAL_BYTES = 1 << 19  # of a session, for the progress bar
 
 
 class OpenCode(Reader):
+    templates = "command*/**/*.md"
+
     def __init__(self) -> None:
         self._connections: dict[str, sqlite3.Connection] = {}
         self._tables: dict[str, str] = {}  # by a transcript's key
@@ -59,6 +62,13 @@ class OpenCode(Reader):
     def close(self) -> None:
         while self._connections:
             self._connections.popitem()[1].close()
+
+    def paths(self, agent: Agent, environ: Mapping[str, str]) -> list[str]:
+        paths = super().paths(agent, environ)
+        chosen = str(agent.data_folder(environ) / environ.get("OPENCODE_DB", ""))
+        if chosen not in paths and os.path.isfile(chosen):
+            paths.append(chosen)
+        return paths
 
     def find(self, agent: str, path: str) -> list[Transcript]:
         if not os.path.getsize(path):
@@ -88,7 +98,7 @@ class OpenCode(Reader):
             for role, created, data in database.execute(sql, (transcript.id, ROW_BYTES)):
                 events = []
                 with suppress(*ODD_ROW):
-                    if with_tools or not data.startswith(b'{"type":"tool"'):
+                    if with_tools or not data.startswith(b'{"type":"tool"') or b'"question"' in data[:200]:
                         events = list(_events_in(role, json.loads(data)))
                 for event in events:
                     event.at = _seconds(created)
@@ -121,6 +131,9 @@ def _events_in(role: str, row: Row) -> Iterator[SessionEvent]:
                 yield SessionEvent("agent", part["text"])
             elif part["type"] == "tool" and isinstance(arguments := part["state"].get("input"), dict):
                 yield from tool_events(part.get("tool") or part["name"], arguments)
+                if part.get("tool") == "question":
+                    questions = (asked["question"] for asked in arguments["questions"])
+                    yield from map(answer, questions, part["state"]["metadata"]["answers"])
 
 
 def _typed(text: str) -> str:

@@ -8,7 +8,9 @@ from typing import Any
 from mematrix.features.sessions.transcripts.model import SessionEvent
 
 _READS = frozenset(("read", "read_file", "view"))
-_EDITS = frozenset(("edit", "multiedit", "notebookedit", "write", "write_file", "replace", "create"))
+_EDITS = frozenset(
+    ("edit", "multiedit", "notebookedit", "write", "write_file", "replace", "strreplace", "create", "delete")
+)
 _PATCHES = frozenset(("apply_patch", "patch"))
 _SHELLS = frozenset(("bash", "powershell", "shell", "shell_command", "exec_command", "run_shell_command"))
 _PLANS = frozenset(("exitplanmode", "exit_plan_mode"))
@@ -46,6 +48,24 @@ def tool_events(name: str, arguments: Any) -> Iterator[SessionEvent]:
         yield SessionEvent("task", arguments["subject"])
     elif name == "taskupdate" and "status" in arguments:
         yield SessionEvent("task-status", f"{arguments['taskId']} {arguments['status']}")
+
+
+def tool_uses(content: Any) -> Iterator[SessionEvent]:
+    """Of a message's `tool_use` parts."""
+    for part in content:
+        if isinstance(part, dict) and part["type"] == "tool_use":
+            for event in tool_events(part["name"], part["input"]):
+                event.call = part.get("id", "")
+                yield event
+
+
+def answer(question: str, reply: str | list[str]) -> SessionEvent:
+    """What the person chose or typed when a tool asked them. It means little without the question."""
+    if isinstance(reply, list):
+        reply = ", ".join(reply)
+    if not reply:
+        return SessionEvent("person", "")
+    return SessionEvent("person", f"[asked] {' '.join(question.split())}\n{reply}")
 
 
 def task_list(events: list[SessionEvent]) -> list[SessionEvent]:
