@@ -17,12 +17,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mematrix import Mematrix
-from mematrix.agents.registry import AGENTS, detect_source
+from mematrix.agents.registry import AGENTS, SYNC_FILES, PluginAgent, detect_source
 from mematrix.features.install import installer
 from mematrix.features.install.jsonc import JsonText
 from mematrix.features.install.launch import Launch, own_command
+from mematrix.features.install.settings_parts import hook_entries
 
-SKILLS = sorted(path.parent.name for path in Path(__file__).parents[2].glob("skills/*/SKILL.md"))
+ROOT = Path(__file__).parents[2]
+SKILLS = sorted(path.parent.name for path in ROOT.glob("skills/*/SKILL.md"))
+CODEX_HOOKS = ".codex/hooks.json"
 USERS_FILES = {
     ".claude.json": '{\n  "numStartups": 3,\n  "mcpServers": {\n  },\n  "name": "林"\n}',
     ".claude/settings.json": '{"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "date"}]}]}}\n',
@@ -281,6 +284,10 @@ def test_the_wiring_check_sees_a_command_that_is_gone_and_install_mends_it(home,
         assert wiring(agent).problem == "The hook has not been approved."
         with (home / ".codex/config.toml").open("a") as config:
             config.write(f"\n[hooks.state.'{home / '.codex/hooks.json'}:session_start:0:0']\ntrusted_hash = 'x'\n")
+        assert wiring(agent).problem == "Some hooks have not been approved."
+        with (home / ".codex/config.toml").open("a") as config:
+            for event in ("user_prompt_submit", "post_tool_use", "subagent_start", "post_compact", "pre_tool_use"):
+                config.write(f"[hooks.state.{json.dumps(f'{home / CODEX_HOOKS}:{event}:0:0')}]\n")
     assert wiring(agent).state == "fine"
     assert "uses the store" in wiring(agent, Launch(own_command(), "/elsewhere")).problem
 
@@ -346,6 +353,10 @@ def test_the_inner_agent_signs_when_one_starts_another():
     assert detect_source({"CLAUDE_PROJECT_DIR": "/shop", "CODEX_HOME": "/codex"}) is None
 
 
+def test_the_files_that_sync_writes_are_the_agents_own():
+    assert set(SYNC_FILES) == {agent.sync_file for agent in AGENTS.values()} - {""}
+
+
 def test_one_context_file_can_hide_another():
     both = {"AGENTS.md", "CLAUDE.md"}
     assert AGENTS["claude-code"].reads(both) == ("CLAUDE.md",)
@@ -358,13 +369,71 @@ def test_a_rerun_upgrades_wiring_that_has_only_the_start_hook(home):
     path = home / ".claude/settings.json"
     current = settings(path)
     path.write_text(json.dumps({"hooks": {"SessionStart": current["hooks"]["SessionStart"]}}))
-    assert "another version" in wiring("claude-code").problem
+    assert wiring("claude-code").state == "behind"
+    assert "adds the new hooks" in wiring("claude-code").remedy
 
     (change,) = Mematrix().install().agents[0].changes
 
     assert (change.action, change.part) == ("updated", "hook")
     assert settings(path) == current
-    assert list(current["hooks"]) == ["SessionStart", "UserPromptSubmit", "PostToolUse", "SubagentStart"]
+    assert {"PreToolUse", "PostToolUseFailure"} < set(current["hooks"])
+
+
+def test_a_rerun_passes_codexs_server_the_variables_that_are_new(home):
+    command = json.dumps(own_command()[0])
+    entry = f'[mcp_servers.mematrix]\ncommand = {command}\nargs = ["mcp"]\nenv_vars = ["MINE", "MEMATRIX_HOME"]\n'
+    write(home, {".codex/config.toml": entry})
+    Mematrix().install()
+
+    names = tomllib.loads((home / ".codex/config.toml").read_text())["mcp_servers"]["mematrix"]["env_vars"]
+    manifest = settings(ROOT / ".codex-plugin/plugin.json")["mcpServers"]["mematrix"]["env_vars"]
+    assert names == ["MINE", *manifest]
+    assert {"XDG_DATA_HOME", "XDG_STATE_HOME"} < set(names)
+
+
+def test_cursors_hooks_are_written_so_that_it_loads_them(home):
+    write(home, {".cursor/hooks.json": '{"hooks": {"stop": [{"command": "date"}]}}'})
+    Mematrix().install()
+    loaded = settings(home / ".cursor/hooks.json")
+    assert loaded.pop("version") == 1
+
+    write(home, {".cursor/hooks.json": json.dumps(loaded)})
+    assert wiring("cursor").state == "behind"
+    write(home, {".cursor/hooks.json": '{"version": 1, "hooks": {},}'})
+    assert "not valid JSON" in wiring("cursor").problem
+
+
+@pytest.mark.skipif(os.name == "nt", reason="The lines are for sh.")
+@pytest.mark.parametrize("name", [name for name, agent in AGENTS.items() if not isinstance(agent, PluginAgent)])
+def test_a_missing_or_broken_program_stops_no_command(tmp_path, name):
+    write(tmp_path, {"broken/mematrix": "#!/bin/sh\nexit 2\n"})
+    (tmp_path / "broken/mematrix").chmod(0o755)
+    event = AGENTS[name].hook_events["command"].partition(":")[0]
+    for folder in ("broken", "missing"):
+        entry = hook_entries(AGENTS[name], Launch((str(tmp_path / folder / "mematrix"),)))[event]
+        (handler,) = entry.get("hooks", [entry])
+        done = subprocess.run(handler.get("bash") or handler["command"], shell=True, capture_output=True)
+        assert (done.returncode, done.stdout) == (0, b"")
+
+
+@pytest.mark.parametrize(("name", "file"), [("claude-code", "claude"), ("gemini", "hooks"), ("cursor", "cursor")])
+def test_the_plugins_have_the_hooks_that_install_writes(name, file):
+    wired = json.dumps(hook_entries(AGENTS[name], Launch(("mematrix",))))
+    if name != "cursor":
+        wired = wired.replace(f"hook {name}", "hook auto")
+    shipped = settings(ROOT / f"hooks/{file}.json")["hooks"]
+    assert all(shipped[event] == [entry] for event, entry in json.loads(wired).items())
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Links need a privilege there.")
+def test_the_link_on_path_is_written_and_not_its_target(tmp_path):
+    (target,), link = own_command(), tmp_path / "bin/mematrix"
+    write(tmp_path, {"bin/mematrix": "#!/bin/sh\n"})
+    link.chmod(0o755)
+    assert own_command() == (target,), "another Mematrix on PATH is not this one"
+    link.unlink()
+    link.symlink_to(target)
+    assert own_command() == (str(link),)
 
 
 def test_codex_is_asked_to_approve_the_hooks_that_are_new(home):
@@ -383,6 +452,7 @@ def test_kimis_hooks_follow_a_moved_store_in_any_layout(home, tmp_path, text):
     assert [(hook["event"], "moved" in hook["command"]) for hook in ours] == [
         ("UserPromptSubmit", True),
         ("PostCompact", True),
+        ("PreToolUse", True),
     ]
     Mematrix().uninstall()
     assert tomllib.loads(config.read_text()) == tomllib.loads(text)
@@ -445,5 +515,7 @@ def test_on_windows_a_quoted_path_is_called_with_an_ampersand_in_powershell(home
     monkeypatch.setattr(sys, "executable", "C:/My Tools/mematrix.exe")
     Mematrix().install(["codex", "claude-code"])
 
-    for name, start in ((".codex/hooks.json", '& "C:/My Tools'), (".claude/settings.json", '"C:/My Tools')):
-        assert settings(home / name)["hooks"]["PostToolUse"][0]["hooks"][0]["command"].startswith(start)
+    for name, shell in ((CODEX_HOOKS, None), (".claude/settings.json", "powershell")):
+        (handler,) = settings(home / name)["hooks"]["PostToolUse"][0]["hooks"]
+        assert handler["command"].startswith('& "C:/My Tools')
+        assert handler.get("shell") == shell

@@ -1,4 +1,5 @@
 from collections.abc import Mapping
+from typing import Any
 
 from mematrix.agents.registry import Agent
 
@@ -33,8 +34,16 @@ class ClaudeCode(Agent):
     keeps_briefing = True
     server_files = ("~/.claude.json",)
     server_extras = {"type": "stdio"}
+    powershell = True
     plugin_lists = ("settings.json",)
     plugin_folders = ("skills/mematrix/.claude-plugin",)
 
     def may_skip_context(self, root: str | None, environ: Mapping[str, str]) -> bool:
         return bool(environ.get("CLAUDE_CODE_DISABLE_CLAUDE_MDS"))
+
+    def hook_entry(self, event: str, matcher: str, line: str) -> dict[str, Any]:
+        entry = super().hook_entry(event, matcher, line)
+        # On Windows it uses Git Bash if there is one and else PowerShell, and no quoted path suits both.
+        if line.startswith("& "):
+            entry["hooks"][0]["shell"] = "powershell"
+        return entry

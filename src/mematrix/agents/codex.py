@@ -32,6 +32,11 @@ class Codex(Agent):
     }
     keeps_briefing = True
     hook_signs = ("PLUGIN_ROOT !COPILOT_PLUGIN_ROOT !workspace_roots",)
+    server_keys = ("mcp_servers",)
+    # It strips a server's environment down to the basics, and passes on only the variables that are named.
+    server_extras = {
+        "env_vars": ["MEMATRIX_HOME", "MEMATRIX_SOURCE", "XDG_CACHE_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"]
+    }
     hook_file = "hooks.json"
     powershell = True
     advice = "If Codex asks you to review the changed hooks, approve them under /hooks."
@@ -42,16 +47,26 @@ class Codex(Agent):
         return self.user_context
 
     def runs_hook(self, moment: str, environ: Mapping[str, str]) -> bool:
-        """It runs only the hooks that the user has approved."""
+        approvals = self._approvals(environ)
+        return ":session_start:" not in approvals or f":{_in_approvals(self.hook_events[moment])}:" in approvals
+
+    def skips_hook(self, event: str, place: str, environ: Mapping[str, str]) -> bool:
+        """Approving a hook is the user's decision, so we only look at whether they have made it."""
+        name, path = _in_approvals(event), self.folder(environ) / self.hook_file
+        # Double quotes in TOML double the backslashes of a Windows path.
+        approvals = self._approvals(environ).replace("\\\\", "\\")
+        if not place:
+            return not any("mematrix@" in line and f":{name}:" in line for line in approvals.splitlines())
+        return not any(f"{file}:{name}:{place}" in approvals for file in (path, path.resolve()))
+
+    def _approvals(self, environ: Mapping[str, str]) -> str:
         try:
-            approvals = (self.folder(environ) / "config.toml").read_text(encoding="utf-8", errors="replace")
+            return (self.folder(environ) / "config.toml").read_text(encoding="utf-8", errors="replace")
         except OSError:
-            approvals = ""
-        event = self.hook_events[moment]
-        return ":session_start:" not in approvals or f":{approval_name(event)}:" in approvals
+            return ""
 
 
-def approval_name(event: str) -> str:
+def _in_approvals(event: str) -> str:
     """How Codex spells an event in its list of approved hooks: PostToolUse is post_tool_use."""
     name = event.partition(":")[0]
     return "".join(f"_{letter.lower()}" if letter.isupper() else letter for letter in name).lstrip("_")

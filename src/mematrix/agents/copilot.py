@@ -1,6 +1,7 @@
 import os
+from typing import Any
 
-from mematrix.agents.registry import Agent, as_json
+from mematrix.agents.registry import Agent, as_json, with_matcher
 
 
 class Copilot(Agent):
@@ -31,8 +32,15 @@ class Copilot(Agent):
     server_files = ("mcp-config.json",)
     server_extras = {"type": "local", "tools": ["*"]}
     hook_file = "hooks/mematrix.json"
+    file_extras = {"mematrix.json": {"version": 1}}
     powershell = trailing_commas = True
     plugin_lists = ("settings.json", "config.json")
+
+    def hook_entry(self, event: str, matcher: str, line: str) -> dict[str, Any]:
+        shell = "powershell" if os.name == "nt" else "bash"
+        # Its events don't say which they are.
+        named = line.replace(" hook copilot", f" hook copilot --event {event}", 1)
+        return with_matcher(matcher, type="command", **{shell: named})
 
     def shape(self, event_name: str, text: str) -> str:
         if self._is_in_editor(event_name):

@@ -1,5 +1,6 @@
 import os
 from collections.abc import Mapping
+from typing import Any
 
 from mematrix.agents.registry import Agent, as_json
 
@@ -27,7 +28,8 @@ class Cursor(Agent):
     unproven_file_hook = True
     hook_signs = ("workspace_roots",)
     hook_file = "hooks.json"
-    powershell = True
+    file_extras = {"hooks.json": {"version": 1}}
+    powershell = trailing_commas = True
     plugin_folders = ("plugins/local/mematrix", "plugins/cache/*/mematrix")
 
     def open_folder(self, environ: Mapping[str, str]) -> str:
@@ -35,6 +37,9 @@ class Cursor(Agent):
 
     def may_skip_context(self, root: str | None, environ: Mapping[str, str]) -> bool:
         return root is not None and os.path.exists(os.path.join(root, ".cursorignore"))
+
+    def hook_entry(self, event: str, matcher: str, line: str) -> dict[str, Any]:
+        return {"command": line}
 
     def shape(self, event_name: str, text: str) -> str:
         return as_json(additional_context=text)

@@ -1,6 +1,7 @@
 import os
 
 from mematrix.agents.registry import PluginAgent
+from mematrix.version import __version__
 
 
 class Hermes(PluginAgent):
@@ -13,7 +14,13 @@ class Hermes(PluginAgent):
     shell_variables = ("HERMES_SESSION_ID",)
     client_prefix = "hermes"
     briefs_at_prompt = True
+    unproven_file_hook = True  # Of the plugins that add to a tool's result, only the first is heard.
     server_files = ("config.yaml",)
-    server_key = "mcp_servers"
+    server_keys = ("mcp_servers",)
     server_extras = {"env": {"MEMATRIX_SOURCE": "hermes"}}  # It doesn't tell a server its name.
     hook_file = "plugins/mematrix/__init__.py"
+    sources = ("hooks/hermes.py",)
+    manifests = {
+        "plugin.yaml": f"name: mematrix\nversion: {__version__}\ndescription: Gives Hermes your Mematrix memory.\n"
+    }
+    enabled_list = ("plugins", "enabled")

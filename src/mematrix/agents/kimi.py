@@ -1,4 +1,6 @@
-from mematrix.agents.registry import Agent
+from typing import Any
+
+from mematrix.agents.registry import Agent, with_matcher
 
 
 class Kimi(Agent):
@@ -13,6 +15,9 @@ class Kimi(Agent):
     hook_events = {"prompt": "UserPromptSubmit", "compact": "PostCompact", "command": "PreToolUse:Bash"}
     briefs_at_prompt = True
     hook_file = "config.toml"
+
+    def hook_entry(self, event: str, matcher: str, line: str) -> dict[str, Any]:
+        return {"event": event, **with_matcher(matcher, command=line)}
 
     def shape(self, event_name: str, text: str) -> str:
         return text

@@ -1,5 +1,6 @@
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from mematrix.agents.registry import PluginAgent, find_folder
 
@@ -19,10 +20,16 @@ class OpenCode(PluginAgent):
     unsure_context = ("CLAUDE.md",)
     falls_back_on = "claude-code"
     server_files = ("opencode.json", "opencode.jsonc")
-    server_key = "mcp"
+    server_keys = ("mcp",)
     server_extras = {"type": "local"}
+    # It adds this key to any config that lacks it.
+    file_extras = {name: {"$schema": "https://opencode.ai/config.json"} for name in server_files}
     hook_file = "plugins/mematrix.js"
+    sources = (".opencode/plugins/mematrix.js",)
     trailing_commas = True
 
     def data_folder(self, environ: Mapping[str, str]) -> Path:
         return find_folder(".local/share/opencode", (("XDG_DATA_HOME", "opencode"),), environ)
+
+    def server_entry(self, words: list[str]) -> tuple[dict[str, Any], str]:
+        return {"command": words}, "environment"

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator, Mapping
 from functools import cache
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 # What users type, which also signs an agent's memories, and the agent's class.
 _CLASSES = {
@@ -76,7 +77,7 @@ class Agent:
     briefs_at_prompt = False
     # A resumed session still holds the briefing that it was given.
     keeps_briefing = False
-    # We have not seen the text of its file hook reach a model, so its briefing keeps the memories for certain paths.
+    # The text of its file hook may not reach the model, so its briefing keeps the memories for certain paths.
     unproven_file_hook = False
     # How `hook auto` recognises it. One sign is enough. A sign lists names that must be among the environment's
     # variables or the event's fields, or after "!" must not be.
@@ -85,17 +86,19 @@ class Agent:
     # The rest is for `install`, and its paths are relative to the agent's folder.
     # The files that may list MCP servers. "~/" is the home folder, or the agent's folder if a variable has moved it.
     server_files: tuple[str, ...] = ("mcp.json",)
-    server_key = "mcpServers"
-    server_extras: Mapping[str, object] = {}
-    # Its ending tells how the hooks are written: as JSON, as TOML, or as a plugin of ours.
+    server_keys: tuple[str, ...] = ("mcpServers",)
+    # The further keys that it wants in the server's entry, and at the top of a settings file.
+    server_extras: Mapping[str, Any] = {}
+    file_extras: Mapping[str, Mapping[str, object]] = {}
     hook_file = "settings.json"
     # On Windows it runs hooks in PowerShell.
     powershell = False
+    # It takes a comma before a closing bracket, in its settings other than hooks.
     trailing_commas = False
     # How to tell that the Mematrix plugin is installed: the settings files that list it, and globs of its folder.
     plugin_lists: tuple[str, ...] = ()
     plugin_folders: tuple[str, ...] = ()
-    # What to tell the user after a change.
+    # What to tell the user after a change to its server or hooks.
     advice = ""
 
     def __init__(self, name: str) -> None:
@@ -140,6 +143,22 @@ class Agent:
     def runs_hook(self, moment: str, environ: Mapping[str, str]) -> bool:
         return moment in self.hook_events
 
+    def hook_place(self, folder: Path) -> tuple[Path, tuple[str, ...]]:
+        """The file for our hooks, and the keys that lead to its events."""
+        return folder / self.hook_file, ("hooks",)
+
+    def hook_entry(self, event: str, matcher: str, line: str) -> dict[str, Any]:
+        """What to list under an event. It has no timeout, which each agent reads in its own unit."""
+        return with_matcher(matcher, hooks=[{"type": "command", "command": line}])
+
+    def server_entry(self, words: list[str]) -> tuple[dict[str, Any], str]:
+        """The keys that start the MCP server with these words, and the key for its variables."""
+        return {"command": words[0], "args": words[1:]}, "env"
+
+    def skips_hook(self, event: str, place: str, environ: Mapping[str, str]) -> bool:
+        """Whether a hook waits for the user's approval. `place` is its group and handler, or empty in the plugin."""
+        return False
+
     def shape(self, event_name: str, text: str) -> str:
         """The hook's output that gives the model this text. Codex fails an output with a key that it doesn't know."""
         return as_json(hookSpecificOutput={"hookEventName": event_name, "additionalContext": text})
@@ -153,6 +172,11 @@ class Agent:
 class PluginAgent(Agent):
     """An agent whose hooks are code. A plugin of ours sends Claude Code's events, and takes plain text back."""
 
+    # The files of the repository that, joined, make the plugin. `install` writes it to `hook_file`.
+    sources: tuple[str, ...]
+    # The files that must lie beside it, and the keys of the list in its settings that must name it.
+    manifests: Mapping[str, str] = {}
+    enabled_list: tuple[str, ...] = ()
     hook_events: Mapping[str, str] = {
         "start": "SessionStart",
         "prompt": "UserPromptSubmit",
@@ -187,6 +211,10 @@ def _load(name: str, class_name: str) -> Agent:
 
 def as_json(**fields: object) -> str:
     return json.dumps(fields, ensure_ascii=False)
+
+
+def with_matcher(matcher: str, **entry: object) -> dict[str, Any]:
+    return {"matcher": matcher, **entry} if matcher else entry
 
 
 def find_folder(default: str, variables: tuple[tuple[str, str], ...], environ: Mapping[str, str]) -> Path:

@@ -39,7 +39,7 @@ class AgentReport:
 
 @dataclass(frozen=True, slots=True)
 class Wiring:
-    """How an agent stands. `state` is fine, not wired or broken; the last two come with a problem and a remedy."""
+    """How an agent stands. `state` is fine, or with a problem and a remedy, not wired, behind or broken."""
 
     agent: str
     state: str
@@ -120,6 +120,12 @@ def check(agent: Agent, launch: Launch, environ: Mapping[str, str]) -> Wiring:
     if agent.hook_events.get("start") in plan.unapproved:
         hook_file = str(plan.plugin or plan.parts[-1].path)
         return Wiring(agent.name, "broken", hook_file, "The hook has not been approved.", _approval(agent))
+    if behind := next((part for part, state in reversed(found) if state and state.outdated), None):
+        problem = "Its skills or hooks came from another version of Mematrix, or some are missing."
+        remedy = f"Run `mematrix install {agent.name}`, which adds the new hooks and updates the rest."
+        return Wiring(agent.name, "behind", str(behind.path), problem, remedy)
+    if plan.unapproved:
+        return Wiring(agent.name, "behind", path, "Some hooks have not been approved.", _approval(agent))
     return Wiring(agent.name, "fine", path)
 
 
@@ -132,8 +138,6 @@ def _problem(
         return None
     if found is None:
         return _MISSING[part.what]
-    if found.outdated:
-        return f"The {part.what} came from another version of Mematrix, or a part is missing."
     if found.launch and not _exists(found.launch.command[0], environ) and found.ours:
         return f"The {part.what} runs {found.launch.command[0]}, which no longer exists."
     if found.launch and found.ours and found.launch.home != launch.home:

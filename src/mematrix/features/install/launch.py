@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,16 +10,23 @@ from pathlib import Path
 
 # Agents start us inside projects. Without -P, Python would import a project's own `json.py` or `mematrix/`.
 _AS_MODULE = ("-P", "-m", "mematrix")
+# Agents take some exit codes for a denial, and Copilot takes any but 0, even that of a program that is missing.
+# It means the same to sh and PowerShell, and cmd passes it on as words that the hook ignores.
+NEVER_FAIL = " ; exit 0"
 
 
 def own_command() -> tuple[str, ...]:
     """The words that run this very Mematrix, whatever PATH holds."""
-    if getattr(sys, "frozen", False):
-        return (sys.executable,)
-    script = Path(sys.executable).with_name("mematrix.exe" if os.name == "nt" else "mematrix")
-    if os.access(script, os.X_OK):
-        return (str(script),)
-    return (sys.executable, *_AS_MODULE)
+    program = sys.executable
+    if not getattr(sys, "frozen", False):
+        program = str(Path(program).with_name("mematrix.exe" if os.name == "nt" else "mematrix"))
+        if not os.access(program, os.X_OK):
+            return (sys.executable, *_AS_MODULE)
+    # A link on PATH outlasts its target, which may be in a folder that is named for one version.
+    on_path = shutil.which("mematrix")
+    if on_path and os.path.realpath(on_path) == os.path.realpath(program):
+        return (os.path.abspath(on_path),)
+    return (program,)
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +55,7 @@ class Launch:
         return os.path.isabs(program) and (named or tuple(rest) == _AS_MODULE)
 
 
-def parse_hook(words: Sequence[str]) -> Launch | None:
+def parse_hook(words: list[str]) -> Launch | None:
     """The launch in a command line that runs `mematrix hook`, or None if it runs something else."""
     if "hook" not in words[1:]:
         return None
@@ -55,6 +63,8 @@ def parse_hook(words: Sequence[str]) -> Launch | None:
     command, options = tuple(words[:at]), words[at + 2 :]
     if command != own_command() and not any("mematrix" in os.path.basename(word) for word in command):
         return None
+    if options[:1] == ["--event"]:
+        options = options[2:]
     if len(options) == 2 and options[0] == "--home":
         return Launch(command, options[1])
     if options:
@@ -78,6 +88,6 @@ def join(words: Sequence[str], *, powershell: bool = False) -> str:
 def split(line: str) -> list[str]:
     """The words of a line that `join` could have made; none if its quotes don't close."""
     try:
-        return shlex.split(line.removeprefix("& "))
+        return shlex.split(line.removeprefix("& ").removesuffix(NEVER_FAIL))
     except ValueError:
         return []

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, Protocol
 
+from mematrix.agents.registry import PluginAgent
 from mematrix.errors import StorageError
 from mematrix.features.install.launch import Launch, join, parse_hook
 from mematrix.features.install.pending import PendingFiles
@@ -15,6 +16,7 @@ from mematrix.features.install.pending import PendingFiles
 _PACKAGE = Path(__file__).resolve().parents[2]
 # File format: this sentence is how we know our own files, so it is never reworded or translated.
 _STAMP = "Written by `mematrix install`, which leaves this file alone once you edit it. sum="
+_COMMENTS = {".md": "<!-- {} -->", ".py": "# {}", ".yaml": "# {}"}
 _PLUGIN_COMMAND = re.compile(r"(?<=COMMAND = )\[.*\](?=;?$)", re.MULTILINE)
 
 
@@ -72,7 +74,7 @@ class Skills:
     def add(self, pending: PendingFiles) -> None:
         copies = dict(self._copies())
         for file, text in copies.items():
-            write_own(pending, file, text + self._here(), "<!-- {} -->")
+            write_own(pending, file, text + self._here())
         for file in self._installed():
             if file not in copies:  # a skill that this version no longer has
                 write_own(pending, file, None)
@@ -107,10 +109,7 @@ class Script:
     what: ClassVar[str] = "hook"
     path: Path
     launch: Launch
-    agent: str
-    in_wheel: str
-    in_checkout: str
-    comment: str  # a comment in its language, with {} for the text
+    agent: PluginAgent
 
     def find(self, pending: PendingFiles) -> PartState | None:
         text = pending.read(self.path)
@@ -123,13 +122,15 @@ class Script:
         return PartState(ours=True, launch=parse_hook(words), outdated=body != self._running(words))
 
     def add(self, pending: PendingFiles) -> None:
-        write_own(pending, self.path, self._running(self.launch.hook(self.agent)), self.comment)
+        write_own(pending, self.path, self._running(self.launch.hook(self.agent.name)))
 
     def remove(self, pending: PendingFiles) -> None:
         write_own(pending, self.path, None)
 
     def _running(self, words: list[str]) -> str:
-        source = shipped(self.in_wheel, self.in_checkout).read_text(encoding="utf-8")
+        # The build adds an ending, since tools that freeze a program leave Python files out of its data.
+        files = (shipped(f"plugins/{Path(name).name}.txt", name) for name in self.agent.sources)
+        source = "\n".join(file.read_text(encoding="utf-8") for file in files)
         return _PLUGIN_COMMAND.sub(lambda _: json.dumps(words, ensure_ascii=False), source)
 
 
@@ -145,8 +146,8 @@ def _stamp(body: str) -> str:
     return f"{_STAMP}{zlib.crc32(body.encode()):08x}"
 
 
-def write_own(pending: PendingFiles, path: Path, body: str | None, comment: str = "# {}") -> None:
+def write_own(pending: PendingFiles, path: Path, body: str | None) -> None:
     """Write a file of ours with a checksum in a closing comment, or delete it, unless the user has edited it."""
-    present = pending.read(path)
+    present, comment = pending.read(path), _COMMENTS.get(path.suffix, "// {}")
     if present is None or _unstamped(present) is not None:
         pending.write(path, body and f"{body}\n{comment.format(_stamp(body))}\n")

@@ -36,7 +36,7 @@ def uninstall(caller: Caller, agents: str | Iterable[str] = ()) -> Installed:
 
 
 def wiring(caller: Caller) -> tuple[Wiring, ...]:
-    """How each agent on this machine stands: fine, not wired, or broken and why. Changes nothing."""
+    """How each agent on this machine stands: fine, or not wired, behind or broken and why. Changes nothing."""
     return tuple(installer.check(agent, _launch(caller), os.environ) for agent in _chosen(()))
 
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, ClassVar
 
+from mematrix.agents.registry import Agent
 from mematrix.features.install.jsonc import JsonText, Keys
-from mematrix.features.install.launch import Launch, join, parse_hook, split
+from mematrix.features.install.launch import NEVER_FAIL, Launch, join, parse_hook, split
 from mematrix.features.install.parts import PartState, Script, write_own
 from mematrix.features.install.pending import PendingFiles, unreadable
 from mematrix.features.install.yaml_document import YamlDocument
-from mematrix.version import __version__
 
 Text = JsonText | YamlDocument
 
@@ -110,37 +110,29 @@ def found_server(entry: object, launch: Launch) -> PartState | None:
 
 @dataclass(frozen=True, slots=True)
 class Server:
-    """The MCP server's entry. `extras` are the further keys that the agent wants in a new one."""
+    """The MCP server's entry."""
 
     what: ClassVar[str] = "server"
     file: SettingsFile
     launch: Launch
-    key: str
-    extras: Mapping[str, Any]
-    variables_key: str = "env"
-    # The program and its arguments are one list under "command", and there is no "args".
-    has_one_list: bool = False
+    agent: Agent
 
     @property
     def path(self) -> Path:
         return self.file.path
 
     @property
-    def _keys(self) -> tuple[str, str]:
-        return self.key, "mematrix"
+    def _keys(self) -> tuple[str, ...]:
+        return *self.agent.server_keys, "mematrix"
 
     def find(self, pending: PendingFiles) -> PartState | None:
-        return found_server(self.file.read(pending, self._keys[:1]).get(self._keys), self.launch)
+        return found_server(self.file.read(pending, self._keys[:-1]).get(self._keys), self.launch)
 
     def add(self, pending: PendingFiles) -> None:
-        document, found = self.file.read(pending, self._keys[:1]), self.find(pending)
-        words = self.launch.server()
-        env = self.variables_key
-        command: dict[str, Any] = {"command": words[0], "args": words[1:]}
-        if self.has_one_list:
-            command = {"command": words}
+        document, found = self.file.read(pending, self._keys[:-1]), self.find(pending)
+        command, env = self.agent.server_entry(self.launch.server())
         if found is None:
-            entry = deepcopy({**self.extras, **command})
+            entry = deepcopy({**self.agent.server_extras, **command})
             if self.launch.home:
                 entry.setdefault(env, {})["MEMATRIX_HOME"] = self.launch.home
             self.file.add(pending, document, self._keys, entry)
@@ -159,36 +151,42 @@ class Server:
             self.file.remove(pending, self.file.read(pending), self._keys)
 
 
-def hook_state(lines: Sequence[tuple[object, object]], events: tuple[str, ...], launch: Launch) -> PartState | None:
-    """The state of our hooks, given the event and the command line of every hook in a file."""
-    launches = [(event, present) for event, line in lines if (present := hook_launch(line))]
+def hook_entries(agent: Agent, launch: Launch) -> dict[str, dict[str, Any]]:
+    """What belongs under each of the agent's events."""
+    line, entries = join(launch.hook(agent.name), powershell=agent.powershell), {}
+    for moment, wanted in agent.hook_events.items():
+        event, _, matcher = wanted.partition(":")
+        entries[event] = agent.hook_entry(event, matcher, line + NEVER_FAIL if moment == "command" else line)
+    return entries
+
+
+def hook_state(handlers: Sequence[tuple[object, object]], agent: Agent, launch: Launch) -> PartState | None:
+    """The state of our hooks, given the event and the handler of every hook in a file."""
+    launches = [(event, present) for event, handler in handlers if (present := hook_launch(handler))]
     if not launches:
         return None
     ours = all(launch.could_have_written(present) for _, present in launches)
-    is_missing = any(event.partition(":")[0] not in dict(launches) for event in events)
+    is_missing = any(event not in dict(launches) for event in hook_entries(agent, launch))
     return PartState(ours, launches[0][1], outdated=ours and is_missing)
 
 
-def hook_launch(line: object) -> Launch | None:
-    if not isinstance(line, str):
+def hook_launch(handler: object) -> Launch | None:
+    """How a handler starts Mematrix, if it does."""
+    if not isinstance(handler, dict):
         return None
-    return parse_hook(split(line))
+    lines = (handler.get(key) for key in ("command", "bash", "powershell"))
+    return next((parse_hook(split(line)) for line in lines if isinstance(line, str)), None)
 
 
 @dataclass(frozen=True, slots=True)
 class JsonHook:
-    """One entry for each event. They have no timeout, which each agent reads in its own unit."""
+    """One entry for each event, in the object that `keys` lead to."""
 
     what: ClassVar[str] = "hook"
     file: SettingsFile
     launch: Launch
-    agent: str
-    events: tuple[str, ...]
-    # Claude Code's layout puts each handler in a group of its own; Cursor's and Copilot's list them directly.
-    grouped: bool = True
-    command_key: str = "command"
-    extras: Mapping[str, Any] = field(default_factory=lambda: {"type": "command"})
-    powershell: bool = False
+    agent: Agent
+    keys: tuple[str, ...]
 
     @property
     def path(self) -> Path:
@@ -196,59 +194,62 @@ class JsonHook:
 
     def find(self, pending: PendingFiles) -> PartState | None:
         document = self._read(pending)
-        lines = [(keys[1], document.get((*keys, self.command_key))) for keys, _ in self._handlers(document)]
-        return hook_state(lines, self.events, self.launch)
+        handlers = [(event, document.get(keys)) for event, keys, _ in self._handlers(document)]
+        state = hook_state(handlers, self.agent, self.launch)
+        # Cursor loads no hook from a file that lacks its "version".
+        if state and state.ours and not document.value.keys() >= self.file.blank.keys():
+            return replace(state, outdated=True)
+        return state
 
     def add(self, pending: PendingFiles) -> None:
-        document = self._read(pending)
-        line = join(self.launch.hook(self.agent), powershell=self.powershell)
+        document, entries = self._read(pending), hook_entries(self.agent, self.launch)
         handlers = list(self._handlers(document))
-        for keys in (keys for keys, is_ours in handlers if is_ours):
-            document.put((*keys, self.command_key), line)
+        for event, keys, _ in (handler for handler in handlers if handler[2]):
+            # Key by key, so that whatever the user has added to the handler stays.
+            for key, value in entries[event].get("hooks", [entries[event]])[0].items():
+                document.put((*keys, key), value)
             pending.write(self.path, document.text)
-        if not all(is_ours for _, is_ours in handlers):
+        if not all(is_ours for _, _, is_ours in handlers):
             return  # The user has chosen how to run the hook, and so also when.
-        for event, _, matcher in (event.partition(":") for event in self.events):
-            if all(keys[1] != event for keys, _ in handlers):
-                entry = {**self.extras, self.command_key: line}
-                if self.grouped and matcher:
-                    entry = {"matcher": matcher, "hooks": [entry]}
-                elif self.grouped:
-                    entry = {"hooks": [entry]}
-                self.file.add(pending, document, ("hooks", event, len(document.get(("hooks", event)) or [])), entry)
+        for event, entry in entries.items():
+            if all(present != event for present, _, _ in handlers):
+                keys = (*self.keys, event)
+                self.file.add(pending, document, (*keys, len(document.get(keys) or [])), entry)
+        for key in self.file.blank.keys() - document.value.keys():
+            self.file.add(pending, document, (key,), self.file.blank[key])
 
     def remove(self, pending: PendingFiles) -> None:
         document = self._read(pending)
-        for keys, is_ours in reversed(list(self._handlers(document))):
+        for _, keys, is_ours in reversed(list(self._handlers(document))):
             if is_ours:
-                alone = self.grouped and len(document.get(keys[:-1])) == 1
-                self.file.remove(pending, document, keys[:-2] if alone else keys)
+                is_alone_in_group = keys[-2] == "hooks" and len(document.get(keys[:-1])) == 1
+                self.file.remove(pending, document, keys[:-2] if is_alone_in_group else keys)
 
-    def places(self, pending: PendingFiles) -> list[Keys]:
-        """The keys that lead to each handler that runs `mematrix hook`."""
-        return [keys for keys, _ in self._handlers(self._read(pending))]
+    def places(self, pending: PendingFiles) -> dict[str, str]:
+        """For each event, the numbers of the group and the handler that run `mematrix hook`."""
+        handlers = self._handlers(self._read(pending))
+        return {event: ":".join(str(key) for key in keys if isinstance(key, int)) for event, keys, _ in handlers}
 
     def _read(self, pending: PendingFiles) -> Text:
-        for event in self.events:
-            document = self.file.read(pending, ("hooks", event.partition(":")[0]), list)
+        for event in hook_entries(self.agent, self.launch):
+            document = self.file.read(pending, (*self.keys, event), list)
         return document
 
-    def _handlers(self, document: Text) -> Iterator[tuple[Keys, bool]]:
-        """The place of each handler that runs `mematrix hook`, and whether `install` wrote it."""
-        places = [place for event in self.events for place in _items(document, ("hooks", event.partition(":")[0]))]
-        if self.grouped:
-            places = [place for group in places for place in _items(document, (*group, "hooks"))]
-        for keys in places:
-            if present := hook_launch(document.get((*keys, self.command_key))):
-                yield keys, self.launch.could_have_written(present)
+    def _handlers(self, document: Text) -> Iterator[tuple[str, Keys, bool]]:
+        """The event and place of each handler that runs `mematrix hook`, and whether `install` wrote it."""
+        for event in hook_entries(self.agent, self.launch):
+            for entry in _items(document, (*self.keys, event)):
+                # Claude Code's layout puts handlers in groups. Cursor's and Copilot's list them directly.
+                for keys in _items(document, (*entry, "hooks")) or [entry]:
+                    if present := hook_launch(document.get(keys)):
+                        yield event, keys, self.launch.could_have_written(present)
 
 
 @dataclass(frozen=True, slots=True)
-class HermesPlugin:
-    """A script, its manifest, and its name in the list of the plugins that Hermes loads."""
+class ListedPlugin:
+    """A script, its manifests, and its name in the list of the plugins that the agent loads."""
 
     what: ClassVar[str] = "hook"
-    _LIST: ClassVar[tuple[str, str]] = ("plugins", "enabled")
     script: Script
     settings: SettingsFile
 
@@ -258,27 +259,31 @@ class HermesPlugin:
 
     def find(self, pending: PendingFiles) -> PartState | None:
         state = self.script.find(pending)
-        is_whole = "mematrix" in self._enabled(pending) and pending.read(self.path.with_name("plugin.yaml"))
-        if state and state.ours and not is_whole:
+        has_manifests = all(pending.read(self.path.with_name(name)) for name in self.script.agent.manifests)
+        if state and state.ours and not (has_manifests and "mematrix" in self._enabled(pending)):
             return replace(state, outdated=True)
         return state
 
     def add(self, pending: PendingFiles) -> None:
         self.script.add(pending)
-        manifest = f"name: mematrix\nversion: {__version__}\ndescription: Gives Hermes your Mematrix memory.\n"
-        write_own(pending, self.path.with_name("plugin.yaml"), manifest)
+        for name, text in self.script.agent.manifests.items():
+            write_own(pending, self.path.with_name(name), text)
         if "mematrix" not in (names := self._enabled(pending)):
-            self.settings.add(pending, self.settings.read(pending), (*self._LIST, len(names)), "mematrix")
+            keys: Keys = (*self.script.agent.enabled_list, len(names))
+            self.settings.add(pending, self.settings.read(pending), keys, "mematrix")
 
     def remove(self, pending: PendingFiles) -> None:
         self.script.remove(pending)
         if pending.read(self.path) is None:
-            write_own(pending, self.path.with_name("plugin.yaml"), None)
+            for name in self.script.agent.manifests:
+                write_own(pending, self.path.with_name(name), None)
             if "mematrix" in (names := self._enabled(pending)):
-                self.settings.remove(pending, self.settings.read(pending), (*self._LIST, names.index("mematrix")))
+                keys: Keys = (*self.script.agent.enabled_list, names.index("mematrix"))
+                self.settings.remove(pending, self.settings.read(pending), keys)
 
     def _enabled(self, pending: PendingFiles) -> list[object]:
-        return self.settings.read(pending, self._LIST, list).get(self._LIST) or []
+        keys = self.script.agent.enabled_list
+        return self.settings.read(pending, keys, list).get(keys) or []
 
 
 def _items(document: Text, keys: Keys) -> list[Keys]:

@@ -1,6 +1,6 @@
 """Entries in an agent's `config.toml`: Codex's server, and Kimi Code's hooks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -8,14 +8,12 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import AoT, InlineTable
 
-from mematrix.features.install.launch import Launch, join
+from mematrix.agents.registry import Agent
+from mematrix.features.install.launch import Launch
 from mematrix.features.install.parts import PartState
 from mematrix.features.install.pending import PendingFiles, unreadable, unsafe_to_edit
 from mematrix.features.install.rewriting import like_original, plain
-from mematrix.features.install.settings_parts import found_server, hook_launch, hook_state
-
-# Codex strips a server's environment down to the basics, and passes on only the variables that are named.
-_PASSED_ON = ["MEMATRIX_HOME", "MEMATRIX_SOURCE", "XDG_CACHE_HOME"]
+from mematrix.features.install.settings_parts import found_server, hook_entries, hook_launch, hook_state
 
 
 def read_toml(pending: PendingFiles, path: Path) -> Any:
@@ -52,41 +50,44 @@ class TomlServer:
     what: ClassVar[str] = "server"
     path: Path
     launch: Launch
+    agent: Agent
 
     def find(self, pending: PendingFiles) -> PartState | None:
         servers = read_toml(pending, self.path).unwrap().get("mcp_servers", {})
         if not isinstance(servers, dict):
             raise unreadable(self.path, '"mcp_servers" is not a table.')
-        return found_server(servers.get("mematrix"), self.launch)
+        state = found_server(servers.get("mematrix"), self.launch)
+        if state and state.ours and self._unpassed(servers["mematrix"]):
+            return replace(state, outdated=True)
+        return state
 
     def add(self, pending: PendingFiles) -> None:
         found = self.find(pending)
-        if found and (not found.ours or found.launch == self.launch):
+        if found and (not found.ours or (found.launch == self.launch and not found.outdated)):
             return
         document = read_toml(pending, self.path)
         if found:
             self._fill(document["mcp_servers"]["mematrix"])
         elif isinstance(document.get("mcp_servers"), InlineTable):
-            document["mcp_servers"]["mematrix"] = self._new_entry()
+            document["mcp_servers"]["mematrix"] = self._fill({})
         else:
             # At the file's end, it can't come between another table and the comment above that.
-            document.append("mcp_servers", {"mematrix": self._new_entry()})
+            document.append("mcp_servers", {"mematrix": self._fill({})})
         _write(pending, self.path, document, "mcp_servers")
 
-    def _new_entry(self) -> dict[str, Any]:
-        entry: dict[str, Any] = {}
-        self._fill(entry)
-        return entry | {"env_vars": _PASSED_ON}
-
-    def _fill(self, entry: dict[str, Any]) -> None:
+    def _fill(self, entry: dict[str, Any]) -> dict[str, Any]:
         """Set what says how to start Mematrix. Whatever the user has added to the entry stays."""
         entry["command"], *entry["args"] = self.launch.server()
-        if not self.launch.home:
+        if unpassed := self._unpassed(entry):
+            entry["env_vars"] = [*entry.get("env_vars", []), *unpassed]
+        if self.launch.home:
+            entry.setdefault("env", tomlkit.inline_table())["MEMATRIX_HOME"] = self.launch.home
+        else:
             entry.get("env", {}).pop("MEMATRIX_HOME", None)
-            return
-        if "env" not in entry:
-            entry["env"] = tomlkit.inline_table()
-        entry["env"]["MEMATRIX_HOME"] = self.launch.home
+        return entry
+
+    def _unpassed(self, entry: dict[str, Any]) -> list[str]:
+        return [name for name in self.agent.server_extras["env_vars"] if name not in entry.get("env_vars", [])]
 
     def remove(self, pending: PendingFiles) -> None:
         if (found := self.find(pending)) and found.ours:
@@ -102,28 +103,27 @@ class TomlHook:
     what: ClassVar[str] = "hook"
     path: Path
     launch: Launch
-    agent: str
-    events: tuple[str, ...]
+    agent: Agent
 
     def find(self, pending: PendingFiles) -> PartState | None:
         hooks = read_toml(pending, self.path).unwrap().get("hooks", [])
         if not isinstance(hooks, list) or not all(isinstance(hook, dict) for hook in hooks):
             raise unreadable(self.path, '"hooks" is not a list of tables.')
-        return hook_state([(str(hook.get("event")), hook.get("command")) for hook in hooks], self.events, self.launch)
+        return hook_state([(str(hook.get("event")), hook) for hook in hooks], self.agent, self.launch)
 
     def add(self, pending: PendingFiles) -> None:
         found = self.find(pending)
         if found and (not found.ours or (found.launch == self.launch and not found.outdated)):
             return
-        document, line = read_toml(pending, self.path), join(self.launch.hook(self.agent))
+        document = read_toml(pending, self.path)
         if "hooks" not in document:
             document["hooks"] = tomlkit.aot()
-        present = list(filter(self._is_ours, document["hooks"]))
-        for hook in present:
-            hook["command"] = line
-        for event in self.events:
-            if all(hook.get("event") != event for hook in present):
-                document["hooks"].append({"event": event, "command": line})
+        present = {hook.get("event"): hook for hook in document["hooks"] if self._is_ours(hook)}
+        for event, entry in hook_entries(self.agent, self.launch).items():
+            if event in present:
+                present[event].update(entry)
+            else:
+                document["hooks"].append(entry)
         _write(pending, self.path, document, "hooks")
 
     def remove(self, pending: PendingFiles) -> None:
@@ -139,5 +139,5 @@ class TomlHook:
             _write(pending, self.path, document, "hooks")
 
     def _is_ours(self, hook: dict[str, Any]) -> bool:
-        present = hook_launch(hook.get("command"))
+        present = hook_launch(hook)
         return bool(present and self.launch.could_have_written(present))

@@ -1,17 +1,15 @@
 """Turns an agent's entry in the registry into the parts to install, and tells whether it has the plugin instead."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from mematrix.agents.codex import approval_name
-from mematrix.agents.registry import Agent, user_home
+from mematrix.agents.registry import Agent, PluginAgent, user_home
 from mematrix.features.install.launch import Launch
 from mematrix.features.install.parts import Part, Script, Skills
 from mematrix.features.install.pending import PendingFiles
-from mematrix.features.install.settings_parts import HermesPlugin, JsonHook, Server, SettingsFile
+from mematrix.features.install.settings_parts import JsonHook, ListedPlugin, Server, SettingsFile, hook_entries
 from mematrix.features.install.toml_parts import TomlHook, TomlServer, read_toml
 
 
@@ -33,71 +31,45 @@ def layout(agent: Agent, launch: Launch, environ: Mapping[str, str], pending: Pe
         skills = replace(skills, source=agent.name)
     servers = [_server(agent, name, launch, environ) for name in agent.server_files]
     # Where the agent reads several files, take the one that already has the server, else one that exists.
-    server = max(servers, key=lambda server: (server.find(pending) is not None, server.path.exists()))
+    servers.sort(key=lambda server: (server.find(pending) is None, not server.path.exists()))
     hook = _hook(agent, folder, launch)
     plugins = [folder / name for name in agent.plugin_lists if _lists_plugin(_settings(agent, folder / name, pending))]
     plugins += (path for pattern in agent.plugin_folders for path in folder.glob(pattern))
-    unapproved: tuple[str, ...] = ()
-    if agent.name == "codex" and isinstance(hook, JsonHook):
-        unapproved = _unapproved(hook, _settings(agent, server.path, pending), bool(plugins), pending)
-    return Layout((skills, server, hook), next(iter(plugins), None), unapproved)
+    places = dict.fromkeys(hook_entries(agent, launch), "" if plugins else "none")
+    if isinstance(hook, JsonHook) and not plugins:
+        places |= hook.places(pending)
+    unapproved = tuple(event for event, place in places.items() if agent.skips_hook(event, place, environ))
+    return Layout((skills, *servers[:1], hook), next(iter(plugins), None), unapproved)
 
 
 def _server(agent: Agent, name: str, launch: Launch, environ: Mapping[str, str]) -> Part:
-    is_moved = any(environ.get(variable) for variable, _ in agent.folder_variables)
     path = agent.folder(environ) / name.removeprefix("~/")
-    if name.startswith("~/") and not is_moved:
+    if name.startswith("~/") and not any(environ.get(variable) for variable, _ in agent.folder_variables):
         path = user_home(environ) / name.removeprefix("~/")
     if path.suffix == ".toml":
-        return TomlServer(path, launch)
-    file = SettingsFile(path, {}, agent.trailing_commas)
-    server = Server(file, launch, agent.server_key, dict(agent.server_extras))
-    if agent.name == "opencode":
-        file = replace(file, blank={"$schema": "https://opencode.ai/config.json"})
-        return replace(server, file=file, variables_key="environment", has_one_list=True)
-    return server
+        return TomlServer(path, launch, agent)
+    return Server(_file(agent, path), launch, agent)
 
 
 def _hook(agent: Agent, folder: Path, launch: Launch) -> Part:
-    events = tuple(event for moment, event in agent.hook_events.items() if moment not in ("command", "failure"))
-    path = folder / agent.hook_file
-    file = SettingsFile(path, trailing_commas=agent.trailing_commas)
-    grouped = JsonHook(file, launch, agent.name, events, powershell=agent.powershell)
-    flat = replace(grouped, file=replace(file, blank={"version": 1}), grouped=False)
-    match agent.name:
-        case "cursor":
-            return replace(flat, extras={})
-        case "copilot":
-            return replace(flat, command_key="powershell" if os.name == "nt" else "bash")
-        case "kimi":
-            return TomlHook(path, launch, agent.name, events)
-        case "opencode":
-            return Script(path, launch, agent.name, "opencode/mematrix.js", ".opencode/plugins/mematrix.js", "// {}")
-        case "hermes":
-            script = Script(path, launch, agent.name, "hermes/plugin.txt", "hooks/hermes.py", "# {}")
-            return HermesPlugin(script, SettingsFile(folder / agent.server_files[0]))
-    return grouped
+    path, keys = agent.hook_place(folder)
+    if isinstance(agent, PluginAgent) and agent.enabled_list:
+        return ListedPlugin(Script(path, launch, agent), _file(agent, folder / agent.server_files[0]))
+    if isinstance(agent, PluginAgent):
+        return Script(path, launch, agent)
+    if path.suffix == ".toml":
+        return TomlHook(path, launch, agent)
+    return JsonHook(replace(_file(agent, path), trailing_commas=False), launch, agent, keys)
+
+
+def _file(agent: Agent, path: Path) -> SettingsFile:
+    return SettingsFile(path, agent.file_extras.get(path.name, {}), agent.trailing_commas)
 
 
 def _settings(agent: Agent, path: Path, pending: PendingFiles) -> dict[str, Any]:
     if path.suffix == ".toml":
         return _table(read_toml(pending, path).unwrap())
-    return _table(SettingsFile(path, trailing_commas=agent.trailing_commas).read(pending).value)
-
-
-def _unapproved(hook: JsonHook, settings: dict[str, Any], has_plugin: bool, pending: PendingFiles) -> tuple[str, ...]:
-    """Approving a hook is the user's decision, so we only look at whether they have made it."""
-    approvals = _table(_table(settings.get("hooks")).get("state"))
-
-    def is_approved(event: str) -> bool:
-        name = approval_name(event)
-        if has_plugin:
-            return any(key.startswith("mematrix@") and f":{name}:" in key for key in approvals)
-        places = [at for at in hook.places(pending) if at[1] == event]
-        paths = (hook.path, hook.path.resolve())
-        return any(f"{path}:{name}:{at[2]}:{at[4]}" in approvals for at in places for path in paths)
-
-    return tuple(event for event in hook.events if not is_approved(event))
+    return _table(_file(agent, path).read(pending).value)
 
 
 def _lists_plugin(settings: dict[str, Any]) -> bool:
