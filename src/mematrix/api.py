@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
 
 from mematrix.features.caller import Caller, Clock, Folder
+from mematrix.ledger.gate import Reach
 from mematrix.model.filters import arguments
 from mematrix.store.index.index import Progress
 
@@ -55,6 +56,7 @@ class Mematrix:
         progress: Progress | None = None,
     ) -> None:
         self._caller = Caller(home, cwd, now, source=source, progress=progress)
+        self._caller.is_person = True
         self._lock = threading.RLock()
 
     def __enter__(self) -> Self:
@@ -388,4 +390,4 @@ class Mematrix:
         from mematrix.features.overview.stats import stats
 
         with self._call() as caller:
-            return stats(caller.view())
+            return stats(caller.view(Reach.OWN))

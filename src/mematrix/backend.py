@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from mematrix.api import Mematrix
+from mematrix.ledger.gate import Reach
 from mematrix.store.disk.encoding import decode, detect
 from mematrix.store.disk.programs import locate
 
@@ -29,6 +30,11 @@ class Backend(Mematrix):
     def problems(self) -> tuple[Problem, ...]:
         """The last call's `warnings`, with their codes."""
         return tuple(self._caller.problems.values())
+
+    def for_a_model(self) -> Self:
+        """From now on it gives no secret, and no other project's memory unasked."""
+        self._caller.is_person = False
+        return self
 
     def exclusively(self) -> AbstractContextManager[object]:
         """Keep other threads out, so that `problems` are still those of this thread's call when it reads them."""
@@ -58,7 +64,7 @@ class Backend(Mematrix):
         from mematrix.features.review.agenda import agenda
 
         with self._call() as caller:
-            return agenda(caller, caller.view(), thorough=True)
+            return agenda(caller, caller.view(Reach.OWN), thorough=True)
 
     def decide(self, item: Item, choice: str) -> Decision:
         from mematrix.features.review.choices import decide

@@ -15,7 +15,7 @@ def write(path, text):
 
 
 def owners(memory):
-    return {one.text: (one.scope, one.project) for one in memory.list().memories}
+    return {one.text: (one.scope, one.project) for one in memory.list(all_projects=True).memories}
 
 
 @pytest.fixture

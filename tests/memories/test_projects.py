@@ -44,10 +44,10 @@ def test_with_no_workspace_a_memory_stays_with_its_project_and_lasts(repo, memor
 
     assert (saved.memory.project, f"edit {saved.memory.id} --everywhere" in saved.hint) == ("shop", True)
     assert "Bazel" not in told(blog, clock)
-    assert "in shop]" in Mematrix(cwd=blog, now=clock).recall().text
+    assert "in shop]" in Mematrix(cwd=blog, now=clock).recall(all_projects=True).text
     clock.advance(days=400)
     assert "Bazel" in told(repo, clock) and "Bazel" in memory.recall().text
-    assert Mematrix(cwd=blog, now=clock).recall("Bazel").memories[0].project == "shop"
+    assert Mematrix(cwd=blog, now=clock).recall("Bazel", all_projects=True).memories[0].project == "shop"
 
 
 def test_an_old_decision_is_briefed_with_no_index_too(repo, memory, home):

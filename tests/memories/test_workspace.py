@@ -112,7 +112,7 @@ def test_what_was_noted_before_init_still_belongs_to_the_project(repo, memory):
 def test_other_projects_timeline_entries_are_labelled(repo, memory, tmp_path, clock):
     memory.remember("Fixed the cart")
 
-    assert "in shop]" in Mematrix(cwd=tmp_path, now=clock).recall().text
+    assert "in shop]" in Mematrix(cwd=tmp_path, now=clock).recall(all_projects=True).text
 
 
 @pytest.mark.parametrize("link", [".mematrix/notes.md", ".mematrix"])

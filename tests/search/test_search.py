@@ -168,14 +168,13 @@ def blog(tmp_path, git, clock):
         yield instance
 
 
-def test_another_projects_memories_follow_ours_however_many_they_are(repo, memory, blog):
+def test_another_projects_memories_never_crowd_ours_out_however_many_they_are(repo, memory, blog):
     memory.remember("We deploy from the release branch, after the nightly checks", kind="decision", date="200d")
     blog.remember_batch(({"text": f"Deploy {n}"} for n in range(100)), force=True)
 
     found = texts(memory, "deploy")
 
-    assert found[0].startswith("We deploy")
-    assert len(found) == 10
+    assert len(found) == 1 and found[0].startswith("We deploy")
 
 
 @pytest.mark.parametrize("query", ["parser", "today", "=>"])

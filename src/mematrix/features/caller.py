@@ -6,6 +6,7 @@ from datetime import datetime
 from functools import cached_property, partial
 
 from mematrix.errors import MematrixError, Problem, UsageError
+from mematrix.ledger.gate import Reach
 from mematrix.ledger.view import View
 from mematrix.model.place import Place
 from mematrix.project import known
@@ -43,6 +44,7 @@ class Caller:
                 f"{cwd or 'The working folder'} is not a folder.", remedy="Use one that exists.", code="no-folder"
             )
         self.progress = progress
+        self.is_person = False  # true of the command line and the library, and never of a hook or MCP
         self.problems: dict[str, Problem] = {}  # by their wording, so that each is told once
         self._clock = now or datetime.now
         self._source = source
@@ -110,7 +112,14 @@ class Caller:
     def settings(self) -> Settings:
         return Settings(self.store, self.workspace, warn=self.warn)
 
-    def view(self, *, recent_days: int | None = None, project: Project | None = None) -> View:
+    @property
+    def trust(self) -> Reach:
+        """The secrets that a search, a list or a reply may show."""
+        return Reach.ALLOWED_SECRETS if self.is_person else Reach.HERE
+
+    def view(
+        self, reach: Reach = Reach.HERE, *, recent_days: int | None = None, project: Project | None = None
+    ) -> View:
         """Both stores as they are now, from here or from another `project`.
 
         With `recent_days`, the notes of older days may be missing or out of date.
@@ -128,7 +137,7 @@ class Caller:
         for index in view.indexes:
             for problem in index.problems():
                 self.warn(problem)
-        return view
+        return view.reaching(reach)
 
 
 def _now(clock: Clock) -> datetime:

@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from mematrix.errors import StorageError
 from mematrix.features.blocks import context
 from mematrix.features.caller import Caller
+from mematrix.ledger.gate import Reach
 from mematrix.ledger.history import lineage, successor
 from mematrix.ledger.lookup import find_all
 from mematrix.ledger.tidying import tidy
@@ -44,10 +45,10 @@ def locked(caller: Caller, *stores: Store) -> Iterator[list[Store]]:
 def writing(caller: Caller, *stores: Store, dry_run: bool = False, leave_blocks: bool = False) -> Iterator[Writer]:
     """Lock these stores and read them afresh. What the writer is told to do is written when the block ends."""
     if dry_run:
-        yield Writer(caller.view(), [], "")
+        yield Writer(caller.view(Reach.OWN | caller.trust), [], "")
         return
     with locked(caller, *stores) as held:
-        writer = Writer(caller.view(), held, caller.source())
+        writer = Writer(caller.view(Reach.OWN | caller.trust), held, caller.source())
         try:
             tidy(writer)
         except StorageError as error:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from datetime import timedelta
 from math import ceil
 
+from mematrix.ledger.gate import masked
 from mematrix.ledger.presenting import iso
 from mematrix.ledger.view import View
 from mematrix.model.memory import Event
@@ -53,6 +54,7 @@ def is_gone(view: View, tombstone: ArchiveEvent) -> bool:
 
 
 def as_event(view: View, record: ArchiveEvent) -> Event:
+    record = masked(view.reach, record)
     words = record.text or None, record.reason or None
     days_left = _days_left(view, record)
     return Event(record.event, iso(record.on), record.who, record.id, *words, record.into or None, days_left)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 
 from mematrix.errors import NotFoundError, UsageError
 from mematrix.language.text import escape_invisible, one_line
+from mematrix.ledger.gate import Reach
 from mematrix.ledger.history import is_gone, successor, tombstones
 from mematrix.ledger.view import View
 from mematrix.model.limits import LABEL_BYTES, check_text
@@ -12,14 +13,16 @@ from mematrix.model.record import ArchiveEvent, Record
 _LISTED = 8
 
 
-def _listing(records: Iterable[Record]) -> str:
-    return "".join(f"\n  {one.id}  {'…' if one.secret else one_line(one.text)[:70]}" for one in records)
+def _listing(view: View, records: Iterable[Record]) -> str:
+    """These were not asked for by their own ids, so the words of some are not for this reader."""
+    sees = view.reaching(Reach.HERE).sees
+    return "".join(f"\n  {one.id}  {one_line(one.text)[:70] if sees(one) else '…'}" for one in records)
 
 
-def _only(given: str, found: list[Record]) -> Record:
+def _only(view: View, given: str, found: list[Record]) -> Record:
     if len({record.id for record in found}) > 1:
         raise NotFoundError(
-            f"'{given}' begins {len(found)} ids, so nothing was changed:{_listing(found[:_LISTED])}",
+            f"'{given}' begins {len(found)} ids, so nothing was changed:{_listing(view, found[:_LISTED])}",
             remedy="Type more of the id.",
             code="ambiguous-id",
         )
@@ -43,7 +46,7 @@ def find_any(view: View, given: str, *, archived_first: bool = False) -> Record:
         if archived_first or not live:
             found = [*tombstones(view, events)] or live
         if found:
-            return _only(given, [record for record in found if record.text] or found)
+            return _only(view, given, [record for record in found if record.text] or found)
     raise _unknown(view, given)
 
 
@@ -78,7 +81,7 @@ def _unknown(view: View, given: str) -> NotFoundError:
     records = [record for _, _, position in near if (record := view.get(ids[position]))]
     return NotFoundError(
         f"No memory has the id '{escape_invisible(given)}'."
-        + (f" These are near:{_listing(records)}" if records else ""),
+        + (f" These are near:{_listing(view, records)}" if records else ""),
         remedy="`mematrix list` and `mematrix recall QUERY` show the ids.",
         code="unknown-id",
     )

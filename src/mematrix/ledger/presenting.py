@@ -3,6 +3,7 @@
 from datetime import datetime
 from functools import cached_property
 
+from mematrix.ledger.gate import Reach, masked
 from mematrix.ledger.tallies import Tallies
 from mematrix.model.confidence import confidence
 from mematrix.model.fields import Sort
@@ -21,8 +22,8 @@ def iso(moment: datetime | None) -> str | None:
 
 
 class Presenter:
-    def __init__(self, here: Project, tallies: Tallies, now: datetime) -> None:
-        self._here, self._tallies, self._now = here, tallies, now
+    def __init__(self, here: Project, tallies: Tallies, now: datetime, reach: Reach) -> None:
+        self._here, self._tallies, self._now, self._reach = here, tallies, now, reach
         self.ties = Ties(here.root)
 
     @cached_property
@@ -39,6 +40,7 @@ class Presenter:
         return self.ties.why_stale(record.files)
 
     def memory(self, record: Record, archived: Event | None = None) -> Memory:
+        record = masked(self._reach, record)
         shown = {field.name: getattr(record, field.name) for field in _SHOWN_FIELDS}
         for field in _SHOWN_FIELDS:
             if field.sort is Sort.TIME:

@@ -1,8 +1,11 @@
 """The user's store and the project's, read as one memory at one moment."""
 
 from collections.abc import Iterable
+from copy import copy
 from datetime import datetime, timedelta
 
+from mematrix.ledger import gate
+from mematrix.ledger.gate import Reach
 from mematrix.ledger.presenting import Presenter
 from mematrix.ledger.rivals import Rivals
 from mematrix.ledger.sources import Sources
@@ -19,6 +22,8 @@ def in_file_order(records: Iterable[Record]) -> list[Record]:
 
 
 class View:
+    """It gives only what a model in this project may be told, unless it is made with `reaching`."""
+
     def __init__(self, user: Index, project: Index | None, here: Project, now: datetime) -> None:
         self.user, self.project, self.here, self.now = user, project, here, now
         self.indexes = [user, project] if project else [user]
@@ -26,7 +31,18 @@ class View:
         self.rivals = Rivals(self.queries, here)
         self.sources = Sources(self.queries, here.root)
         self.tallies = Tallies(user.store, project.store if project else None)
-        self.presenter = Presenter(here, self.tallies, now)
+        self.reach = Reach.HERE
+        self.presenter = Presenter(here, self.tallies, now, self.reach)
+
+    def reaching(self, reach: Reach) -> "View":
+        """The same stores at the same moment, for a reader with this reach."""
+        view = copy(self)
+        view.reach, view.presenter = reach, Presenter(self.here, self.tallies, self.now, reach)
+        return view
+
+    def sees(self, record: Record) -> bool:
+        """Whether this reader may be given it. Ask of any record that came straight from `queries`."""
+        return gate.sees(self.here, self.reach, record)
 
     def catch_up(self, recent_days: int | None = None) -> None:
         since = self.now.date() - timedelta(recent_days) if recent_days else None
@@ -39,13 +55,7 @@ class View:
         return self.here.has(record)
 
     def is_elsewhere(self, record: Record) -> bool:
-        """Whether it is a personal memory of another project, and so is not true here.
-
-        A folder or submodule also sees the memories of the repository around it, but not its states or handoffs.
-        """
-        if not record.project or self.is_here(record):
-            return False
-        return bool(record.key) or not self.here.is_inside(record.project)
+        return gate.is_elsewhere(self.here, record)
 
     def share_a_project(self, one: Record, other: Record) -> bool:
         return one.project == other.project or (self.is_here(one) and self.is_here(other))
@@ -62,8 +72,8 @@ class View:
         return bool(record.origin) and record.id in self.sources.held_ids()
 
     def is_current(self, record: Record, *, with_held_back: bool = False) -> bool:
-        """Whether it is true now. What is held back counts only for those who ask, to show the user all they have."""
-        if record.has_expired(self.now) or not self.is_effective(record):
+        """Whether it is true now, and this reader sees it. What is held back counts only for those who ask."""
+        if record.has_expired(self.now) or not self.sees(record) or not self.is_effective(record):
             return False
         return with_held_back or not self.is_held_back(record)
 

@@ -74,7 +74,7 @@ class Tools:
         return os.path.realpath(folder)
 
     def _memory(self, folder: str) -> Backend:
-        memory = self._open.pop(folder, None) or Backend(cwd=folder, source=self._source)
+        memory = self._open.pop(folder, None) or Backend(cwd=folder, source=self._source).for_a_model()
         self._open[folder] = memory
         if len(self._open) > _OPEN_PROJECTS:
             self._open.pop(next(iter(self._open))).close()

@@ -97,7 +97,7 @@ class Record:
     def all_words(self) -> str:
         """Every field that a secret could be typed into."""
         words: list[str] = []
-        for field in _WORDED_FIELDS:
+        for field in WORDED_FIELDS:
             value = getattr(self, field.name)
             words += value if field.sort is LIST else [value]
         if self.key:
@@ -135,7 +135,7 @@ class ArchiveEvent(Record):
 
 FIELDS = declared(Record)
 EVENT_FIELDS = declared(ArchiveEvent)  # a memory's fields, then the event's own
-_WORDED_FIELDS = [field for field in FIELDS if field.has_words]
+WORDED_FIELDS = [field for field in FIELDS if field.has_words]
 
 
 def _memory_fields(record: Record) -> "dict[str, Any]":

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from mematrix.language.tokens import fold
+from mematrix.ledger.gate import Reach
 from mematrix.ledger.view import View
 from mematrix.model.filters import Filter
 from mematrix.model.place import ProjectLabel
@@ -38,6 +39,14 @@ class Candidate:
         self.cosine = cosine  # None with no model, and until it has been embedded
 
 
+def unseen_projects(view: View) -> frozenset[str]:
+    """The labels of the projects whose personal memories this view leaves out."""
+    if Reach.OTHER_PROJECTS in view.reach:
+        return frozenset()
+    labels = map(ProjectLabel, Terms(view.queries.bases()).projects())
+    return frozenset(label for label in labels if not (view.here.owns(label) or view.here.is_inside(label)))
+
+
 class Retrieval:
     """One query, put to the memories that pass a filter and are not of the projects in `without`."""
 
@@ -50,6 +59,7 @@ class Retrieval:
         without: frozenset[str] = frozenset(),
     ) -> None:
         self._view, self._query, self._wanted, self._similar = view, query, wanted, similar
+        self._without = without
         self._terms = Terms(view.queries.bases(), wanted, without)
         self._keywords = Keywords(self._terms, query)
         self._period = self._keywords.period
@@ -59,24 +69,21 @@ class Retrieval:
         self._matches: dict[int, Match] = {}
         self._cosines: dict[int, float] = {}
 
-    def best(self, *, ours_too: bool) -> list[Candidate]:
-        """The most promising memories. With `ours_too`, other projects' can't crowd out this one's."""
+    def best(self) -> list[Candidate]:
+        """The most promising memories. Those of projects that the view does not see can't crowd them out."""
         numbers = self._shortlisted = self._shortlist()
         # Reading a memory whole costs more than scoring it. Only then is its date known, so a period needs them all.
         step = len(numbers) + 1 if self._period else _READ_AT_ONCE
         found: list[Candidate] = []
         for start in range(0, len(numbers), step):
             found += self._read(numbers[start : start + step])
-            if sum(not (ours_too and self._view.is_elsewhere(one.record)) for one in found) >= _ENOUGH:
+            if len(found) >= _ENOUGH:
                 self._has_more |= start + step < len(numbers)
                 return found
-        if ours_too and self._has_more and any(self._view.is_elsewhere(one.record) for one in found):
-            others = frozenset(
-                label for label in self._terms.projects() if not self._view.here.owns(ProjectLabel(label))
-            )
-            again = Retrieval(self._view, self._query, self._wanted, self._similar, others)
+        if self._has_more and not self._without and (unseen := unseen_projects(self._view)):
+            again = Retrieval(self._view, self._query, self._wanted, self._similar, unseen)
             again._seen = self._seen
-            found += again.best(ours_too=False)
+            found += again.best()
         return found
 
     def _shortlist(self) -> list[int]:

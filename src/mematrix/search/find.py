@@ -5,7 +5,6 @@ from dataclasses import replace
 from mematrix.language.dates import Span
 from mematrix.ledger.view import View
 from mematrix.model.filters import Filter
-from mematrix.model.kinds import HANDOFF
 from mematrix.model.record import Record
 from mematrix.search.candidates import MEANING_WEIGHT, UNRELATED, Candidate, Retrieval
 from mematrix.search.meaning import Meaning, Warn, unheard
@@ -25,8 +24,6 @@ _SOON_AFTER_BOOST, _SOON_AFTER_DAYS = 1.5, 7
 _CONFIDENCE_PULL = 0.05
 
 _FLOOR = 0.15  # the share of the best score that any result must reach
-# Up to so many weak matches of this project go before another's strong ones, if they reach this share of the best.
-_WEAK_ANSWERS, _NEAR_BEST = 5, 0.2
 _STRONG_COVERAGE = 0.6
 _STRONG_COSINE = 0.72
 # With fewer results than this among the best candidates, the other matches would be below the floor.
@@ -42,29 +39,18 @@ class Result:
         self.match = match  # STRONG or WEAK
 
 
-def find(
-    view: View, text: str, wanted: Filter, limit: int, *, all_projects: bool = False, warn: Warn = unheard
-) -> list[Result]:
-    """The best matches, in order. Other projects' memories follow this one's answers, less their handoffs."""
+def find(view: View, text: str, wanted: Filter, limit: int, *, warn: Warn = unheard) -> list[Result]:
+    """The best matches among the memories that the view sees, in order."""
     query = Query(text, view.now.date())
-
-    def is_shown(record: Record) -> bool:
-        return all_projects or record.kind != HANDOFF or not view.is_elsewhere(record)
-
     if not query.concepts:
-        records = list(filter(is_shown, _without_words(view, query, text.strip(), wanted)))
-        if not all_projects:
-            records.sort(key=view.is_elsewhere)
-        return [Result(record, 1.0, STRONG) for record in records[:limit]]
+        return [Result(record, 1.0, STRONG) for record in _without_words(view, query, text.strip(), wanted)[:limit]]
     retrieval = Retrieval(view, query, wanted, Meaning(view, warn).compare(query.subject))
-    found = [one for one in retrieval.best(ours_too=not all_projects) if is_shown(one.record)]
+    found = retrieval.best()
     scoring = _Scoring(view, query, found)
     results = scoring.ranked(found)
     lowest = min((one.score for one in results), default=0)
-    if not all_projects:
-        results = _ours_first(view, results)
     if _WORTH_GOING_ON <= len(results) < limit:
-        rest = (one for one in retrieval.rest(limit) if is_shown(one.record) and scoring.score(one) >= scoring.floor)
+        rest = (one for one in retrieval.rest(limit) if scoring.score(one) >= scoring.floor)
         results += (Result(one.record, lowest, scoring.match(one)) for one in rest)
     return results[:limit]
 
@@ -166,15 +152,3 @@ def _timeliness(record: Record, period: Span | None) -> float:
     if late <= _SOON_AFTER_DAYS:
         return _SOON_AFTER_BOOST
     return 1
-
-
-def _ours_first(view: View, results: list[Result]) -> list[Result]:
-    """This project's answers, other projects' strong matches, and then the weaker ones of each."""
-    ours = [one for one in results if not view.is_elsewhere(one.record)]
-    likely = {one for one in ours[:_WEAK_ANSWERS] if one.score >= _NEAR_BEST * results[0].score}
-
-    def tier(one: Result) -> tuple[bool, bool]:
-        is_answer = one.match == STRONG or one in likely
-        return not is_answer, view.is_elsewhere(one.record)
-
-    return sorted(results, key=tier)

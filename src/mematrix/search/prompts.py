@@ -58,8 +58,8 @@ def for_prompt(view: View, prompt: str, warn: Warn = unheard) -> list[Record]:
 
 def candidates(view: View, query: Query, similar: Similarities | None) -> list[Candidate]:
     """The best matches among the memories that an agent here may be told unasked."""
-    found = Retrieval(view, query, EVERYTHING, similar).best(ours_too=True)
-    return [one for one in found if one.record.kind != HANDOFF and not view.is_elsewhere(one.record)]
+    found = Retrieval(view, query, EVERYTHING, similar).best()
+    return [one for one in found if one.record.kind != HANDOFF]
 
 
 def _words(one: Candidate) -> float:

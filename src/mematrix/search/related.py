@@ -5,6 +5,7 @@ from collections import defaultdict, deque
 from mematrix.language.dedup import shared_words, tool_statement
 from mematrix.language.tokens import fold, index_terms, phrase_terms
 from mematrix.language.words import STOP_WORDS
+from mematrix.ledger.gate import Reach
 from mematrix.ledger.view import View
 from mematrix.model.kinds import HANDOFF
 from mematrix.model.record import Record
@@ -46,7 +47,7 @@ class Neighbourhood:
     """Looks in the stores, and among what the same command has yet to write."""
 
     def __init__(self, view: View, warn: Warn = unheard) -> None:
-        self.view, self._terms = view, Terms(view.queries.bases())
+        self.view, self._terms = view.reaching(Reach.HERE), Terms(view.queries.bases())
         self._latest: dict[str, Record] = {}
         self._by_term: dict[str, deque[str]] = defaultdict(lambda: deque(maxlen=3))
         self._meaning, self._compared = Meaning(view, warn), 0
@@ -103,7 +104,8 @@ class Neighbourhood:
                 scores[record.id] = max(likeness(new.text, record.text, share), least), record
         # The same key in the other store, or outside this project, is not replaced, and will be shown beside it.
         if new.key:
-            scores |= {other.id: (1, other) for other in self.view.rivals.same_key(new) if other.id != new.id}
+            others = filter(self.view.sees, self.view.rivals.same_key(new))
+            scores |= {other.id: (1, other) for other in others if other.id != new.id}
         return closest(new.text, list(scores.values()), near)
 
     def _may_relate(self, new: Record, record: Record) -> bool:
@@ -119,7 +121,7 @@ class Neighbourhood:
         near = {
             record: cosines[number]
             for number, record in self.view.by_numbers(cosines).items()
-            if self._may_relate(new, record) and not self.view.is_elsewhere(record)
+            if self._may_relate(new, record)
         }
         # Search's vectors take in `needed_for`, so the nearest that have one are measured again without it.
         again = sorted((one for one in near if one.needed_for), key=near.__getitem__, reverse=True)

@@ -13,6 +13,7 @@ from mematrix.features.blocks.context_file import ContextFile
 from mematrix.features.blocks.plan import Planner, Step, failed
 from mematrix.features.blocks.said import AlreadySaid
 from mematrix.features.caller import Caller
+from mematrix.ledger.gate import Reach
 from mematrix.ledger.view import View, in_file_order
 from mematrix.model.filters import LASTING
 from mematrix.model.kinds import HANDOFF
@@ -75,12 +76,13 @@ class Blocks:
 
     def planner(self, view: View, wanted: Sequence[str], marked: Sequence[str]) -> Planner:
         records = _records(view, view.user if self.is_personal or not view.project else view.project)
+        sees = view.reaching(Reach.HERE).sees
         for record in records:
-            if record.secret:
+            if not sees(record):
                 cause = f"this seems to hold {record.secret}, so it was kept out of the memory block."
                 remedy = f"Erase it with `mematrix forget --purge {record.id}`."
                 self.caller.notice("secret-left-out", cause, remedy, record.path, record.line)
-        records = [record for record in records if not record.secret]
+        records = list(filter(sees, records))
         budget = self.settings.number("sync.budget")
         bodies: dict[tuple[str, ...], tuple[str, int]] = {}
 

@@ -8,6 +8,7 @@ from functools import cache
 from mematrix.features.briefing.layout import Briefing, is_handoff
 from mematrix.features.caller import Caller
 from mematrix.language.text import age, count, one_line, size
+from mematrix.ledger.gate import Reach
 from mematrix.ledger.view import View, in_file_order
 from mematrix.model.filters import Filter
 from mematrix.model.kinds import HANDOFF, kind_named
@@ -45,7 +46,7 @@ def other_branches(view: View, handoffs: list[Record]) -> str:
 
 
 def held_back_note(view: View) -> str:
-    if not (number := sum(not view.is_elsewhere(record) for record in view.held_back())):
+    if not (number := len(view.held_back())):
         return ""
     return (
         f"Held back: {count(number, 'imported memory', 'imported memories')} that the source file no longer says. "
@@ -78,9 +79,17 @@ def everything_in(view: View, wanted: Filter, *, has_window: bool) -> list[Recor
         since = view.now.date() - timedelta(BRIEFING_DAYS)
     records = view.select(replace(undated, lasting=True)) + view.select(replace(undated, days=(since, wanted.until)))
     if has_window and since:
-        older = view.select(replace(undated, days=(None, since - timedelta(1)), ageless=True))
-        records += (record for record in older if not view.is_elsewhere(record))
+        records += view.select(replace(undated, days=(None, since - timedelta(1)), ageless=True))
     return records
+
+
+def without_secrets(caller: Caller, view: View, records: list[Record]) -> list[Record]:
+    """Of this project's records, those that the view sees. The user is told of the others, so as to mend them."""
+    if secrets := [record for record in records if not view.sees(record)]:
+        first = secrets[0]
+        cause = f"{count(len(secrets), 'memory', 'memories')} left out for holding what seems to be {first.secret}."
+        caller.notice("secret-left-out", cause, "Run `mematrix doctor`.", first.path, first.line)
+    return list(filter(view.sees, records))
 
 
 def brief(
@@ -126,28 +135,21 @@ def opening(
 ) -> tuple[list[Record], str]:
     """What an agent is told at the start of a session, and the records in it. It loads only what could fit."""
     since = view.now.date() - timedelta(BRIEFING_DAYS)
-    other_days = caller.settings.is_on("hook.other_projects")
-    # What is said about one customer's project must not turn up in a session on another's.
     numbers, total = shortlist(
         view.queries.bases(),
         since,
         cache(lambda label: view.here.owns(label) or view.here.is_inside(label)),
-        other_projects_days=other_days,
         rules_only=rules_only,
     )
-    found, unread = list(view.by_numbers(numbers).values()), total - len(numbers)
+    found, unread = list(view.reaching(Reach.MASKED).by_numbers(numbers).values()), total - len(numbers)
     if unread and not rules_only:
         recalled = view.queries.live_with_ids(*view.tallies.all.most_used(_MOST_RECALLED))
         ids = {record.id for record in found}
-        wanted = (one for one in recalled if not (one.id in ids or is_diary(one) or view.is_elsewhere(one)))
+        wanted = (one for one in recalled if not (one.id in ids or is_diary(one)))
         more = [one for one in wanted if view.is_current(one) and one.kind != HANDOFF]
         found += more
         unread = max(unread - len(more), 0)
-    if secrets := [record for record in found if record.secret]:
-        first = secrets[0]
-        cause = f"{count(len(secrets), 'memory', 'memories')} left out for holding what seems to be {first.secret}."
-        caller.notice("secret-left-out", cause, "Run `mematrix doctor`.", first.path, first.line)
-    held = contents(view, [record for record in found if not (record.secret or leave_out(record))], unread)
+    held = contents(view, [record for record in without_secrets(caller, view, found) if not leave_out(record)], unread)
     if not (held.records or held.other_branches):
         return [], "" if rules_only else held_back_note(view)
     kept, text = brief(view, held, budget)

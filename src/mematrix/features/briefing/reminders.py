@@ -76,8 +76,4 @@ def _most_needed(records: Iterable[Record], names: Collection[str]) -> list[Reco
 
 
 def _deliverable(view: View, records: Iterable[Record]) -> list[Record]:
-    return [
-        record
-        for record in records
-        if view.is_current(record) and not (record.secret or record.kind == HANDOFF or view.is_elsewhere(record))
-    ]
+    return [record for record in records if view.is_current(record) and record.kind != HANDOFF]

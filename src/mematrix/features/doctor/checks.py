@@ -14,6 +14,7 @@ from mematrix.features.projects.all_projects import gone_folders
 from mematrix.features.review.finding import find
 from mematrix.language.text import count
 from mematrix.ledger import reverts
+from mematrix.ledger.gate import Reach
 from mematrix.ledger.view import View
 from mematrix.model.filters import EVERYTHING
 from mematrix.model.record import ArchiveEvent, Record
@@ -56,7 +57,7 @@ def _finding(level: str, problem: Problem, check: str = "", *, fixable: bool = F
 
 
 def everything(caller: Caller) -> list[Finding]:
-    view = caller.view()
+    view = caller.view(Reach.OWN)
     found: list[Finding] = []
     for index in view.indexes:
         if os.path.lexists(index.store.folder):

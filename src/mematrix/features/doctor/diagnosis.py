@@ -11,6 +11,7 @@ from mematrix.features.doctor import checks
 from mematrix.features.doctor.checks import FAULT, Finding
 from mematrix.features.writing import locked, writing
 from mematrix.ledger import counting
+from mematrix.ledger.gate import Reach
 from mematrix.ledger.writer import Writer
 from mematrix.model.record import later_than, new_id
 from mematrix.store.disk import files
@@ -48,7 +49,7 @@ def doctor(caller: Caller, *, fix: bool) -> Diagnosis:
         fixed += (one for one in fixable if (one.check, one.path, one.id) not in left)
     findings = [*(finding for finding in of_indexes if not finding.fixable), *found]
     findings.sort(key=lambda one: (one.level != FAULT, one.path, one.line or 0))
-    view = caller.view()
+    view = caller.view(Reach.OWN)
     stores = []
     for index, counts in zip(view.indexes, counting.current(view).values(), strict=True):
         if index.store.exists():

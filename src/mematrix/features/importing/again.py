@@ -7,6 +7,7 @@ from mematrix.features.importing.earlier import Recut, follow_lines, former_word
 from mematrix.features.importing.identity import id_of, origin_of, store_mark
 from mematrix.features.importing.known import Known
 from mematrix.features.importing.placing import Source
+from mematrix.ledger.gate import Reach
 from mematrix.ledger.view import View, in_file_order
 from mematrix.model.memory import Memory
 from mematrix.model.place import Place
@@ -21,7 +22,7 @@ class EarlierImports:
 
     @cached_property
     def _view(self) -> View:
-        return self.caller.view()
+        return self.caller.view(Reach.OWN)
 
     @cached_property
     def known(self) -> Known:
@@ -70,7 +71,7 @@ class EarlierImports:
         """Note which lines the files have, and give the memories of these files that are held back."""
         if not self.origins:
             return ()
-        view = self.caller.view()
+        view = self.caller.view(Reach.OWN)
         if not dry_run:
             view.sources.note_import(self.origins, lambda one: one.id not in self.left)
         own = (one for one in view.held_back() if (one.is_shared, one.origin) in self.origins)

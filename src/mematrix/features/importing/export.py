@@ -12,6 +12,7 @@ from mematrix.features.caller import Caller, Folder
 from mematrix.features.importing.formats.exported import LISTS, NAMES, SHOWN, STORED
 from mematrix.features.projects.all_projects import AllProjects
 from mematrix.language.text import json_line
+from mematrix.ledger.gate import Reach
 from mematrix.ledger.presenting import iso
 from mematrix.model.fields import Sort
 from mematrix.model.filters import EVERYTHING
@@ -44,7 +45,7 @@ def export(caller: Caller, format: str | None, output: Folder | None, *, all_pro
         format = "sqlite"
     if (format := (format or "jsonl").lower()) not in ("jsonl", "sqlite"):
         raise UsageError(f"'{format}' is not a format.", remedy="Choose jsonl or sqlite.", code="unknown-format")
-    every = AllProjects(caller, is_wanted=all_projects)
+    every = AllProjects(caller, Reach.WHOLE, is_wanted=all_projects)
     records = every.view.select(with_held_back=True) + every.other_workspaces(EVERYTHING, with_held_back=True)
     rows = [_row(every, record) for record in records]
     data = _database(rows) if format == "sqlite" else b"".join(json_line(row).encode() for row in rows)

@@ -5,7 +5,8 @@ from functools import partial
 
 from mematrix.features.caller import Caller
 from mematrix.features.memories.recall import Recalled, check_positive, count_as_hits
-from mematrix.features.projects.all_projects import AllProjects
+from mematrix.features.projects.all_projects import AllProjects, usual_reach
+from mematrix.ledger.gate import Reach
 from mematrix.ledger.history import as_event, history, is_gone, tombstones
 from mematrix.ledger.lookup import find_to_show
 from mematrix.ledger.view import View
@@ -49,9 +50,10 @@ def list_memories(
     caller: Caller, wanted: Filter, *, limit: int | None, in_archive: bool, all_projects: bool
 ) -> Recalled:
     check_positive(limit=limit)
-    view = (every := AllProjects(caller, is_wanted=all_projects)).view
+    every = AllProjects(caller, usual_reach(caller) | caller.trust | Reach.MASKED, is_wanted=all_projects)
+    view = every.view
     if in_archive:
-        records: list[Record] = [*archived(view, wanted)]
+        records: list[Record] = list(filter(view.sees, archived(view, wanted)))
     else:
         records = view.select(wanted, with_held_back=True)
         days = [record for record in reversed(records) if record.is_timeline]
@@ -62,7 +64,7 @@ def list_memories(
 
 
 def show(caller: Caller, given: str, *, track: bool) -> Shown:
-    view = caller.view()
+    view = caller.view(Reach.WHOLE if caller.is_person else Reach.OWN)
     record = find_to_show(view, given)
     memory = present_any(view, record)
     if track and not memory.archived:

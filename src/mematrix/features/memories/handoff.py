@@ -11,6 +11,7 @@ from mematrix.features.memories.remember import save
 from mematrix.features.memories.validate import Names, check_record, clean_label, clean_text
 from mematrix.features.writing import writing
 from mematrix.language.text import escape_invisible
+from mematrix.ledger.gate import Reach
 from mematrix.ledger.view import View
 from mematrix.model.filters import Filter, several
 from mematrix.model.kinds import HANDOFF
@@ -51,12 +52,13 @@ def handoff(
             remedy="Leave out one or the other.",
             code="conflicting-options",
         )
+    reach = Reach.MASKED | caller.trust
     if is_new:
         record = _record(caller, clean_text(text or "", "The goal"), parts, source)
         check_record(record, allow_secret=allow_secret)
         saved = save(caller, [Draft(record, Options(force=True))], relate=False)[0]
-        return _result(caller.view(), saved.outcome, saved.memory, saved.replaced)
-    view = caller.view()
+        return _result(caller.view(reach), saved.outcome, saved.memory, saved.replaced)
+    view = caller.view(reach)
     current = _open(view)[0]
     if current and close:
         with writing(caller, caller.store) as writer:

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 from mematrix.errors import Problem, UsageError
 from mematrix.features.caller import Caller
-from mematrix.features.projects.all_projects import AllProjects
+from mematrix.features.projects.all_projects import AllProjects, usual_reach
 from mematrix.language.dates import Span, When, parse_moment
 from mematrix.language.periods import find_period
-from mematrix.language.text import size
+from mematrix.language.text import count, size
+from mematrix.ledger.gate import Reach
 from mematrix.ledger.view import View
 from mematrix.model.filters import EVERYTHING, Filter, several
 from mematrix.model.kinds import HANDOFF, KINDS
@@ -39,6 +40,7 @@ class Recalled:
     memories: tuple[Memory, ...]
     omitted: int
     text: str = field(default="", repr=False)  # the same memories as Markdown, within the budget
+    elsewhere: int = field(default=0, repr=False)  # other projects' memories that were left out
 
 
 def _days(when: When, now: datetime) -> Span:
@@ -108,7 +110,7 @@ def matching(
     every: AllProjects, query: str, wanted: Filter, limit: int, warn: Callable[[Problem], None]
 ) -> list[Memory]:
     """The best matches for a query, in order."""
-    results = search(every.view, query, wanted, limit, all_projects=every.is_wanted, warn=warn)
+    results = search(every.view, query, wanted, limit, warn=warn)
     if every.others and wanted.scope in (None, "project"):
         theirs = replace(wanted, scope="project")
         results += (result for view in every.others for result in search(view, query, theirs, limit, warn=warn))
@@ -128,20 +130,47 @@ def recall(
     track: bool,
 ) -> Recalled:
     check_positive(limit=limit, budget=budget)
-    every, query = AllProjects(caller, is_wanted=all_projects), query or ""
+    query, reach = query or "", usual_reach(caller)
     if query.strip().lower() in ("", "all"):
-        return _briefing(every, wanted, every_day=all or bool(query.strip()), limit=limit, budget=budget)
-    if not (found := matching(every, query, wanted, limit or RESULTS, caller.warn)):
-        return _nothing(every.view, f"No memory matches. Try other words, or `mematrix list`.{_offer()}\n", budget)
+        every = AllProjects(caller, reach, is_wanted=all_projects)
+        return _briefing(caller, every, wanted, every_day=all or bool(query.strip()), limit=limit, budget=budget)
+    every = AllProjects(caller, reach | caller.trust, is_wanted=all_projects)
+    found = matching(every, query, wanted, limit or RESULTS, caller.warn)
+    elsewhere = _matches_elsewhere(every.view, query, wanted, limit or RESULTS)
+    hint = _left_out(caller, elsewhere)
+    if not found:
+        advice = f"No memory matches. Try other words, or `mematrix list`.{_offer()}\n"
+        return _nothing(every.view, advice + hint, budget, elsewhere)
     is_weak = not any(memory.match == "strong" for memory in found)
     note = f"No strong match, so these may be beside the point.{_offer()}\n" if is_weak else ""
-    note = note if budget is None or size(note) < budget / 3 else ""
+    note = _if_room(note + hint, budget)
     room = budget and budget - size(note)
     kept, text = fit(lambda room: lay_out_results(found, room), len(found), room, "Raise the budget to see them.")
     if track:
         # Search by meaning always has ten results to give, so a weak one far down says nothing about its use.
         count_as_hits(caller, [one for at, one in enumerate(kept) if one.match == "strong" or at < _WEAK_HITS])
-    return Recalled(tuple(kept), len(found) - len(kept), text + note)
+    return Recalled(tuple(kept), len(found) - len(kept), text + note, elsewhere)
+
+
+def _matches_elsewhere(view: View, query: str, wanted: Filter, limit: int) -> int:
+    """How many of other projects' memories would have been answers, had the view seen them."""
+    from mematrix.search.candidates import unseen_projects
+
+    if not unseen_projects(view):
+        return 0
+    results = search(view.reaching(view.reach | Reach.OTHER_PROJECTS), query, wanted, limit)
+    return sum(not view.sees(one.record) for at, one in enumerate(results) if one.match == "strong" or at == 0)
+
+
+def _left_out(caller: Caller, number: int) -> str:
+    if not number:
+        return ""
+    flag = "--all-projects" if caller.is_person else "all_projects"
+    return f"Left out: {count(number, 'memory', 'memories')} of other projects, which `{flag}` includes.\n"
+
+
+def _if_room(note: str, budget: int | None) -> str:
+    return note if budget is None or size(note) < budget / 3 else ""
 
 
 def _offer() -> str:
@@ -151,7 +180,7 @@ def _offer() -> str:
 
 
 def _briefing(
-    every: AllProjects, wanted: Filter, *, every_day: bool, limit: int | None, budget: int | None
+    caller: Caller, every: AllProjects, wanted: Filter, *, every_day: bool, limit: int | None, budget: int | None
 ) -> Recalled:
     from mematrix.features.briefing.opening import (  # a query starts sooner without it
         BRIEFING_DAYS,
@@ -159,20 +188,26 @@ def _briefing(
         contents,
         everything_in,
         held_back_note,
+        without_secrets,
     )
 
     view, undated = every.view, replace(wanted, since=None, until=None)
     has_window = not (every_day or wanted.since or wanted.until)
-    held = contents(view, everything_in(view, wanted, has_window=has_window) + every.other_workspaces(undated))
+    own = everything_in(view.reaching(Reach.OWN), wanted, has_window=has_window)
+    ours = list(filter(view.reaching(view.reach | Reach.MASKED).sees, own))
+    elsewhere = len(contents(view, own).records) - len(contents(view, ours).records)
+    hint = _left_out(caller, elsewhere)
+    held = contents(view, without_secrets(caller, view, ours) + every.other_workspaces(undated))
     if not held.records and not held.other_branches:
         advice = "No memory passes these filters.\n"
         if has_window and undated == EVERYTHING:
             advice = f"Nothing from the last {BRIEFING_DAYS} days. `mematrix recall all` goes further back.\n"
-        return _nothing(view, held_back_note(view) or advice, budget)
-    kept, text = brief(view, held, budget, limit, every.present if every.is_wanted else None)
-    return Recalled(tuple(kept), len(held.records) - len(kept), text)
+        return _nothing(view, held_back_note(view) or hint or advice, budget, elsewhere)
+    note = _if_room(hint and f"\n{hint}", budget)
+    kept, text = brief(view, held, budget and budget - size(note), limit, every.present if every.is_wanted else None)
+    return Recalled(tuple(kept), len(held.records) - len(kept), text + note, elsewhere)
 
 
-def _nothing(view: View, advice: str, budget: int | None) -> Recalled:
+def _nothing(view: View, advice: str, budget: int | None, elsewhere: int) -> Recalled:
     text = advice if view.queries.has_any_live() else FIRST_STEPS
-    return Recalled((), 0, text if budget is None or size(text) <= budget else "")
+    return Recalled((), 0, text if budget is None or size(text) <= budget else "", elsewhere)

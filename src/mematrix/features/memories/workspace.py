@@ -8,6 +8,7 @@ from mematrix.errors import MematrixError
 from mematrix.features.caller import Caller
 from mematrix.features.memories.correct import move_to_workspace
 from mematrix.features.writing import locked
+from mematrix.ledger.gate import Reach
 from mematrix.ledger.view import View
 from mematrix.model.filters import Filter
 from mematrix.model.kinds import kind_named
@@ -31,7 +32,7 @@ class Workspace:
 def status(caller: Caller, created: tuple[str, ...] = ()) -> Workspace:
     if not (project := caller.project) or not project.workspace:
         return Workspace(project.name if project else None, project.root if project else None, None, {})
-    view = caller.view()
+    view = caller.view(Reach.MASKED)
     store = project.workspace
     names = sorted(view.indexes[-1].listing.stamps)
     topics = {store.place_of(name).partition("/")[2]: 0 for name in names if not name.startswith(".")}
@@ -59,7 +60,7 @@ def init(caller: Caller, *, move_in: bool) -> Workspace:
     with locked(caller, store):
         created = store.lay_out(new_id())
     caller.begin()
-    view = caller.view()
+    view = caller.view(Reach.MASKED)
     places = _movable(view)
     if not (move_in and places):
         return replace(status(caller, tuple(created)), movable=tuple(map(view.presenter.memory, places)))

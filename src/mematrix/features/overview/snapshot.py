@@ -46,7 +46,7 @@ class Snapshot:
         view, wanted = self._view, self._filter(filters)
         if not query:
             return Browsed(presented(view, newest(view, wanted, number)))
-        found = search(view, query, wanted, _MOST_MATCHES, all_projects=bool(wanted.project), warn=self._caller.warn)
+        found = search(view, query, wanted, _MOST_MATCHES, warn=self._caller.warn)
         if not found:
             return NOTHING
         return Browsed(

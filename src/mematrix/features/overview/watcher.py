@@ -8,6 +8,7 @@ from mematrix.features.briefing.opening import handoff_key
 from mematrix.features.caller import Caller
 from mematrix.features.overview.snapshot import Snapshot
 from mematrix.features.overview.summary import Overview
+from mematrix.ledger.gate import Reach
 from mematrix.store.disk import dismissed, files
 
 
@@ -33,7 +34,7 @@ class Watcher:
     def snapshot(self, caller: Caller) -> Snapshot:
         # The version is taken before reading, so that a write in between is noticed next time.
         version = self.version(caller)
-        view = caller.view()
+        view = caller.view(Reach.WHOLE)
         if not self._overview or self._overview_version != version:
             self._overview, self._overview_version = Overview(caller, view), version
         for problem in self._overview.problems:

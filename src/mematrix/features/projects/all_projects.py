@@ -6,13 +6,14 @@ from dataclasses import replace
 
 from mematrix.errors import Problem
 from mematrix.features.caller import Caller
+from mematrix.ledger.gate import Reach
 from mematrix.ledger.view import View
 from mematrix.model.filters import Filter
 from mematrix.model.memory import Event, Memory
 from mematrix.model.place import ProjectLabel
 from mematrix.model.record import Record
 from mematrix.project import known
-from mematrix.project.finding import Project, find_project
+from mematrix.project.finding import Project, find_project, is_home_folder
 
 
 def _is_same(one: Project, other: Project) -> bool:
@@ -46,15 +47,24 @@ def gone_folders(caller: Caller) -> list[Problem]:
     return [problem for _, _, problem in _look_around(caller)[1]]
 
 
+def usual_reach(caller: Caller) -> Reach:
+    """The home folder is no project, so a person who looks from there is shown all of their own memory."""
+    if not (caller.is_person and is_home_folder(caller.cwd)):
+        return Reach.HERE
+    from mematrix.agents.registry import detect_source  # a recall starts sooner without it
+
+    return Reach.HERE if detect_source(os.environ) else Reach.OTHER_PROJECTS
+
+
 class AllProjects:
     """The current view, and a view from inside each other project that has a workspace."""
 
-    def __init__(self, caller: Caller, *, is_wanted: bool = True) -> None:
-        self.view = caller.view()
+    def __init__(self, caller: Caller, reach: Reach = Reach.OWN, *, is_wanted: bool = True) -> None:
+        self.view = caller.view(reach | Reach.OTHER_PROJECTS if is_wanted else reach)
         self.found, self.gone = _look_around(caller) if is_wanted else ([], [])
         self.is_wanted = is_wanted
         others = (one for one in self.found if one.workspace and one.workspace != caller.workspace)
-        self.others = [caller.view(project=project) for project in others]
+        self.others = [caller.view(reach, project=project) for project in others]
         for _, _, problem in self.gone:
             caller.warn(problem)
 

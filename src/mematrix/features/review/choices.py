@@ -9,6 +9,7 @@ from mematrix.features.memories import correct, forget, merge, restore
 from mematrix.features.review.concerns import Concern, fingerprint, store_of
 from mematrix.features.review.pairs import is_note, is_only_the_users
 from mematrix.features.writing import changing
+from mematrix.ledger.gate import Reach
 from mematrix.model.kinds import HANDOFF
 from mematrix.model.record import Record
 from mematrix.store.disk import dismissed
@@ -103,7 +104,7 @@ def decide(caller: Caller, concern: Concern, name: str) -> Decision:
     if not choice:
         names = ", ".join(one.name for one in choices_for(concern))
         raise UsageError(f"'{name}' is not a choice here.", remedy=f"Choose one of: {names}.", code="unknown-choice")
-    view = caller.view()
+    view = caller.view(Reach.OWN)
     for record in concern.records:
         _check_unchanged(view.get(record.id), record)
     steps: list[Undo] = []

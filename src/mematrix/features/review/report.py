@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from mematrix.features.caller import Caller
 from mematrix.features.review.concerns import Concern, store_of
 from mematrix.features.review.finding import MOST, Concerns, find
+from mematrix.ledger.gate import Reach
 from mematrix.ledger.lookup import find_all
 from mematrix.ledger.view import View
 from mematrix.model.filters import several
@@ -33,7 +34,7 @@ def present(view: View, concern: Concern) -> Finding:
 
 
 def review(caller: Caller, dismiss: str | Iterable[str] = ()) -> Review:
-    view = caller.view()
+    view = caller.view(Reach.OWN)
     settled = _dismiss(caller, view, several(dismiss))
     concerns = find(caller, view, thorough=True)
     warn_of_limits(caller, concerns)

@@ -15,7 +15,6 @@ Value = bool | int | list[str]
 DEFAULTS: dict[str, Value] = {
     "track": True,
     "author": True,
-    "hook.other_projects": False,
     "hook.prompts": True,
     "hook.files": True,
     "hook.subagents": True,

@@ -19,7 +19,6 @@ def shortlist(
     since: date,
     is_ours: Callable[[ProjectLabel], bool],
     *,
-    other_projects_days: bool,
     rules_only: bool,
 ) -> tuple[list[int], int]:
     """Their numbers, and how many records belong in the briefing in all. `is_ours` is asked about project labels."""
@@ -41,13 +40,13 @@ def shortlist(
         found = index.rows(sql, (*key, max(room // (len(groups) - done), 10)))
         numbers += (base + number for (number,) in found)
         room -= len(found)
-    listed = {True: 0, False: 0}  # of this project's days, and of other projects'
+    listed = 0
     sql = f"SELECT n, project, kind, pinned FROM records WHERE live AND {in_days(since, None)} ORDER BY n DESC"
     for number, label, kind, is_pinned in indexes[0][0].rows(sql):
         is_own = not label or is_ours(ProjectLabel(label))
-        is_counted = is_own and (is_pinned or kind in AGELESS)
-        if (is_own or other_projects_days) and not is_counted and (kind == "rule" or not rules_only):
-            total, listed[is_own] = total + 1, listed[is_own] + 1
-            if listed[is_own] <= _RECENT or kind == "rule":
+        is_counted = is_pinned or kind in AGELESS
+        if is_own and not is_counted and (kind == "rule" or not rules_only):
+            total, listed = total + 1, listed + 1
+            if listed <= _RECENT or kind == "rule":
                 numbers.append(number)
     return numbers, total
