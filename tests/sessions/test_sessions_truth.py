@@ -178,6 +178,7 @@ def test_sessions_follow_a_project_that_moves_and_not_the_next_one_at_its_path(a
     memory.remember("The build uses Bazel", kind="fact")
     agents.write("codex", "old", "Speed it up", folder=repo / "src")
     moved = repo.rename(repo.with_name("store"))
+    Mematrix(cwd=moved).projects()
     assert listed(moved) == [("old", "store")]
     time.sleep(0.05)  # file times are coarse
     subprocess.run(["git", "init", "-q", repo], check=True)
@@ -188,3 +189,5 @@ def test_sessions_follow_a_project_that_moves_and_not_the_next_one_at_its_path(a
     assert listed(repo) == [("new", "shop")]
     (home / ".mematrix/config.toml").write_text(f"[sessions]\nexclude = ['{moved}']\n")
     assert listed(repo, all_projects=True) == [("new", "shop")]
+    Mematrix(cwd=repo).remember("The build uses Make", kind="fact")
+    assert listed(repo.rename(repo.with_name("mall")), all_projects=True) == [("new", "mall")]

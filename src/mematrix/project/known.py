@@ -11,9 +11,13 @@ from mematrix.store.disk import files
 from mematrix.store.disk.folders import state_folder
 from mematrix.store.disk.layout import Store
 
+_HISTORY = " history"  # added to the name of a store, it names a second folder of notes
+
 
 class _Project(Protocol):
     root: str
+    ids: frozenset[str]
+    workspace_ids: tuple[str, ...]
 
     def label(self) -> ProjectLabel: ...
 
@@ -40,10 +44,21 @@ def label_at(home: str, root: str) -> ProjectLabel:
 
 
 def note(store: Store, project: _Project) -> None:
-    path = _path(store.folder, project.root)
-    if not os.path.exists(path):
-        with suppress(StorageError):  # a sandbox may forbid it
-            files.replace(path, os.fsencode(f"{project.label()}\n{project.root}"))
+    # The second note outlives a move, and another project at the same path gets its own.
+    visit = " ".join((project.root, *sorted(project.ids), *project.workspace_ids))
+    for path in (_path(store.folder, project.root), _path(store.folder + _HISTORY, visit)):
+        if not os.path.exists(path):
+            with suppress(StorageError):  # a sandbox may forbid it
+                files.replace(path, os.fsencode(f"{project.label()}\n{project.root}"))
+
+
+def history(store: Store) -> list[tuple[float, str, ProjectLabel]]:
+    """When each project was first seen in each folder that it has been in, oldest first."""
+    found = []
+    for root, label, path in (*noted(store), *noted(Store(store.folder + _HISTORY))):
+        with suppress(OSError):
+            found.append((os.path.getmtime(path), root, label))
+    return sorted(found)
 
 
 def noted(store: Store) -> list[tuple[str, ProjectLabel, str]]:

@@ -21,7 +21,7 @@ class Scope:
         self.all_projects = all_projects
         self.here = caller.here
         self._home = caller.store.folder
-        self._history = sorted((os.path.getmtime(note), root, label) for root, label, note in known.noted(caller.store))
+        self._history = known.history(caller.store)
         self._former: dict[str, list[tuple[float, ProjectLabel]]] = {}
         self._projects: dict[str, Project] = {}
         self._is_here: dict[str, bool] = {}
