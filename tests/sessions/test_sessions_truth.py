@@ -2,6 +2,7 @@
 
 import importlib
 import json
+import re
 import sqlite3
 import subprocess
 import sys
@@ -160,6 +161,27 @@ def test_a_codex_fork_starts_with_its_parents_turns_even_from_a_compressed_file(
 
     assert shown(memory, "fork") == ["Shared start", "ok", "Fork only"]
     assert said() == ["Fork only", "Parent only", "Shared start"]
+
+
+def test_cursors_sessions_belong_to_the_one_folder_that_their_slug_can_mean(agents, memory, repo, ids):
+    def write(folder, name):
+        slug = re.sub("[^A-Za-z0-9]+", "-", str(folder)).strip("-")
+        prompt = "<timestamp>Monday</timestamp>\n<user_query>\nFix the heron\n</user_query>"
+        edit = {"type": "tool_use", "name": "StrReplace", "input": {"path": str(repo / "app.py")}}
+        agents.append(
+            f".cursor/projects/{slug}/agent-transcripts/{name}/{name}.jsonl",
+            {"role": "user", "message": {"content": [{"type": "text", "text": prompt}]}},
+            {"role": "assistant", "message": {"content": [{"type": "text", "text": "Fixed"}, edit]}},
+        )
+
+    write(repo, "s1")
+    write(repo.with_name("shop-web"), "unsure")
+    for folder in (repo / "web", repo.with_name("shop-web")):
+        folder.mkdir()
+
+    assert shown(memory) == ["Fix the heron", "Fixed", "app.py"]
+    assert ids("heron") == ["s1"]
+    assert sorted(ids(all_projects=True)) == ["s1", "unsure"]
 
 
 def test_opencodes_chosen_database_and_geminis_sandboxed_chats_are_found(agents, home, monkeypatch, ids):

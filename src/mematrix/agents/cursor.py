@@ -1,14 +1,18 @@
 import os
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
-from mematrix.agents.registry import Agent, as_json
+from mematrix.agents.registry import Agent, as_json, find_folder
 
 
 class Cursor(Agent):
     title = "Cursor"
     programs = ("cursor", "cursor-agent")
     default_folder = ".cursor"
+    transcript_format = "cursor"
+    transcripts = ("projects/*/agent-transcripts/*/*.jsonl",)
+    session_variables = ("CURSOR_CONVERSATION_ID",)
     shell_variables = ("CURSOR_AGENT",)
     client_prefix = "cursor"
     plugin_variable = "CURSOR_PLUGIN_ROOT"
@@ -31,6 +35,9 @@ class Cursor(Agent):
     file_extras = {"hooks.json": {"version": 1}}
     powershell = trailing_commas = True
     plugin_folders = ("plugins/local/mematrix", "plugins/cache/*/mematrix")
+
+    def data_folder(self, environ: Mapping[str, str]) -> Path:
+        return find_folder(self.default_folder, (("CURSOR_DATA_DIR", ""),), environ)
 
     def open_folder(self, environ: Mapping[str, str]) -> str:
         return environ.get("WORKSPACE_FOLDER_PATHS", "")
