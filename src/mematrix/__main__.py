@@ -38,6 +38,11 @@ def _run() -> None:
         from mematrix.mcp import serve
 
         sys.exit(serve())
+    if args[:1] == ["merge-driver"] and len(args) == 4:  # git runs this one
+        from mematrix.store.write import driver
+
+        driver.run(*args[1:])
+        return
     from mematrix.cli.main import run_command
 
     try:

@@ -13,7 +13,6 @@ from mematrix.features.install.run import wiring as agents_wiring
 from mematrix.features.projects.all_projects import gone_folders
 from mematrix.features.review.finding import find
 from mematrix.language.text import count
-from mematrix.ledger import reverts
 from mematrix.ledger.gate import Reach
 from mematrix.ledger.view import View
 from mematrix.model.filters import EVERYTHING
@@ -63,7 +62,6 @@ def everything(caller: Caller) -> list[Finding]:
         if os.path.lexists(index.store.folder):
             found += (*_folder(index), *_settings(index.store), *_files(index), *_merges(view, index))
     found += (*_shared_ids(view), *_secrets(view), *_of_review(caller, view))
-    found += (replace(_finding(NOTICE, problem), id=record.id) for record, problem in reverts.left_by_revert(view))
     found += (*_blocks(caller), *_agents(caller), *_machine(caller))
     return list(dict.fromkeys(found))
 
@@ -171,8 +169,6 @@ def returned(view: View, index: Index) -> Iterator[tuple[Record, bool]]:
     losers = _losers(index)
     living = {record.id for record in Queries(index).live_with_ids(*losers)}
     gone = losers.keys() - living
-    if gone:
-        gone -= reverts.hidden_by_leftovers(view)
     for record in (record for memory_id, lines in losers.items() if memory_id in gone for record in lines):
         events = view.queries.events_of(record.id)
         is_kept = any((event.text, event.reason) == (record.text, record.reason) for event in events)
@@ -181,16 +177,8 @@ def returned(view: View, index: Index) -> Iterator[tuple[Record, bool]]:
 
 def outranked(view: View, index: Index) -> Iterator[tuple[Record, Record]]:
     """Each older value of a key that is still in its file, with the value that counts."""
-    pairs = [
-        (one, held[-1])
-        for held in view.rivals.values_by_key.values()
-        for one in held[:-1]
-        if view.index_for(one) is index
-    ]
-    if not pairs:
-        return
-    spared = reverts.hidden_by_leftovers(view)
-    yield from ((loser, winner) for loser, winner in pairs if loser.id not in spared)
+    for held in view.rivals.values_by_key.values():
+        yield from ((one, held[-1]) for one in held[:-1] if view.index_for(one) is index)
 
 
 def _place(record: Record, seen_from: Record) -> str:

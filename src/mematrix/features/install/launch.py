@@ -2,31 +2,14 @@
 
 import os
 import shlex
-import shutil
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
-# Agents start us inside projects. Without -P, Python would import a project's own `json.py` or `mematrix/`.
-_AS_MODULE = ("-P", "-m", "mematrix")
+from mematrix.store.disk.programs import AS_MODULE, own_command
+
 # Agents take some exit codes for a denial, and Copilot takes any but 0, even that of a program that is missing.
 # It means the same to sh and PowerShell, and cmd passes it on as words that the hook ignores.
 NEVER_FAIL = " ; exit 0"
-
-
-def own_command() -> tuple[str, ...]:
-    """The words that run this very Mematrix, whatever PATH holds."""
-    program = sys.executable
-    if not getattr(sys, "frozen", False):
-        program = str(Path(program).with_name("mematrix.exe" if os.name == "nt" else "mematrix"))
-        if not os.access(program, os.X_OK):
-            return (sys.executable, *_AS_MODULE)
-    # A link on PATH outlasts its target, which may be in a folder that is named for one version.
-    on_path = shutil.which("mematrix")
-    if on_path and os.path.realpath(on_path) == os.path.realpath(program):
-        return (os.path.abspath(on_path),)
-    return (program,)
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +35,7 @@ class Launch:
             return True
         program, *rest = other.command
         named = os.path.basename(program).startswith("mematrix") and not rest
-        return os.path.isabs(program) and (named or tuple(rest) == _AS_MODULE)
+        return os.path.isabs(program) and (named or tuple(rest) == AS_MODULE)
 
 
 def parse_hook(words: list[str]) -> Launch | None:

@@ -9,9 +9,10 @@ from mematrix.errors import MematrixError, UsageError
 from mematrix.features.caller import Caller
 from mematrix.features.install import installer
 from mematrix.features.install.installer import AgentReport, Wiring
-from mematrix.features.install.launch import Launch, own_command
+from mematrix.features.install.launch import Launch
 from mematrix.model.filters import several
 from mematrix.store.disk.layout import FOLDER_NAME
+from mematrix.store.disk.programs import own_command
 
 
 @dataclass(frozen=True, slots=True)

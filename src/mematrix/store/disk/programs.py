@@ -1,6 +1,26 @@
 """Finding a program to run."""
 
 import os
+import sys
+
+# Agents start us inside projects. Without -P, Python would import a project's own `json.py` or `mematrix/`.
+AS_MODULE = ("-P", "-m", "mematrix")
+
+
+def own_command() -> tuple[str, ...]:
+    """The words that run this very Mematrix, whatever PATH holds."""
+    import shutil
+
+    program = sys.executable
+    if not getattr(sys, "frozen", False):
+        program = os.path.join(os.path.dirname(program), "mematrix.exe" if os.name == "nt" else "mematrix")
+        if not os.access(program, os.X_OK):
+            return (sys.executable, *AS_MODULE)
+    # A link on PATH outlasts its target, which may be in a folder that is named for one version.
+    on_path = shutil.which("mematrix")
+    if on_path and os.path.realpath(on_path) == os.path.realpath(program):
+        return (os.path.abspath(on_path),)
+    return (program,)
 
 
 def locate(name: str, suffixes: tuple[str, ...] = (".exe",)) -> str:

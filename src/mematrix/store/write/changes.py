@@ -11,6 +11,7 @@ from mematrix.model.place import Place
 from mematrix.model.record import TOMBSTONES, ArchiveEvent, Record
 from mematrix.store.disk.layout import ARCHIVE
 from mematrix.store.index.index import Index
+from mematrix.store.write import driver
 from mematrix.store.write.splice import MarkdownFile, identity
 
 _File = tuple[Index, str]
@@ -89,6 +90,8 @@ class Changes:
         _append(opened, {file: list(records.values()) for file, records in self._additions.items()})
         _append(opened, self._tombstones)
         _rewrite(opened, self._removals)
+        for index in self.indexes():
+            driver.register(index.store)
 
 
 def _append(opened: dict[_File, MarkdownFile], step: dict[_File, list[Record]]) -> None:

@@ -1,0 +1,162 @@
+"""Merging two versions of a memory file, given the version that both came from.
+
+What either side deleted is gone, what either added is there, and nothing conflicts. A memory that both sides changed
+keeps both its lines, and docs/format.md says which of them counts.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from difflib import SequenceMatcher, get_close_matches
+from itertools import pairwise
+
+from mematrix.store.disk.encoding import Decoded, decode
+from mematrix.store.markdown.blocks import Scanner, iter_lines, split_lines
+from mematrix.store.markdown.entries import find_comment
+from mematrix.store.markdown.header import read_header
+
+_REFRESHED_FIELDS = r' (?:seen|files)=(?:"[^"]*"|\S+)'
+
+
+@dataclass(frozen=True, slots=True)
+class _Piece:
+    """A block, a heading, or a run of other lines, such as a comment."""
+
+    key: str  # its text, without line ends or what `refresh` changes
+    text: str  # as it stands in its file
+    gap: str = ""  # the blank lines before it
+    heading: str = ""  # the one that it stands under
+    level: int = 0  # above 0 if it is a heading
+    is_signed: bool = False
+
+    @property
+    def identity(self) -> tuple[str, str]:
+        """A signed line says the same under any heading, and a typed one does not."""
+        return "" if self.is_signed else self.heading, self.key
+
+
+def merged(base: bytes, ours: bytes, theirs: bytes) -> bytes:
+    if ours == base:
+        return theirs
+    if theirs in (base, ours):
+        return ours
+    own, other = decode(ours), decode(theirs)
+    text = merged_text(decode(base).text, own, other.text)
+    for version in (own, other):  # one side's code page may lack a character that the other has added
+        with suppress(UnicodeEncodeError):
+            return version.encode(text)
+    return Decoded(text).encode(text)
+
+
+def merged_text(base_text: str, own: Decoded, their_text: str) -> str:
+    base, ours, theirs = (list(_pieces(text, own.newline)) for text in (base_text, own.text, their_text))
+    _combine_edited_blocks(base, ours, theirs)
+    old, our_keys, their_keys = ({piece.key: piece for piece in side} for side in (base, ours, theirs))
+    deleted = old.keys() - (our_keys.keys() & their_keys.keys())
+    # A line that both sides added, or that one has moved, must not come out twice.
+    allowed = Counter(piece.identity for piece in ours) | Counter(piece.identity for piece in theirs)
+    pieces = []
+    for piece in _woven(base, ours, theirs):
+        allowed[piece.identity] -= 1
+        if not piece.level and (piece.key in deleted or allowed[piece.identity] < 0):
+            continue
+        if piece.key in old and piece.text == old[piece.key].text:
+            piece = their_keys.get(piece.key, piece)  # they may have refreshed it
+        pieces.append(piece)
+    gaps = _gaps(theirs) | _gaps(ours) | dict(_gaps(theirs).items() - _gaps(base).items())
+    parts = [piece.text for piece in pieces[:1]]
+    for before, piece in pairwise(pieces):
+        is_one_list = all(re.match(r"(?:[-*+]|\d+[.)]) ", one.key) for one in (before, piece))
+        parts += gaps.get((before.key, piece.key), "" if is_one_list else own.newline), piece.text
+    return "".join(parts)
+
+
+def _gaps(pieces: list[_Piece]) -> dict[tuple[str, str], str]:
+    return {(before.key, piece.key): piece.gap for before, piece in pairwise(pieces)}
+
+
+def _pieces(text: str, newline: str) -> Iterator[_Piece]:
+    lines, raw = split_lines(text), [line.rstrip("\r\n") + newline for line in iter_lines(text)]
+    header_end = read_header(lines).end
+    blocks = [(0, 0, header_end, ""), *Scanner(lines).blocks(header_end), (0, len(lines), len(lines), "")]
+    heading, scanned, taken = "", 0, 0
+    for block_level, block_start, block_end, _ in blocks:
+        for level, start, end in ((0, scanned, block_start), (block_level, block_start, block_end)):
+            if not (filled := [number for number in range(start, end) if lines[number].strip()]):
+                continue
+            first, after = filled[0], filled[-1] + 1
+            key = "\n".join(lines[first:after]).rstrip()
+            if comment := find_comment(key):
+                key = key[: comment[0]] + re.sub(_REFRESHED_FIELDS, "", key[comment[0] :])
+            if level:
+                heading = key
+            yield _Piece(key, "".join(raw[first:after]), "".join(raw[taken:first]), heading, level, bool(comment))
+            taken = after
+        scanned = block_end
+
+
+def _combine_edited_blocks(base: list[_Piece], ours: list[_Piece], theirs: list[_Piece]) -> None:
+    """Where both sides changed one typed block, such as two rows of a table, give each side both changes."""
+    old, kept = {piece.key for piece in base}, {piece.key for piece in (*ours, *theirs)}
+    for block in (one for one in base if one.key not in kept and "\n" in one.key and not one.is_signed):
+        forms = []
+        for side in (ours, theirs):
+            new = {piece.key: piece for piece in side if piece.key not in old and not piece.is_signed}
+            forms += (new[key] for key in get_close_matches(block.key, new, n=1))
+        if len(forms) == 2:
+            versions = ([_Piece(line, line) for line in iter_lines(one.text)] for one in (block, *forms))
+            text = "".join(line.text for line in _woven(*versions))
+            for side, form in zip((ours, theirs), forms, strict=True):
+                side[side.index(form)] = _Piece(text, text, form.gap, form.heading)
+            old.add(text)
+
+
+def _changes(base: list[_Piece], side: list[_Piece]) -> tuple[dict[int, _Piece], dict[int, list[_Piece]]]:
+    """By position in the base: the pieces that this side still has, and those that it added in front of each."""
+    kept: dict[int, _Piece] = {}
+    added: dict[int, list[_Piece]] = defaultdict(list)
+    matcher = SequenceMatcher(None, [piece.key for piece in base], [piece.key for piece in side])
+    for change, start, _, first, last in matcher.get_opcodes():
+        if change == "equal":
+            kept.update(enumerate(side[first:last], start))
+        else:
+            added[start] = side[first:last]
+    return kept, added
+
+
+def _woven(base: list[_Piece], ours: list[_Piece], theirs: list[_Piece]) -> Iterator[_Piece]:
+    (we_kept, we_added), (they_kept, they_added) = _changes(base, ours), _changes(base, theirs)
+    lost_heading = None
+    for at in range(len(base) + 1):
+        pieces = list(_together(we_added[at], they_added[at]))
+        if at in we_kept and at in they_kept:
+            pieces.append(we_kept[at])
+        for piece in pieces:
+            # One side deleted "## Never" while the other typed a line under it. That line needs its heading.
+            if lost_heading and not (piece.level or piece.is_signed) and piece is not we_kept.get(at):
+                if piece.heading == lost_heading.key:
+                    yield lost_heading
+                    lost_heading = None
+            elif piece.level:
+                lost_heading = None
+            yield piece
+        if at < len(base) and base[at].level and not any(piece.level for piece in pieces):
+            lost_heading = base[at]
+
+
+def _together(ours: Sequence[_Piece], theirs: Sequence[_Piece]) -> Iterator[_Piece]:
+    """What both sides added in one place, in an order that puts no line under the other side's new heading."""
+    keys = ([(piece.heading, piece.key) for piece in side] for side in (ours, theirs))
+    for change, start, end, first, last in SequenceMatcher(None, *keys).get_opcodes():
+        runs = [ours[start:end]]
+        if change != "equal":
+            runs.append(theirs[first:last])
+        sections = []
+        for run in runs:
+            cut = next((at for at, piece in enumerate(run) if piece.level), len(run))
+            yield from run[:cut]
+            sections.append(run[cut:])
+        for section in sorted(filter(None, sections), key=lambda section: -section[0].level):
+            yield from section
