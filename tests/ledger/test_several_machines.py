@@ -19,6 +19,7 @@ class Machine:
     def __init__(self, root, clock, git, *, is_personal):
         self.root, self.git, self.clock = root, git, clock
         self.lag = timedelta()
+        self.has_driver = False  # it merges as a clone without Mematrix does; test_merging.py has the driver
         self.place = "global/notes" if is_personal else "project/notes"
         self.notes = root / ("global/notes.md" if is_personal else ".mematrix/notes.md")
         home = root if is_personal else root.with_name(f"{root.name}-home")
@@ -35,6 +36,8 @@ class Machine:
         self.notes.write_text(self.notes.read_text("utf-8").replace(old, new), "utf-8", newline="\n")
 
     def commit(self):
+        if not self.has_driver:
+            (self.root / ".git/info/attributes").unlink(missing_ok=True)
         self.git(self.root, "add", "-A")
         self.git(self.root, "commit", "--allow-empty", "-m", "Work")
 
@@ -221,6 +224,8 @@ def test_two_clones_that_each_make_a_workspace_merge(repo, tmp_path, git, clock)
 @pytest.mark.parametrize("seed", range(60 if IS_LONG else 2))
 def test_any_work_on_two_clones_merges_to_the_latest_word_on_each_memory(machines, seed):
     chance = random.Random(seed)
+    for machine in machines:
+        machine.has_driver = seed % 2 == 1
     expected, port = {}, []
     for turn in range(4):
         known = {machine: set(expected) for machine in machines}

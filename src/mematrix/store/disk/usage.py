@@ -100,10 +100,14 @@ class Usage:
         return reduce(_add, lines, UNREAD)
 
 
+def host_name() -> str:
+    return os.environ.get("COMPUTERNAME", "") if os.name == "nt" else os.uname().nodename
+
+
 @cache
 def _machine(home: str) -> str:
     """This machine's name. It is not kept in the store, so two machines with copies of it never write one file."""
-    host = os.environ.get("COMPUTERNAME", "") if os.name == "nt" else os.uname().nodename
+    host = host_name()
     marks = [os.fsencode(host), os.fsencode(home)]
     with suppress(OSError, StorageError):
         marks.append(files.read("/etc/machine-id")[0])

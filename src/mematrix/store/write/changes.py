@@ -4,12 +4,16 @@ History comes first, then new and changed memories, then tombstones, and removal
 words are in at least one file, and where two copies exist the later one, or its tombstone, hides the other.
 """
 
+import os
+import zlib
 from collections import defaultdict
 from datetime import datetime
 
 from mematrix.model.place import Place
 from mematrix.model.record import TOMBSTONES, ArchiveEvent, Record
-from mematrix.store.disk.layout import ARCHIVE
+from mematrix.store.disk import git
+from mematrix.store.disk.layout import ARCHIVE, Store
+from mematrix.store.disk.usage import host_name
 from mematrix.store.index.index import Index
 from mematrix.store.write import driver
 from mematrix.store.write.splice import MarkdownFile, identity
@@ -25,6 +29,7 @@ class Changes:
         self._additions: dict[_File, dict[str, Record]] = defaultdict(dict)
         self._tombstones: dict[_File, list[Record]] = defaultdict(list)
         self._removals: dict[_File, dict[Record, Record | None]] = defaultdict(dict)
+        self._archives: dict[Index, str] = {}
         self._spellings: dict[Index, dict[str, str]] = {}  # each file's name, by its lower case
         self._pending: dict[str, tuple[_File, Record | None]] = {}  # by id: its file, and what it is swapped for
         self._new_in: dict[_File, tuple[_File, None]] = {}  # shared by a file's additions, of which there may be many
@@ -64,7 +69,9 @@ class Changes:
             self._removals[_file_of(index, old)][identity(old)] = None
 
     def log(self, index: Index, event: ArchiveEvent) -> None:
-        file = index, f"{ARCHIVE}/{self.now:%Y-%m}.md"
+        if index not in self._archives:
+            self._archives[index] = _archive_name(index.store, self.now)
+        file = index, self._archives[index]
         is_history = event.event == "edited" or (
             event.text and event.event in TOMBSTONES and _is_project_text(index, event)
         )
@@ -104,6 +111,15 @@ def _rewrite(opened: dict[_File, MarkdownFile], step: dict[_File, dict[Record, R
     for file, changes in step.items():
         if changes:
             opened[file].rewrite(changes)
+
+
+def _archive_name(store: Store, now: datetime) -> str:
+    """In a project, each branch of each clone has an archive file of its own, so that no two append to one."""
+    name = f"{ARCHIVE}/{now:%Y-%m}"
+    if store.project_root and (repository := git.enclosing(os.path.realpath(store.folder))):
+        writer = f"{host_name()} {repository.folder} {repository.branch or repository.commit}"
+        name += f"-{zlib.crc32(os.fsencode(writer)):08x}"
+    return f"{name}.md"
 
 
 def _file_of(index: Index, record: Record) -> _File:

@@ -32,6 +32,8 @@ def register(store: Store) -> None:
     pattern = re.sub(r"\s", "?", re.sub(r"[*?[\\]", r"\\\g<0>", f"/{below}".rstrip("/")))
     line = os.fsencode(f"{pattern}/**/*.[mM][dD] merge=mematrix")
     with suppress(OSError, StorageError):
+        if b"merge=union" not in files.read(store.path(".gitattributes"))[0]:
+            return  # its owners have chosen another way to merge
         if os.fsencode(command) not in files.read(config)[0]:
             git.run(folder, "config", "--file", config, "merge.mematrix.driver", command)
         lines = []

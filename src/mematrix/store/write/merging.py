@@ -158,5 +158,6 @@ def _together(ours: Sequence[_Piece], theirs: Sequence[_Piece]) -> Iterator[_Pie
             cut = next((at for at, piece in enumerate(run) if piece.level), len(run))
             yield from run[:cut]
             sections.append(run[cut:])
-        for section in sorted(filter(None, sections), key=lambda section: -section[0].level):
+        # A new "###" must not end up inside the other side's new "##".
+        for section in sorted(filter(None, reversed(sections)), key=lambda section: -section[0].level):
             yield from section

@@ -9,18 +9,25 @@ from datetime import datetime
 
 from mematrix.language.headings import telling_titles
 from mematrix.model.kinds import kind_named
-from mematrix.model.limits import FILE_BYTES, FILE_LINES, spell_size
+from mematrix.model.limits import FILE_BYTES, FILE_LINES, KIB, spell_size
+from mematrix.model.place import SHARED_STATE
 from mematrix.model.record import ArchiveEvent, Record
 from mematrix.store.disk import files
 from mematrix.store.disk.encoding import Decoded, decode
 from mematrix.store.disk.git import enclosing
 from mematrix.store.disk.layout import title_of
 from mematrix.store.index.index import Index
-from mematrix.store.markdown.blocks import count_lines, iter_lines
+from mematrix.store.markdown.blocks import Scanner, count_lines, iter_lines, split_lines
 from mematrix.store.markdown.document import Document, is_in_list, parse, render
 from mematrix.store.markdown.editing import Editing
+from mematrix.store.markdown.entries import find_comment
+from mematrix.store.markdown.header import read_header
 
 _RETRIES = 4
+# A topic of fewer signed lines has too few places to choose from, and reads best in the order of learning.
+_FEWEST_SCATTERED = 5
+# In characters. A line added inside a file has the whole file indexed again, which an append does not.
+_MOST_SCATTERED = 128 * KIB
 
 
 def identity(record: Record) -> Record:
@@ -111,8 +118,8 @@ class MarkdownFile:
         except OSError as error:
             raise files.write_error(self.path, error) from None
         document = Document() if is_plain and zlib.crc32(data) == crc else self.parse(decoded)
-        text = None
-        if len(records) == 1:
+        text = self._among_signed_lines(decoded, records)
+        if text is None and len(records) == 1:
             text = self._under_its_heading(decoded, document, records[0])
         if text is None:
             items = self._items(records, document)
@@ -126,6 +133,30 @@ class MarkdownFile:
         self._check_size(len(data), data.count(b"\n"))
         files.replace(self.path, data, is_new=True)
         self.index.reread(self.name, data, "utf-8")
+
+    def _among_signed_lines(self, decoded: Decoded, records: Sequence[Record]) -> str | None:
+        """The text with shared records put where another branch is unlikely to add any, if the file has such places.
+
+        A git host knows none of our merge settings, and reports a conflict when two branches add lines in one place.
+        """
+        if not self.place.is_shared or self.place == SHARED_STATE or any(record.section for record in records):
+            return None
+        if len(decoded.text) > _MOST_SCATTERED or not enclosing(os.path.realpath(self.path)):
+            return None
+        lines, ends = split_lines(decoded.text), []
+        for level, _, end, words in Scanner(lines).blocks(read_header(lines).end):
+            if level > 1 or (level and ends):
+                break
+            if (comment := find_comment(words)) and " under=" not in words[comment[0] :]:
+                ends.append(end)
+        if len(ends) < _FEWEST_SCATTERED:
+            return None
+        parts = list(iter_lines(decoded.text))
+        end = ends[zlib.crc32(records[0].text.encode()) % len(ends)]
+        if end == len(parts):
+            return None
+        parts.insert(end, decoded.fit(self._items(records, Document())))
+        return "".join(parts)
 
     def _under_its_heading(self, decoded: Decoded, document: Document, record: Record) -> str | None:
         """The text with a record added to its section further up. None if that would change how the rest reads."""
