@@ -101,7 +101,7 @@ def _combine_edited_blocks(base: list[_Piece], ours: list[_Piece], theirs: list[
     """Where both sides changed one typed block, such as two rows of a table, give each side both changes."""
     old, kept = {piece.key for piece in base}, {piece.key for piece in (*ours, *theirs)}
     for block in (one for one in base if one.key not in kept and "\n" in one.key and not one.is_signed):
-        forms = []
+        forms: list[_Piece] = []
         for side in (ours, theirs):
             new = {piece.key: piece for piece in side if piece.key not in old and not piece.is_signed}
             forms += (new[key] for key in get_close_matches(block.key, new, n=1))
@@ -148,8 +148,8 @@ def _woven(base: list[_Piece], ours: list[_Piece], theirs: list[_Piece]) -> Iter
 
 def _together(ours: Sequence[_Piece], theirs: Sequence[_Piece]) -> Iterator[_Piece]:
     """What both sides added in one place, in an order that puts no line under the other side's new heading."""
-    keys = ([(piece.heading, piece.key) for piece in side] for side in (ours, theirs))
-    for change, start, end, first, last in SequenceMatcher(None, *keys).get_opcodes():
+    our_keys, their_keys = ([(piece.heading, piece.key) for piece in side] for side in (ours, theirs))
+    for change, start, end, first, last in SequenceMatcher(None, our_keys, their_keys).get_opcodes():
         runs = [ours[start:end]]
         if change != "equal":
             runs.append(theirs[first:last])

@@ -143,7 +143,8 @@ class MarkdownFile:
             return None
         if len(decoded.text) > _MOST_SCATTERED or not enclosing(os.path.realpath(self.path)):
             return None
-        lines, ends = split_lines(decoded.text), []
+        lines = split_lines(decoded.text)
+        ends: list[int] = []
         for level, _, end, words in Scanner(lines).blocks(read_header(lines).end):
             if level > 1 or (level and ends):
                 break
