@@ -165,7 +165,7 @@ def test_the_pages_of_said_hold_every_turn_once_newest_first(agents, memory, sai
 
 @pytest.mark.parametrize(
     "options",
-    [{"show": "last", "said": True}, {"page": 2}, {"limit": 0}, {"budget": 10}, {"agent": "cursor"}, {"since": "soon"}],
+    [{"show": "last", "said": True}, {"page": 2}, {"limit": 0}, {"budget": 10}, {"agent": "nobody"}, {"since": "soon"}],
 )
 def test_wrong_options_are_refused_with_a_remedy(memory, options):
     with pytest.raises(UsageError) as raised:

@@ -95,10 +95,11 @@ def masked(text: str, follows: str = "") -> str:
 
     It is judged with the end of the turn that it `follows`, since a bare password may answer a question.
     """
-    lead = follows[-_LEAD_CHARACTERS:].rpartition("\n")[2]
     text = text.encode(errors="replace").decode()
-    if lead and len(text) < _LEAD_CHARACTERS and (both := mask_secrets(f"{lead}\n{text}")).startswith(f"{lead}\n"):
-        text = both[len(lead) + 1 :]
+    if follows and len(text) < _LEAD_CHARACTERS:
+        lead = mask_secrets(follows[-_LEAD_CHARACTERS:].rpartition("\n")[2]) + "\n"
+        if (both := mask_secrets(lead + text)).startswith(lead):
+            text = both.removeprefix(lead)
     return mask_secrets(text)
 
 
