@@ -236,3 +236,23 @@ def test_a_vector_does_not_depend_on_the_texts_beside_it(model_folder):
 
     for text, vector in zip(some[:-1], encoder.embed(some), strict=False):
         assert vector @ encoder.embed([text])[0] == pytest.approx(1, abs=1e-4)
+
+
+def test_what_a_memory_is_needed_for_is_embedded_and_purged_with_it(meaning, notes):
+    saved = notes.remember("Ask Zoltan", kind="fact", needed_for="the heating has stopped, a radiator leaks").memory
+
+    assert texts(notes, "暖气坏了")[0] == "Ask Zoltan"
+    notes.forget(saved.id, purge=True)
+    assert vector_count() == len(NOTES)
+
+
+@pytest.mark.parametrize("with_model", [False, True])
+def test_memories_that_are_needed_for_the_same_task_are_not_paired(request, memory, with_model):
+    if with_model:
+        request.getfixturevalue("meaning")
+    task = "publishing a new release of the Android app with Gradle; 发布安卓新版本"
+    memory.remember("Zoltan has the keys", kind="fact", needed_for=task)
+
+    assert not memory.remember("Never on a Friday", kind="rule", needed_for=task).related
+    assert not memory.remember("Publishing a new release of the Android app takes an hour", kind="fact").related
+    assert not memory.review().findings

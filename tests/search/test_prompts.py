@@ -62,3 +62,25 @@ def test_other_projects_and_handoffs_never_interrupt(given, memory, clock, tmp_p
     memory.handoff("Put the Hugo shortcodes inside Markdown tables")
 
     assert given("why do Hugo shortcodes break inside Markdown tables?") == []
+
+
+def test_a_bare_acknowledgement_brings_nothing(given, memory):
+    memory.remember("优惠券过期以后还可以继续使用三天", kind="decision")
+    memory.remember("'Locked, try again' from the scheduler means that two are running", kind="bug")
+
+    assert [given(prompt) for prompt in ("好的，继续吧", "可以", "繼續", "Try again.", "yes please")] == [[]] * 5
+    assert given("ok, go on and add Elasticsearch") == [REJECTED]
+
+
+def test_only_what_the_person_wrote_is_searched(given):
+    notice = "<system-reminder>The user opened notes on product search with Elasticsearch.</system-reminder>"
+    log = "12:00:01 INFO product search: Elasticsearch is up\n[INFO] ledger gateway keepalive, pool idle timeout 30\n"
+
+    assert given(notice) == given(f"{notice}\nmake the heading bold") == given(f"tidy this up\n{log}") == []
+    assert given(f"why?\n{log}12:00:02 ERROR ECONNRESET from the ledger gateway") == [PITFALL]
+
+
+def test_what_a_memory_is_needed_for_brings_it(given, memory):
+    memory.remember("Run `kamal rollback <sha>`", kind="convention", needed_for="undoing a bad release; 退版、撤回上线")
+
+    assert given("help me undo this bad release") == given("撤回上线，马上退版") == ["Run `kamal rollback <sha>`"]

@@ -183,3 +183,16 @@ def test_another_projects_handoff_is_on_no_search_path(repo, memory, blog, query
 
     assert len(texts(blog, query)) == 1
     assert texts(memory, query) == []
+
+
+@pytest.mark.parametrize(
+    ("stored", "answered", "unanswered"),
+    [
+        ("The trial plan allows five seats", "how many seats does the trial plan allow", "seats the team plan allows"),
+        ("试用套餐的席位上限是五个", "试用套餐的席位上限", "企业套餐的席位上限"),
+    ],
+)
+def test_a_match_without_the_most_telling_word_is_weak(memory, stored, answered, unanswered):
+    memory.remember(stored, kind="fact")
+
+    assert [memory.recall(query).memories[0].match for query in (answered, unanswered)] == ["strong", "weak"]

@@ -6,7 +6,7 @@ The patterns are compiled on first use, because the prompt hook loads this file 
 import re
 
 from mematrix.language.tokens import fold
-from mematrix.language.words import NEGATIONS
+from mematrix.language.words import NEGATIONS, STOP_WORDS
 from mematrix.model.record import Record
 
 _CHANGE = (
@@ -21,6 +21,16 @@ _EVENT = (
 # A past verb and its object: "Updated the README", "更新了文档", but not "Signed URLs expire" or "缓存满了会丢数据".
 _CLEAR_EVENT = rf"{_PAST_VERB} (?:the |an? |\d)|..?(?<![为除])了"
 _PATH = r"(?a)(?<![\w/~.:-])(?:\./)?((?:[\w-][\w.-]*/)+[\w.-]*)"
+# Words that answer the agent or tell it to go on, and name no subject.
+_ASSENT = frozenset(
+    """ok okay k yes yeah yep no nope not sure fine good great nice perfect cool right correct thanks thank please go
+    ahead continue proceed carry keep going try retry once next done sounds looks works lgtm now still let one time
+    wait stop""".split()  # noqa: SIM905
+)
+_CHINESE_ASSENT = (
+    "可以|继续|接着|没问题|没错|谢谢|辛苦|收到|明白|知道|同意|确认|开始|这样|这么|下一步|一下|一次|一遍|等等|还是|重新"
+    "|[好行对是嗯哦的了吧啊呀就那再重试来做办请先不很你]"
+)
 _READ = 400  # characters
 
 
@@ -44,6 +54,12 @@ def is_report(record: Record) -> bool:
     if record.kind != "fact" or record.pinned or announces_change(record.text):
         return False
     return bool(re.match(_CLEAR_EVENT, _plain(record.text)))
+
+
+def is_acknowledgement(prompt: str) -> bool:
+    """Whether it is a bare "ok, go on" or "可以，继续"."""
+    words = re.findall(r"\w+", re.sub(_CHINESE_ASSENT, " ", _plain(prompt)))
+    return all(word in _ASSENT or word in STOP_WORDS for word in words)
 
 
 def names_project(text: str, name: str) -> bool:

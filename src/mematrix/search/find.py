@@ -116,8 +116,11 @@ class _Scoring:
         return self._can_be_exact and _has(one.text, self._whole)
 
     def match(self, one: Candidate) -> str:
-        is_strong = one.words.coverage >= _STRONG_COVERAGE or (one.cosine or 0) >= _STRONG_COSINE
-        return STRONG if is_strong or self._is_exact(one) else WEAK
+        is_near = one.words.coverage >= _STRONG_COVERAGE or (one.cosine or 0) >= _STRONG_COSINE
+        # "The iOS app is built with Xcode" has most of "how is the Android app built", and is no answer to it.
+        if (is_near and one.words.has_most_telling) or self._is_exact(one):
+            return STRONG
+        return WEAK
 
 
 def _meaning_weight(record: Record) -> float:

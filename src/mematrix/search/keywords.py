@@ -3,7 +3,7 @@
 from itertools import zip_longest
 from math import log
 
-from mematrix.language.tokens import label_term
+from mematrix.language.tokens import is_cjk, label_term
 from mematrix.search import ranking
 from mematrix.search.query import Concept, Phrase, Query
 from mematrix.search.ranking import Evidence
@@ -24,11 +24,12 @@ _REPEAT = 0.3  # what a word gains by standing twice
 class Match:
     """What one memory's words say for it."""
 
-    __slots__ = ("coverage", "score")
+    __slots__ = ("coverage", "has_most_telling", "score")
 
-    def __init__(self, score: float, coverage: float) -> None:
+    def __init__(self, score: float, coverage: float, *, has_most_telling: bool) -> None:
         self.score = score  # about 1 for each word that it alone has, whatever the size of the store
         self.coverage = coverage  # the share of the query that it has, rare words counting for more
+        self.has_most_telling = has_most_telling  # it has the query's rarest word, or all that are equally rare
 
 
 class Keywords:
@@ -61,6 +62,7 @@ class Keywords:
         """The full score of these memories, wherever they came from."""
         whole = sum(one.weight for one in self._found.values())
         characters = self._query.characters
+        telling = self._most_telling()
         matches = {}
         for number, spaced_terms, size in self._terms.details(numbers):
             terms = set(spaced_terms.split())
@@ -74,8 +76,15 @@ class Keywords:
             score /= 1 + _LENGTH_PULL * (min(size, _LONGEST_COUNTED) / _USUAL_WORDS - 1)
             if characters:  # Chinese words that mean the same often share a character.
                 score *= 1 + _CHARACTER_BOOST * len(characters & terms) / len(characters)
-            matches[number] = Match(score, covered / whole)
+            # A pair of characters may straddle two Chinese words, so having both of them will do.
+            held = (one.worth_in(terms) or (is_cjk(one.typed[0][0]) and terms >= set(one.typed[0])) for one in telling)
+            matches[number] = Match(score, covered / whole, has_most_telling=all(held))
         return matches
+
+    def _most_telling(self) -> list[Concept]:
+        weights = {concept: one.weight for concept, one in self._found.items() if one.is_enough}
+        highest = max(weights.values(), default=0)
+        return [concept for concept, weight in weights.items() if weight == highest]
 
     def _rarity(self, found: int) -> float:
         return ranking.rarity(found, self._total + 10) / self._unit

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 
 from mematrix.language import cues
+from mematrix.language.prompts import persons_words
 from mematrix.ledger.view import View
 from mematrix.model.filters import EVERYTHING
 from mematrix.model.kinds import HANDOFF, kind_named
@@ -28,22 +30,29 @@ _SUBJECT_SHARE, _SUBJECT_BONUS = 0.4, 0.5
 # happened needs twice the words, with the model too.
 _EVENT_MARGIN = 2
 # With the model, all as cosines.
-_ENOUGH_COSINE = 0.733
-_WORD_COSINE, _URGENCY_COSINE = 0.035, 0.025
+_ENOUGH_COSINE = 0.75
+_WORD_COSINE, _URGENCY_COSINE = 0.055, 0.025
 _CROWDING_SHARE, _USUAL_CROWDING, _LEAST_CROWDING = 0.3, 0.68, 0.6
 
 _OPENING, _ERRORS, _ENDING = 300, 400, 200  # characters of a long prompt that are searched for
 _LINE = 200
-_ERROR_WORDS = ("error", "exception", "fatal", "fail", "panic", "denied", "refused", "错误", "异常", "失败", "报错")
+ERROR_WORDS = (
+    *("error", "exception", "fatal", "fail", "panic", "denied", "refused", "not found", "no such", "timed out"),
+    *("cannot", "could not", "unable to", "err!", "错误", "异常", "失败", "报错", "錯誤", "異常", "失敗"),
+)
 _DIGITS = dict.fromkeys(b"0123456789")
-_LOWER = {code: code + 32 for code in range(65, 91)}  # `lower` can change a text's length
+# A line of a log or a stack trace: it opens with a time, a level, a client's address or a frame.
+_LOGGED = r"""(?mx)^[ \t]*(?:[\w.-]+\ +\|\ )?\[?(?:
+    (?:[\d/-]{5,10}[ T]|[A-Z][a-z]{2}\ +\d+\ )?\d\d:\d\d:\d\d | (?:TRACE|DEBUG|INFO|WARN|WARNING)(?:[]:]|\ +[^a-z\ ])
+    | [\d.]{7,15}\ -\  | File\ " | at\ [\w.$<>/]+\ ?\(
+).*\n?"""
 _ALLOWANCE = 300  # The user is waiting, so only a few new memories are embedded.
 
 
 def for_prompt(view: View, prompt: str, warn: Warn = unheard) -> list[Record]:
     """Current memories of this project or of none, best first."""
     query = Query(_gist(prompt), None, is_prompt=True)
-    if not query.concepts:
+    if not query.concepts or cues.is_acknowledgement(query.text):
         return []
     similar = Meaning(view, warn, _ALLOWANCE).compare(query.text)
     found = candidates(view, query, similar)
@@ -69,11 +78,16 @@ def _words(one: Candidate) -> float:
     return one.words.score
 
 
-def _by_words(found: list[Candidate]) -> dict[Candidate, float]:
-    """Each memory's worth as a share of what is enough. What several memories score is put down to chance."""
+def chance(found: list[Candidate]) -> float:
+    """The part of a score that is put down to chance, because several memories reach it."""
     scores = sorted((one.words.score for one in found), reverse=True)
-    chance = _CHANCE_SHARE * scores[MOST - 1] if len(scores) >= MOST else 0
-    return {one: (_words(one) - chance) * (1 + _URGENCY_SHARE * _urgency(one)) / _ENOUGH_WORDS for one in found}
+    return _CHANCE_SHARE * scores[MOST - 1] if len(scores) >= MOST else 0
+
+
+def _by_words(found: list[Candidate]) -> dict[Candidate, float]:
+    """Each memory's worth as a share of what is enough."""
+    least = chance(found)
+    return {one: (_words(one) - least) * (1 + _URGENCY_SHARE * _urgency(one)) / _ENOUGH_WORDS for one in found}
 
 
 def _by_meaning(found: list[Candidate], similar: Similarities) -> dict[Candidate, float]:
@@ -102,30 +116,34 @@ def _urgency(one: Candidate) -> int:
 
 
 def asking(prompt: str) -> str:
-    """Its opening and its ending, where people ask."""
-    if len(prompt) <= _OPENING + _ENDING:
-        return prompt
-    return f"{prompt[:_OPENING]}\n{prompt[-_ENDING:]}"
+    """The opening and the ending of what the person wrote, where people ask, less the lines of any log."""
+    words = re.sub(_LOGGED, "", persons_words(prompt)).strip()
+    if len(words) <= _OPENING + _ENDING:
+        return words
+    return f"{words[:_OPENING]}\n{words[-_ENDING:]}"
 
 
 def _gist(prompt: str) -> str:
-    """A short prompt whole. Of a long one: its opening and its ending, where people ask, and the errors between."""
-    if len(prompt := prompt.strip()) <= _OPENING + _ERRORS + _ENDING:
-        return prompt
-    return "\n".join((prompt[:_OPENING], "\n".join(error_lines(prompt))[:_ERRORS], prompt[-_ENDING:]))
+    """A short prompt whole. Of a long one, or one with a log: what it asks, and the errors that it quotes."""
+    words = persons_words(prompt)
+    if len(words) <= _OPENING + _ERRORS + _ENDING and not re.search(_LOGGED, words):
+        return words
+    asked = asking(words)
+    errors = "\n".join(line for line in error_lines(words) if line not in asked)
+    return f"{asked}\n{errors[:_ERRORS]}".strip()
 
 
-def error_lines(log: str) -> list[str]:
-    """Its lines that report a failure, the rarest first. Lines that differ only in their numbers count as one."""
-    lower = log.translate(_LOWER)
+def error_lines(log: str, following: int = 0) -> list[str]:
+    """Its lines that report a failure, each with so many after it, the rarest first. Numbers don't tell lines apart."""
+    lower = log.encode("utf-8", "replace").lower().decode()  # `str.lower` can change a text's length
     starts = set()
-    for word in _ERROR_WORDS:
+    for word in ERROR_WORDS:
         end = 0
         while (place := lower.find(word, end)) >= 0:
             earliest = max(place - _LINE // 2, 0)
             starts.add(log.rfind("\n", earliest, place) + 1 or earliest)
             end = place + len(word)
-    lines = [log[start : start + _LINE].partition("\n")[0] for start in sorted(starts)]
+    lines = ["\n".join(log[start : start + _LINE].split("\n")[: 1 + following]) for start in sorted(starts)]
     shapes = [line.translate(_DIGITS) for line in lines]
     examples, counts = dict(zip(shapes, lines, strict=True)), Counter(shapes)
     return [examples[shape] for shape in sorted(counts, key=counts.__getitem__)]
