@@ -10,6 +10,7 @@ import sqlite3
 from collections import defaultdict
 from contextlib import closing
 from datetime import datetime
+from itertools import product
 from pathlib import Path
 from statistics import mean
 
@@ -82,11 +83,15 @@ def cmrc(options):
 
 
 def own_words(options):
-    for path in (SHIPPED / "own-words-small.json", *([options.data / "own-words.json"] if options.data else [])):
-        with person(path) as one:
-            for mode in modes(options, path.stem, *one.libraries.values()):
-                print(f"{path.stem}, {mode}\n  questions: {one.questions()}\n  changes of mind: {one.changes()}")
-                print(f"  prompts: {one.prompts()}", flush=True)
+    paths = [SHIPPED / "own-words-small.json", *([options.data / "own-words.json"] if options.data else [])]
+    for path, needed_for in product(paths, ("without", "with")):
+        with person(path, with_needed_for=needed_for == "with") as one:
+            for mode in modes(options, f"{path.stem}-{needed_for}", *one.libraries.values()):
+                print(f"{path.stem}, {needed_for} needed_for, {mode}")
+                for measure in (one.questions, one.changes, one.prompts, one.failures):
+                    print(f"  {measure.__name__}: {measure()}", flush=True)
+            if needed_for == "with":
+                print(f"{path.stem}, commands: {one.commands()}", flush=True)
 
 
 def dedup(options):

@@ -69,7 +69,7 @@ def test_a_bare_acknowledgement_brings_nothing(given, memory):
     memory.remember("'Locked, try again' from the scheduler means that two are running", kind="bug")
 
     assert [given(prompt) for prompt in ("好的，继续吧", "可以", "繼續", "Try again.", "yes please")] == [[]] * 5
-    assert given("ok, go on and add Elasticsearch") == [REJECTED]
+    assert given("ok, go on and move product search to Elasticsearch") == [REJECTED]
 
 
 def test_only_what_the_person_wrote_is_searched(given):
@@ -84,3 +84,7 @@ def test_what_a_memory_is_needed_for_brings_it(given, memory):
     memory.remember("Run `kamal rollback <sha>`", kind="convention", needed_for="undoing a bad release; 退版、撤回上线")
 
     assert given("help me undo this bad release") == given("撤回上线，马上退版") == ["Run `kamal rollback <sha>`"]
+
+
+def test_a_short_question_brings_the_memory_that_has_all_of_it(given):
+    assert given("what about invoices?") == ["Mei owns the invoices"]

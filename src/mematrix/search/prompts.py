@@ -25,6 +25,7 @@ MOST = 5
 _ENOUGH_WORDS = 1.55
 _URGENCY_SHARE = 0.2
 _CHANCE_SHARE = 0.5
+_WHOLE_SHARE, _WHOLE_BONUS = 0.8, 0.9
 _SUBJECT_SHARE, _SUBJECT_BONUS = 0.4, 0.5
 # "Fixed the failing test" is very near the prompt "fix the failing test", and no help with it. So a report of what
 # happened needs twice the words, with the model too.
@@ -72,7 +73,9 @@ def candidates(view: View, query: Query, similar: Similarities | None) -> list[C
 
 
 def _words(one: Candidate) -> float:
-    """A short prompt has too few words to clear the bar, so a warning gains by holding much of it."""
+    """A short prompt has too few words to clear the bar. So holding all of it counts, or much of it in a warning."""
+    if one.words.coverage >= _WHOLE_SHARE:
+        return one.words.score + _WHOLE_BONUS
     if _urgency(one) > 0 and one.words.coverage >= _SUBJECT_SHARE:
         return one.words.score + _SUBJECT_BONUS
     return one.words.score
