@@ -41,7 +41,7 @@ def test_the_later_write_wins_whatever_the_clock_says(memory, clock):
 
 def test_a_key_belongs_to_its_scope_and_project(repo, memory, clock, tmp_path):
     outside = Mematrix(cwd=tmp_path, now=clock)
-    outside.remember("everywhere", key="port")
+    outside.remember("everywhere", key="port", everywhere=True)
     memory.remember("this repository", key="port", private=True)
     memory.workspace_init()
     memory.workspace_add("the team", key="port")

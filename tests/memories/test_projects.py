@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import sys
+import unicodedata
 from datetime import timedelta
 
 import platformdirs
@@ -10,6 +12,7 @@ import pytest
 from mematrix import Mematrix, UsageError
 from mematrix.features.briefing.opening import BRIEFING_DAYS, opening
 from mematrix.features.caller import Caller
+from mematrix.model.paths import matches_any
 
 
 def told(folder, now=None):
@@ -146,6 +149,8 @@ def test_clones_forks_and_worktrees_are_one_project(tmp_path, new_repo, git, has
     for name, origin in (("clone", "git@example.com:team/app"), ("fork/app", "https://example.com/me/app.git")):
         git(tmp_path, "clone", app, name)
         git(tmp_path / name, "remote", "set-url", "origin", origin)
+    assert "VPN" not in told(tmp_path / "fork/app")
+    git(tmp_path / "fork/app", "remote", "add", "upstream", "https://example.com/team/app")
     git(app, "worktree", "add", tmp_path / "tree")
 
     assert all("VPN" in told(tmp_path / name) for name in ("clone", "fork/app", "tree"))
@@ -246,3 +251,77 @@ def test_a_plain_folder_is_a_project_and_takes_in_the_folders_below_once_it_is_k
     assert ("owes" in told(drafts), "due in May" in told(acme)) == (True, True)
     assert [told(folder) for folder in (globex, home / "work", home)] == ["", "", ""]
     assert Mematrix(cwd=home).remember("The printer is upstairs").memory.project is None
+
+
+def save(folder, text):
+    with Mematrix(cwd=folder) as memory:
+        memory.remember(text, kind="fact", private=True)
+
+
+@pytest.fixture
+def clone(tmp_path, git):
+    def make(source, name, origin):
+        git(tmp_path, "clone", source, name)
+        git(tmp_path / name, "remote", "set-url", "origin", origin)
+        return tmp_path / name
+
+    return make
+
+
+def test_sharing_a_template_as_a_remote_joins_nothing(new_repo, clone, git):
+    kit = new_repo("kit", "git@example.com:us/kit")
+    acme, globex = (clone(kit, f"{name}/web", f"git@example.com:{name}/web") for name in ("acme", "globex"))
+    for folder in (acme, globex):
+        git(folder, "remote", "add", "template", "https://example.com/us/kit.git")
+    save(acme, "Acme pays 40k")
+
+    assert ("Acme" in told(kit), "Acme" in told(globex)) == (True, False)
+
+
+@pytest.mark.parametrize("is_copy", [True, False])
+def test_a_project_that_is_started_from_another_keeps_apart_from_it(tmp_path, new_repo, clone, git, is_copy):
+    acme, globex = new_repo("acme", "git@example.com:acme/web"), tmp_path / "globex"
+    save(acme, "Acme pays 40k")
+    if is_copy:
+        shutil.copytree(acme, globex)
+    else:
+        clone(acme, "globex", "git@example.com:acme/web")
+    save(globex, "The logo is blue")
+    git(globex, "remote", "set-url", "origin", "git@example.com:globex/web")
+    assert "Acme" not in told(globex)
+    save(globex, "Globex pays 90k")
+
+    assert ("Acme" in told(globex), "logo" in told(globex), "Globex" in told(acme)) == (False, True, False)
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "is_same"),
+    [
+        ("git@ssh.dev.azure.com:v3/org/shop/api", "https://org@dev.azure.com/org/shop/_git/api", True),
+        (
+            "https://org.visualstudio.com/DefaultCollection/shop/_git/api",
+            "https://dev.azure.com/org/shop/_git/api",
+            True,
+        ),
+        ("ssh://git@ssh.github.com:443/me/api.git", "https://github.com/me/api", True),
+        ("git@example.com:2024/api", "https://example.com/2024/api", True),
+        ("git@example.com:2024/api", "git@example.com:2025/api", False),
+    ],
+)
+def test_an_address_counts_however_it_is_spelled(new_repo, one, other, is_same):
+    save(new_repo("one", one), "Staging needs the VPN")
+    assert ("VPN" in told(new_repo("other", other))) == is_same
+
+
+def test_the_worktrees_of_a_bare_repository_are_named_after_it(tmp_path, new_repo, git):
+    git(tmp_path, "clone", "--bare", new_repo("source"), "shop/.bare")
+    git(tmp_path / "shop/.bare", "worktree", "add", "../main", "main")
+    assert Mematrix(cwd=tmp_path / "shop/main").workspace().project == "shop"
+
+
+def test_a_glob_matches_a_name_however_the_file_system_spells_it(monkeypatch):
+    assert matches_any(["café/**"], unicodedata.normalize("NFD", "café/menu.py"))
+    for platform, is_found in (("linux", False), ("darwin", True), ("win32", True)):
+        with monkeypatch.context() as patch:
+            patch.setattr(sys, "platform", platform)
+            assert matches_any(["src/API/*.py"], "Src/api/pay.py") == is_found

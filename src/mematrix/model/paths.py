@@ -1,12 +1,20 @@
 """The globs that say which of a project's files a memory applies to."""
 
 import re
+import sys
+import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 
 from mematrix.model.record import Record
 
 _MOST_CHOICES = 256
+
+
+def _folded(path: str) -> str:
+    """One spelling for all that name the same file: an accent has two, and macOS and Windows ignore case."""
+    path = unicodedata.normalize("NFC", path)
+    return path.casefold() if sys.platform in ("darwin", "win32") else path
 
 
 def split_globs(text: str) -> list[str]:
@@ -49,11 +57,12 @@ def _matches(parts: list[str], names: list[str]) -> bool:
 
 def matches_any(globs: Iterable[str], path: str) -> bool:
     """`path` is from the project's root, with forward slashes. A glob that starts with ! takes files out again."""
-    names, globs = path.split("/"), list(globs)
+    names, globs = _folded(path).split("/"), list(map(_folded, globs))
     found = [glob.startswith("!") for glob in globs if any(_matches(one, names) for one in _choices(glob.lstrip("!")))]
     return not any(found) and (bool(found) or (bool(globs) and all(glob.startswith("!") for glob in globs)))
 
 
 def applies_to(record: Record, path: str) -> bool:
     """Whether the memory is tied to this file, by --file or --path."""
-    return any(path == (tie.rpartition("@")[0] or tie) for tie in record.files) or matches_any(record.paths, path)
+    names = (_folded(tie.rpartition("@")[0] or tie) for tie in record.files)
+    return _folded(path) in names or matches_any(record.paths, path)

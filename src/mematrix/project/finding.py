@@ -1,26 +1,26 @@
-"""Finding the project, and knowing it again after it is moved, cloned or forked.
+"""Finding the project, and knowing it again after it is moved or cloned, or its address changes.
 
-A personal memory names its project with a label: `name@id.id`. The project owns the label if it has any of those ids.
-A workspace's own id is copied into every repository that is made from the same template, so in a git repository it is
-not enough. There the label also has ids that start with `~`, made from that id and from what identifies the repository.
+A personal memory names its project with a label, `name@id.id`. docs/format.md says which ids those are.
 """
 
 import os
-import re
-import zlib
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from mematrix.errors import StorageError
 from mematrix.model.place import ProjectLabel
-from mematrix.model.record import Record, new_id, spell_id
-from mematrix.project import known
-from mematrix.project.git_config import origin
-from mematrix.project.identity import first_commits, superproject
+from mematrix.model.record import Record, new_id
+from mematrix.project import identity, known
+from mematrix.project.git_config import remotes
+from mematrix.project.identity import joint_id, origin_ids, path_id, short_id, superproject
 from mematrix.store.disk import files
-from mematrix.store.disk.git import Repository, enclosing
+from mematrix.store.disk.git import Repository, enclosing, text_of
 from mematrix.store.disk.layout import FOLDER_NAME, Store, is_inside
+
+_LINKS = ".projects"
+_LINK = b"This keeps a project's earlier memories with it now that it has another address.\n"
 
 
 @dataclass(eq=False, repr=False)
@@ -29,14 +29,79 @@ class Project:
     name: str
     workspace: Store | None
     repository: Repository | None
-    ids: frozenset[str]  # of its folder and repository
+    folder_ids: frozenset[str]  # of its folder, and of those that count as part of it
     workspace_ids: tuple[str, ...] = ()
     submodule: str = ""  # the root of the submodule that we are in, if it has no workspace of its own
+    home: str = ""  # the personal store
 
     @property
     def is_plain(self) -> bool:
         """Whether it is only a folder, with neither git nor a workspace."""
         return not (self.repository or self.workspace)
+
+    @cached_property
+    def ids(self) -> frozenset[str]:
+        if not (repository := self.repository):
+            return self.folder_ids
+        return self.folder_ids.union(self._as_written([self._own_id, path_id(repository.main_root), *self._address]))
+
+    def _as_written(self, ids: Iterable[str]) -> list[str]:
+        """A repository's ids as this project's labels have them. A folder in it joins them to its workspace's id."""
+        ids = list(filter(None, ids))
+        if self.repository and self.repository.root != self.root:
+            return [joint_id(own, one) for own in self.workspace_ids for one in ids]
+        return ids
+
+    @cached_property
+    def _address(self) -> list[str]:
+        return origin_ids(self.repository) if self.repository else []
+
+    @cached_property
+    def _remote_ids(self) -> list[str]:
+        if not (repository := self.repository):
+            return []
+        others = (address for name, address in remotes(repository) if name != "origin")
+        return self._as_written(one for address in others for one in identity.address_ids(repository, address))
+
+    @cached_property
+    def _own_id(self) -> str:
+        if not (self.repository and (own := self.repository.own_id)):
+            return ""
+        if self._last_write[0] != self.repository.common and identity.is_copy(self.repository, self.home):
+            return ""
+        return own
+
+    @property
+    def _last_write_file(self) -> str:
+        assert self.repository
+        below = os.path.relpath(self.root, self.repository.root)
+        return os.path.join(self.repository.common, f"mematrix-{self.repository.own_id}-{short_id(below)}")
+
+    @cached_property
+    def _last_write(self) -> tuple[str, list[str]]:
+        """Where the git folder was when something was last saved here, and the ids of the address that it had."""
+        if text := text_of(self._last_write_file):
+            folder, *ids = text.split("\n")
+            return folder, ids
+        # Version 0.2.0 noted only the first label. Its joint ids stand for a first commit, which others may share.
+        first = known.label_at(self.home, self.root)
+        ids = first.ids.difference(self.workspace_ids)
+        return "", [one for one in ids if self.was_here(first) and not one.startswith("~")]
+
+    @cached_property
+    def _former_ids(self) -> list[str]:
+        if not (self.repository and self._address):
+            return []
+        ids = self._as_written([identity.earlier_origin_id(self.repository)])
+        return [*ids, *self._last_write[1]] if self._own_id else ids
+
+    def was_here(self, label: ProjectLabel) -> bool:
+        """Whether the label was written in this very clone. A clone of its folder has its id too, beside its path."""
+        if not (repository := self.repository):
+            return False
+        if not label.ids.isdisjoint(self._as_written([path_id(repository.main_root)])):
+            return len(label.ids) == 1
+        return not label.ids.isdisjoint(self._as_written([repository.own_id]))
 
     def has(self, record: Record) -> bool:
         """Whether a memory is in this project's workspace, or is a personal one that was made here."""
@@ -44,41 +109,63 @@ class Project:
 
     def owns(self, label: ProjectLabel) -> bool:
         if label not in self._owned:
-            self._owned[label] = self._owns(label)
+            self._owned[label] = self._is_own(label) or self._is_a_remotes(label)
         return self._owned[label]
 
     @cached_property
     def _owned(self) -> dict[str, bool]:
         return {}
 
-    def _owns(self, label: ProjectLabel) -> bool:
-        name, ids = label.name, label.ids
-        if not ids:
-            return name == self.name
-        has_joint_ids = any(one.startswith("~") for one in ids)
-        shared = ids.intersection(self.workspace_ids)
-        if ids & self.ids or (shared and not (self.repository and has_joint_ids)):
+    def _is_own(self, label: ProjectLabel) -> bool:
+        if not (ids := label.ids):
+            return label.name == self.name
+        # Repositories that are made from one template have one workspace id, so in git it counts only if it is alone.
+        if not ids.isdisjoint(self.workspace_ids) and (len(ids) == 1 or not self.repository):
             return True
-        if not self.repository or not has_joint_ids or not (shared or name == self.name):
+        if self._reaches(self.ids, label):
+            return True
+        if not (self.repository and self._reaches(self._former_ids, label)):
             return False
-        # This check comes last, because finding the first commits may take a run of git.
-        marks = (*_repository_ids(self.repository), _path_id(self.repository.main_root))
-        return any(_joint_id(one, mark) in ids for one in shared for mark in marks) or any(
-            _joint_id(one, commit) in ids for one in shared or [name] for commit in first_commits(self.repository)
-        )
+        # The address has changed. If the checkout that wrote this has not followed, ours is a new project made from it.
+        others = identity.other_checkouts(self.repository, self.home)
+        return all(origin_ids(one) == self._address for one in others if ids & {*self._as_written([one.own_id])})
+
+    def _is_a_remotes(self, label: ProjectLabel) -> bool:
+        """Whether it was written in a repository that is a remote of this one, or that had this one as a remote."""
+        ids = label.ids
+        return self._reaches(self._remote_ids, label) or any(joint_id(a, b) in ids for a in self.ids for b in ids)
+
+    def _reaches(self, ids: Iterable[str], label: ProjectLabel) -> bool:
+        written, key = label.ids, short_id(label)
+        return any(one in written or f"{one}-{key}" in self._links for one in ids)
+
+    @cached_property
+    def _links(self) -> set[str]:
+        with suppress(OSError):
+            return set(os.listdir(os.path.join(self.home, _LINKS)))
+        return set()
+
+    def link(self, stored: Callable[[], Iterable[str]]) -> None:
+        """Note in the personal store which of its labels belong to this address, so that other machines know too."""
+        address = self._as_written(self._address)
+        if not (self.repository and self._own_id) or self._last_write == (self.repository.common, address):
+            return
+        with suppress(StorageError):  # a sandbox may forbid it
+            for label in map(ProjectLabel, stored()):
+                if address and label.ids and not self._reaches(address, label) and self._is_own(label):
+                    files.replace(os.path.join(self.home, _LINKS, f"{address[0]}-{short_id(label)}"), _LINK)
+            files.replace(self._last_write_file, os.fsencode("\n".join([self.repository.common, *address])))
 
     def is_inside(self, label: ProjectLabel) -> bool:
         """Whether the label is that of the repository in which this project is a folder or a submodule."""
-        return not self._outer_ids.isdisjoint(label.ids)
+        return bool(label.ids and self._outer and self._outer.owns(label))
 
     @cached_property
-    def _outer_ids(self) -> set[str]:
+    def _outer(self) -> "Project | None":
         outer = self.repository
         if outer and outer.root == self.root:
             outer = superproject(outer)
-        if not outer:
-            return set()
-        return set(_repository_ids(outer))
+        return Project(outer.root, outer.name, None, outer, frozenset(), home=self.home) if outer else None
 
     def label(self) -> ProjectLabel:
         """What to write on a personal memory that is made here."""
@@ -86,70 +173,23 @@ class Project:
 
     @cached_property
     def _label(self) -> ProjectLabel:
-        ids, repository = list(self.workspace_ids[:1]), self.repository
-        if not repository:
-            return ProjectLabel.of(self.name, ids or [_path_id(self.root)])
-        own = _repository_ids(repository) or [_path_id(repository.main_root)]
-        first = filled = ""  # the first commit, and the first one that has files
-        if ids or origin(repository):
-            first, filled = first_commits(repository)
-        is_subfolder = repository.root != self.root
-        if is_subfolder and ids:
-            ids += [_joint_id(ids[0], mark) for mark in (*own, filled or first) if mark]
-        elif is_subfolder:
-            ids = [_path_id(self.root)]
-        elif ids:
-            # With the repository's own ids, it is still known on a branch that has no workspace.
-            ids += (*own, _joint_id(ids[0], filled or first or own[0]))
-        elif filled:
-            # A fork has the same history and name. A starter kit that was cloned and renamed is another project.
-            ids = [*own, _joint_id(self.name, filled)]
-        else:
-            ids = own
-        return ProjectLabel.of(self.name, ids)
+        ids = list(self.workspace_ids[:1])
+        if self.repository:
+            ids = self._as_written([self._own_id, *self._address])
+            ids = ids or self._as_written([path_id(self.repository.main_root)])
+        ids = ids or [path_id(self.root)]
+        # Joined to our own id, a remote is recognised by itself, and not by another repository that has it too.
+        return ProjectLabel.of(self.name, [*ids, *(joint_id(one, ids[0]) for one in self._remote_ids)])
 
     def claimed(self) -> "Project":
         """Give the repository an id that will move with it. A sandbox may forbid that."""
         repository = self.repository
-        if not repository or repository.own_id or not os.path.isdir(repository.common):
+        if not repository or self._own_id or not os.path.isdir(repository.common):
             return self
         with suppress(StorageError):
-            files.replace(repository.id_file, f"{new_id()[:6]}\n".encode(), is_new=True)
-        if repository.root != self.root or not repository.own_id:
-            return self
-        return replace(self, ids=self.ids | {repository.own_id})
-
-
-def _joint_id(first: str, second: str) -> str:
-    return f"~{_short_id(f'{first} {second}')}"
-
-
-def _repository_ids(repository: Repository) -> list[str]:
-    return [*filter(None, [repository.own_id]), *_origin_ids(repository)]
-
-
-def _short_id(name: str) -> str:
-    number = zlib.crc32(os.fsencode(name))
-    return spell_id(bytes(number >> shift & 31 for shift in range(0, 30, 5)))
-
-
-def _path_id(root: str) -> str:
-    return _short_id(os.path.realpath(root))
-
-
-def _origin_ids(repository: Repository) -> list[str]:
-    """Ids that all clones share, however each spells the address."""
-    address = origin(repository).removeprefix("file://")
-    if not address:
-        return []
-    if ":" in address[2:]:
-        host_and_path = re.sub(r":\d+/|:/?", "/", address.rpartition("://")[2].rpartition("@")[2])
-        return [_short_id(host_and_path.lower().rstrip("/").removesuffix(".git"))]
-    path = os.path.join(repository.main_root, address.removesuffix("/.git"))
-    source = Repository.at(path)
-    if source and source.own_id:
-        return [_path_id(path), source.own_id]
-    return [_path_id(path)]
+            if not repository.own_id or identity.is_copy(repository, self.home):
+                files.replace(repository.id_file, f"{new_id()[:6]}\n".encode(), is_new=not repository.own_id)
+        return replace(self)
 
 
 def _workspace(root: str, home: str) -> Store | None:
@@ -194,7 +234,7 @@ def find_project(cwd: str, home: str) -> Project | None:
         folders.append(folder)
         if known.label_at(home, folder):
             # Something may have been saved in a folder on the way before the one above it was known.
-            return replace(plain_folder(folder), ids=frozenset(map(_path_id, folders)))
+            return replace(plain_folder(folder), folder_ids=frozenset(map(path_id, folders)))
         folder = os.path.dirname(folder)
     return plain_folder(cwd) if folders else None
 
@@ -219,17 +259,14 @@ def _marked_project(cwd: str, home: str) -> Project | None:
         root, name = os.path.split(root)
         if not name:
             return None
-    ids, named_after = {_path_id(root)}, root
-    if repository and repository.root == root:
-        named_after = repository.main_root
-        ids |= {_path_id(named_after), *_repository_ids(repository)}
-        if not workspace and superproject(repository) and (outer := _marked_project(os.path.dirname(root), home)):
-            return replace(outer, ids=outer.ids | ids, submodule=root)
-    name = os.path.basename(named_after) or "project"
-    if not workspace:
-        return Project(root, name, None, repository, frozenset(ids))
-    workspace_ids = tuple(one for one in workspace.project_ids() if len(one) == 8)
-    return Project(root, name, workspace, repository, frozenset(ids), workspace_ids)
+    name = repository.name if repository and repository.root == root else os.path.basename(root)
+    workspace_ids = tuple(one for one in workspace.project_ids() if len(one) == 8) if workspace else ()
+    ids = frozenset([path_id(root)])
+    project = Project(root, name or "project", workspace, repository, ids, workspace_ids, home=home)
+    is_submodule = not workspace and repository and superproject(repository)
+    if is_submodule and (outer := _marked_project(os.path.dirname(root), home)):
+        return replace(outer, folder_ids=outer.folder_ids | project.ids, submodule=root)
+    return project
 
 
 def _linked_workspace(cwd: str, repository: Repository, home: str) -> Store | None:
@@ -243,4 +280,4 @@ def _linked_workspace(cwd: str, repository: Repository, home: str) -> Store | No
 
 
 def plain_folder(cwd: str) -> Project:
-    return Project(cwd, os.path.basename(cwd) or "folder", None, None, frozenset([_path_id(cwd)]))
+    return Project(cwd, os.path.basename(cwd) or "folder", None, None, frozenset([path_id(cwd)]))

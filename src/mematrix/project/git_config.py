@@ -1,6 +1,6 @@
-"""The two settings that we need from git's config. Git itself reads them.
+"""The settings that we need from git's config. Git itself reads them.
 
-Every hook needs both, and starting git would slow it down. So an answer is noted in the cache folder, and is used for
+Every hook needs them, and starting git would slow it down. So an answer is noted in the cache folder, and is used for
 as long as the config files are unchanged.
 """
 
@@ -37,35 +37,45 @@ def _tidy(name: str) -> str:
     return " ".join(name.split())[:_LONGEST_NAME]
 
 
-def origin(repository: Repository) -> str:
-    """The address of the remote `origin`, without any user name or password in it. Empty if there is none."""
+def remotes(repository: Repository) -> list[tuple[str, str]]:
+    """The name and address of each remote, without any user name or password in it."""
     # With --file, git also answers in a repository that another user owns.
-    question = ["--file", os.path.join(repository.common, "config"), "--get-all", "remote.origin.url"]
-    return next(iter(_values(repository, question, [])), "")
+    question = ["--file", os.path.join(repository.common, "config"), "--get-regexp", r"^remote\..*\.url$"]
+    settings = (value.partition("\n") for value in _values(repository, question, []))
+    return [(key.removeprefix("remote.").removesuffix(".url"), address) for key, _, address in settings]
+
+
+def origin(repository: Repository) -> str:
+    return next((address for name, address in remotes(repository) if name == "origin"), "")
 
 
 def _values(repository: Repository, question: list[str], other_files: list[str]) -> list[str]:
     """What `git config` answers. It is asked again when the repository's config or one of `other_files` changes."""
+    other_files = [os.path.join(repository.common, "config"), *other_files]
+    return cached(repository, ["config", "--null", "--show-origin", *question], other_files)[1::2]
+
+
+def cached(repository: Repository, question: list[str], other_files: list[str]) -> list[str]:
+    """The NUL-separated fields that git answers with, noted for as long as `other_files` are unchanged."""
     key = zlib.crc32(os.fsencode(f"{repository.root} {question}"))
-    path = os.path.join(cache_folder(), f"git-config-{key:08x}.json")
-    values: list[str] = []
+    path = os.path.join(cache_folder(), f"git-{question[0]}-{key:08x}.json")
+    fields: list[str] = []
     with suppress(OSError, StorageError, ValueError, TypeError):
         watched, state, noted = json.loads(files.read(path)[0])
-        values = list(noted)
+        fields = list(noted)
         if state == _state([*watched, *other_files]):
-            return values
+            return fields
 
-    watched = [os.path.join(repository.common, "config")]
-    answer = git.run(repository.root, "config", "--null", "--show-origin", *question)
+    answer = git.run(repository.root, *question)
     if answer is None:
-        return values  # Git is not on this agent's PATH, so its last answer stands.
-    fields = answer.split("\0")[:-1]
-    watched += (os.path.join(repository.root, source.removeprefix("file:")) for source in fields[::2])
-    values = [re.sub(_CREDENTIALS, "://", value) for value in fields[1::2]]
+        return fields  # Git is not on this agent's PATH, so its last answer stands.
+    fields = [re.sub(_CREDENTIALS, "://", field) for field in answer.split("\0")[:-1]]
+    # `git config` names the file that gave each value.
+    watched = [os.path.join(repository.root, one.removeprefix("file:")) for one in fields if one.startswith("file:")]
     with suppress(OSError, StorageError):  # a sandbox may forbid it
         files.make_folder(cache_folder(), 0o700)
-        files.replace(path, json.dumps([watched, _state([*watched, *other_files]), values]).encode())
-    return values
+        files.replace(path, json.dumps([watched, _state([*watched, *other_files]), fields]).encode())
+    return fields
 
 
 def _state(paths: list[str]) -> int:

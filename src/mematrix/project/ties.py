@@ -4,8 +4,11 @@ import os
 import zlib
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 
 from mematrix.errors import UsageError
+from mematrix.model.record import Record
+from mematrix.project.following import glob_now, name_now
 from mematrix.store.disk.layout import is_inside
 
 
@@ -37,14 +40,24 @@ class Ties:
             code="not-a-project-file",
         )
 
+    def followed(self, record: Record) -> Record:
+        """The memory with its files and paths under the names that they have now."""
+        if not (record.files or record.paths):
+            return record
+        paths = tuple(glob_now(self._root, glob) for glob in record.paths)
+        return replace(record, files=tuple(map(self._now, record.files)), paths=paths)
+
+    def _now(self, tie: str) -> str:
+        return name_now(self._root, tied_name(tie)) + tie.removeprefix(tied_name(tie))
+
     def renewed(self, ties: Iterable[str]) -> tuple[str, ...]:
         """The ties as the files are now. One whose file is gone is dropped."""
-        names = (tied_name(tie) for tie in ties)
+        names = (tied_name(self._now(tie)) for tie in ties)
         return tuple(f"{name}@{checksum}" for name in names if (checksum := self._checksum(name)))
 
     def why_stale(self, ties: Iterable[str]) -> str | None:
         causes = []
-        for tie in ties:
+        for tie in map(self._now, ties):
             if (checksum := self._checksum(tied_name(tie))) is None:
                 causes.append(f"{tied_name(tie)} is gone")
             elif "@" in tie and not tie.endswith(f"@{checksum}"):

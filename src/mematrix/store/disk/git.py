@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from mematrix.store.disk.programs import locate
 
 
-def _text(*parts: str) -> str:
+def text_of(*parts: str) -> str:
     path = os.path.join(*parts)
     try:
         if os.path.isfile(path):
@@ -27,8 +27,8 @@ class Repository:
     def at(root: str) -> "Repository | None":
         folder = os.path.join(root, ".git")
         if os.path.isfile(folder):
-            folder = os.path.normpath(os.path.join(root, _text(folder).removeprefix("gitdir:").strip()))
-            return Repository(root, folder, os.path.normpath(os.path.join(folder, _text(folder, "commondir"))))
+            folder = os.path.normpath(os.path.join(root, text_of(folder).removeprefix("gitdir:").strip()))
+            return Repository(root, folder, os.path.normpath(os.path.join(folder, text_of(folder, "commondir"))))
         if os.path.isdir(folder):
             return Repository(root, folder, folder)
         return None
@@ -41,13 +41,23 @@ class Repository:
         return self.root
 
     @property
+    def name(self) -> str:
+        """That of the main worktree. A bare repository has none: it is `shop.git`, or `shop/.bare`."""
+        if self.folder == self.common and os.path.basename(self.common) != ".bare":
+            return os.path.basename(self.root)
+        parent, name = os.path.split(self.common)
+        if name.startswith("."):
+            return os.path.basename(parent)
+        return name.removesuffix(".git")
+
+    @property
     def branch(self) -> str:
         """Empty when HEAD is detached."""
-        head = _text(self.folder, "HEAD")
+        head = text_of(self.folder, "HEAD")
         if head == "ref: refs/heads/.invalid":  # refs are kept in a reftable
             return (run(self.root, "branch", "--show-current") or "").strip()
         if not head.startswith("ref:"):
-            head = _text(self.folder, "rebase-merge", "head-name") or _text(self.folder, "rebase-apply", "head-name")
+            head = text_of(self.folder, "rebase-merge", "head-name") or text_of(self.folder, "rebase-apply", "head-name")
         return head.partition("refs/heads/")[2]
 
     @property
@@ -55,11 +65,11 @@ class Repository:
         """The first digits of HEAD's commit, even where git refuses to run. Empty before the first commit."""
         if named := run(self.root, "rev-parse", "--quiet", "--verify", "--short", "HEAD"):
             return named.strip()
-        head = _text(self.folder, "HEAD")
+        head = text_of(self.folder, "HEAD")
         if head.startswith("ref: refs/") and ".." not in head:
             ref = head.removeprefix("ref: ")
-            packed = (line for line in _text(self.common, "packed-refs").split("\n") if line.endswith(f" {ref}"))
-            head = _text(self.common, ref) or next(packed, "")
+            packed = (line for line in text_of(self.common, "packed-refs").split("\n") if line.endswith(f" {ref}"))
+            head = text_of(self.common, ref) or next(packed, "")
         return head[:7] if len(head) >= 40 and not head[:40].strip("0123456789abcdef") else ""
 
     @property
@@ -69,7 +79,7 @@ class Repository:
 
     @property
     def own_id(self) -> str:
-        return "".join(filter(str.isalnum, _text(self.id_file)[:32]))
+        return "".join(filter(str.isalnum, text_of(self.id_file)[:32]))
 
 
 def enclosing(folder: str) -> Repository | None:
@@ -87,9 +97,11 @@ def run(folder: str, *args: str) -> str | None:
     """
     import subprocess
 
+    # A partial clone would otherwise fetch what it lacks.
+    settings = ("-c", "core.fsmonitor=false", "-c", "protocol.allow=never")
     try:
         done = subprocess.run(
-            [locate("git"), "--no-optional-locks", "-c", "core.fsmonitor=false", *args],
+            [locate("git"), "--no-optional-locks", *settings, *args],
             cwd=folder,
             stdin=subprocess.DEVNULL,
             capture_output=True,
