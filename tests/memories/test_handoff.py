@@ -51,3 +51,30 @@ def test_a_handoff_is_printed_and_closed_outside_git_too(mematrix, tmp_path):
 def test_a_handoff_that_makes_no_sense_is_refused(memory, options):
     with pytest.raises(UsageError):
         memory.handoff(**options)
+
+
+def test_each_worktree_with_no_branch_has_a_handoff_of_its_own(repo, git, tmp_path):
+    for name in "ab":
+        git(repo, "worktree", "add", "--detach", tmp_path / name / "shop")
+        Mematrix(cwd=tmp_path / name / "shop").handoff(f"Task {name}")
+
+    assert [Mematrix(cwd=tmp_path / name / "shop").handoff().memory.text[:6] for name in "ab"] == ["Task a", "Task b"]
+
+
+def test_a_finished_branchs_handoff_is_no_longer_advertised(repo, memory, git, tmp_path):
+    memory.handoff("On the default branch")
+    for name in ("merged", "deleted", "unmerged", "fresh", "renamed"):
+        git(repo, "switch", "-c", name, "main")
+        memory.handoff(f"Work on {name}")
+        if name != "fresh":
+            git(repo, "commit", "--allow-empty", "-m", name)
+    git(repo, "branch", "-m", "better-name")
+    git(repo, "switch", "main")
+    git(repo, "merge", "merged")
+    git(repo, "branch", "-D", "deleted")
+    git(repo, "switch", "-c", "next")
+
+    assert {one.key for one in memory.handoff().others} == {"main", "unmerged", "fresh", "renamed"}
+    assert "deleted" not in memory.recall().text
+    git(tmp_path, "clone", repo, "never-had-them")
+    assert len(Mematrix(cwd=tmp_path / "never-had-them").handoff().others) == 6

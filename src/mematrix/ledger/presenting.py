@@ -39,8 +39,14 @@ class Presenter:
             return None
         return self.ties.why_stale(record.files)
 
+    def followed(self, record: Record) -> Record:
+        """With its files and paths under the names that git has since given them."""
+        if not ((record.files or record.paths) and self._here.has(record)):
+            return record
+        return self.ties.followed(record)
+
     def memory(self, record: Record, archived: Event | None = None) -> Memory:
-        record = masked(self._reach, record)
+        record = masked(self._reach, self.followed(record))
         shown = {field.name: getattr(record, field.name) for field in _SHOWN_FIELDS}
         for field in _SHOWN_FIELDS:
             if field.sort is Sort.TIME:

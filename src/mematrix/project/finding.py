@@ -85,8 +85,9 @@ class Project:
             return folder, ids
         # Version 0.2.0 noted only the first label. Its joint ids stand for a first commit, which others may share.
         first = known.label_at(self.home, self.root)
-        ids = first.ids.difference(self.workspace_ids)
-        return "", [one for one in ids if self.was_here(first) and not one.startswith("~")]
+        if not self.was_here(first):
+            return "", []
+        return "", [one for one in first.ids.difference(self.workspace_ids) if not one.startswith("~")]
 
     @cached_property
     def _former_ids(self) -> list[str]:

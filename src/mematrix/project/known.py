@@ -16,8 +16,10 @@ _HISTORY = " history"  # added to the name of a store, it names a second folder 
 
 class _Project(Protocol):
     root: str
-    ids: frozenset[str]
     workspace_ids: tuple[str, ...]
+
+    @property
+    def ids(self) -> frozenset[str]: ...
 
     def label(self) -> ProjectLabel: ...
 

@@ -41,9 +41,6 @@ class Ties:
         )
 
     def followed(self, record: Record) -> Record:
-        """The memory with its files and paths under the names that they have now."""
-        if not (record.files or record.paths):
-            return record
         paths = tuple(glob_now(self._root, glob) for glob in record.paths)
         return replace(record, files=tuple(map(self._now, record.files)), paths=paths)
 

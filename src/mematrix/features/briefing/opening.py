@@ -15,6 +15,8 @@ from mematrix.model.kinds import HANDOFF, kind_named
 from mematrix.model.memory import Memory
 from mematrix.model.record import Record
 from mematrix.project.finding import Project
+from mematrix.project.following import finished_branches
+from mematrix.project.identity import path_id
 from mematrix.render.fitting import Rendered, fit
 from mematrix.render.shares import is_diary
 from mematrix.render.subjects import subjects
@@ -27,8 +29,22 @@ _HOW = "Search with `mematrix recall QUERY`, or run `mematrix recall` for all."
 
 
 def handoff_key(here: Project) -> str:
-    """One handoff is open for each branch. No branch name can hold a space."""
-    return (here.repository and here.repository.branch) or "no branch"
+    """One handoff is open for each branch, or else for each worktree. No branch name can hold a space."""
+    repository = here.repository
+    if repository and (branch := repository.branch):
+        return branch
+    if repository and repository.folder != repository.common:
+        return f"worktree {path_id(repository.root)}"
+    return "no branch"
+
+
+def unfinished(here: Project, handoffs: list[Record]) -> list[Record]:
+    """Without those whose branch was deleted or merged."""
+    if not (handoffs and here.repository):
+        return handoffs
+    made_here = {one.key for one in handoffs if here.was_here(one.project)}
+    finished = finished_branches(here.repository, {one.key for one in handoffs}, made_here)
+    return [one for one in handoffs if one.key not in finished]
 
 
 def other_branches(view: View, handoffs: list[Record]) -> str:
@@ -67,7 +83,7 @@ def contents(view: View, records: list[Record], unread: int = 0) -> Contents:
     # Another project's state or handoff is not true of this one.
     records = [record for record in in_file_order(records) if not (record.key and view.is_elsewhere(record))]
     key = handoff_key(view.here) if any(map(is_handoff, records)) else ""
-    away = [record for record in records if is_handoff(record) and record.key != key]
+    away = unfinished(view.here, [record for record in records if is_handoff(record) and record.key != key])
     return Contents([one for one in records if not is_handoff(one) or one.key == key], away, unread)
 
 

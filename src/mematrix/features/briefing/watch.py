@@ -7,9 +7,7 @@ It may name too many memories for a file, but never too few: `reminders.py` make
 import json
 import os
 import re
-import sys
 import time
-import unicodedata
 
 from mematrix.features.briefing.delivered import prune, short_hash
 from mematrix.store.disk.folders import cache_folder
@@ -27,16 +25,8 @@ def names_in(root: str, files: list[str]) -> list[str]:
     paths = (os.path.join(os.path.realpath(os.path.dirname(file)), os.path.basename(file)) for file in files)
     both = (one for path in paths for one in (path, os.path.realpath(path)))
     starts = ((path, os.path.join(_worktree(root, path) or root, "")) for path in both)
-    names = (path[len(start) :] for path, start in starts if _as_compared(path).startswith(_as_compared(start)))
+    names = (path[len(start) :] for path, start in starts if os.path.normcase(path).startswith(os.path.normcase(start)))
     return list(dict.fromkeys(name.replace(os.sep, "/") for name in names))
-
-
-def _as_compared(path: str) -> str:
-    return path.lower() if sys.platform == "darwin" else os.path.normcase(path)
-
-
-def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
 
 
 def _worktree(root: str, path: str) -> str:
@@ -72,19 +62,14 @@ class Watch:
             with open(os.path.join(cache_folder(), self._name), "rb") as file:
                 saved = json.load(file)
             is_recent = 0 <= time.time() - saved["time"] < _TRUSTED_SECONDS
-            # A file or folder that has gone may have been renamed, and its memories follow it.
-            if (
-                is_recent
-                and all(map(os.path.lexists, saved["named"]))
-                and saved["state"] == self.state(saved["stores"])
-            ):
+            if is_recent and saved["state"] == self.state(saved["stores"]):
                 return self._matching(saved["root"], saved["ties"])
         except (OSError, ValueError, LookupError, TypeError):
             pass
         return None
 
     def _matching(self, root: str, ties: list[tuple[str, list[str]]]) -> list[str]:
-        names = [_folded(name) for name in names_in(root, self.files)]
+        names = [name.casefold() for name in names_in(root, self.files)]
         return [key for key, parts in ties for name in names if all(part in name for part in parts)]
 
     def state(self, stores: list[str]) -> str | None:
@@ -125,8 +110,6 @@ class Watch:
             return
         path = os.path.join(cache_folder(), self._name)
         saved = {"time": time.time(), "stores": stores, "state": state, "root": root, "ties": parts}
-        named = {os.path.join(root, re.sub(r"[^/]*[*?{].*", "", glob).lstrip("!/")) for _, glob in ties}
-        saved["named"] = list(filter(os.path.lexists, named))
         try:
             os.makedirs(cache_folder(), 0o700, exist_ok=True)
             prune(cache_folder(), _PREFIX)
@@ -141,5 +124,5 @@ def _plain_parts(glob: str) -> list[str]:
     """The stretches of plain text between a glob's wildcards. A path that it takes in holds them all."""
     if glob.startswith("!"):
         return []
-    parts = re.split(r"[*?/]|[\[{].*[\]}]", _folded(glob))
+    parts = re.split(r"[*?/]|[\[{].*[\]}]", glob.casefold())
     return [part for part in parts if part.strip(".")]

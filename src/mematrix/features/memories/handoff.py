@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from mematrix.errors import UsageError
 from mematrix.features.briefing.layout import handoff_heading
-from mematrix.features.briefing.opening import handoff_key, other_branches
+from mematrix.features.briefing.opening import handoff_key, other_branches, unfinished
 from mematrix.features.caller import Caller
 from mematrix.features.memories.drafting import Draft, Options
 from mematrix.features.memories.remember import save
@@ -78,6 +78,7 @@ def _open(view: View) -> tuple[Record | None, list[Record]]:
 
 def _result(view: View, outcome: str, memory: Memory | None, replaced: tuple[Memory, ...] = ()) -> Handoff:
     current, others = _open(view)
+    others = unfinished(view.here, others)
     if memory is None:
         text = 'No handoff is open here. Leave one with: mematrix handoff "goal" --done … --tried … --next …'
     elif outcome == "closed":

@@ -49,6 +49,8 @@ def _movable(view: View) -> dict[Record, str]:
 
 def init(caller: Caller, *, move_in: bool) -> Workspace:
     root = caller.here.submodule or caller.here.root
+    if caller.here.is_plain:
+        root = caller.cwd
     store = (root == caller.here.root and caller.workspace) or Store(os.path.join(root, FOLDER_NAME), root)
     home = caller.store.folder
     if is_home_folder(root) or is_inside(root, home) or os.path.realpath(store.folder) == os.path.realpath(home):

@@ -57,7 +57,9 @@ class Repository:
         if head == "ref: refs/heads/.invalid":  # refs are kept in a reftable
             return (run(self.root, "branch", "--show-current") or "").strip()
         if not head.startswith("ref:"):
-            head = text_of(self.folder, "rebase-merge", "head-name") or text_of(self.folder, "rebase-apply", "head-name")
+            head = text_of(self.folder, "rebase-merge", "head-name") or text_of(
+                self.folder, "rebase-apply", "head-name"
+            )
         return head.partition("refs/heads/")[2]
 
     @property
