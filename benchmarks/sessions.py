@@ -56,7 +56,7 @@ def measure(home, rounds):
         f"--show one of {size / 1e6:.0f} MB": lambda: ["--show", largest.stem],
     }
     interleaved(commands, rounds)
-    assert not (home / ".cache").exists()
+    assert not list(home.rglob("index-sessions.sqlite"))
 
     print("The first search")
     parsing = parse_everything(home)
