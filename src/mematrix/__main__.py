@@ -43,6 +43,11 @@ def _run() -> None:
 
         driver.run(*args[1:])
         return
+    if args[:1] == ["exchange"] and len(args) == 2:  # and we start this one ourselves
+        from mematrix.features.remote.exchange import in_background
+
+        in_background(args[1])
+        return
     from mematrix.cli.main import run_command
 
     try:

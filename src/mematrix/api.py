@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from mematrix.features.memories.workspace import Workspace
     from mematrix.features.overview.stats import Stats
     from mematrix.features.projects.listing import Projects
+    from mematrix.features.remote.run import Remote
     from mematrix.features.review.report import Review
     from mematrix.features.semantic import Semantic
     from mematrix.features.sessions.record import Sessions
@@ -353,6 +354,12 @@ class Mematrix:
         from mematrix.features.review.report import review
 
         return self._run(review, dismiss)
+
+    def remote(self, url: str | None = None, *, now: bool = False, off: bool = False) -> Remote:
+        """Join the personal store to a git remote, exchange with it `now`, or stop. Says how things then stand."""
+        from mematrix.features.remote.run import remote
+
+        return self._run(remote, url, now=now, off=off)
 
     def doctor(self, *, fix: bool = False) -> Diagnosis:
         """Check the stores, index, synced blocks and agents. `fix` mends what it can without losing text."""

@@ -38,7 +38,12 @@ PANELS = {
         "restore": "memories.correct.restore",
         "doctor": "doctor.doctor",
     },
-    "Share and move": {"sync": "sync.sync", "import": "transfer.import_", "export": "transfer.export"},
+    "Share and move": {
+        "sync": "sync.sync",
+        "import": "transfer.import_",
+        "export": "transfer.export",
+        "remote": "remote.remote",
+    },
     "Connect agents": {
         "install": "install.install",
         "uninstall": "install.uninstall",

@@ -1,4 +1,4 @@
-"""What `setup` offers at its end: a workspace, import, install and search by meaning, where they apply."""
+"""What `setup` offers at its end: a workspace, import, install, search by meaning and a remote, where they apply."""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -11,6 +11,7 @@ from mematrix.api import Mematrix
 from mematrix.cli.install import install
 from mematrix.cli.memories.workspace import init
 from mematrix.cli.output import fail, opened, say, short
+from mematrix.cli.remote import remote
 from mematrix.cli.semantic import semantic
 from mematrix.cli.transfer import import_
 from mematrix.errors import MematrixError
@@ -56,6 +57,15 @@ def _steps(memory: Mematrix, words: dict[str, str], *, can_ask: bool) -> Iterato
             yield _Step(words["install"].format(agents=", ".join(agents)), "install", install)
     if can_ask and not is_on():
         yield _Step(words["semantic"].format(size=DOWNLOAD_MB), "semantic on", lambda: semantic("on"))
+    with suppress(MematrixError):  # there is one, and git is missing
+        if not memory.remote().url:
+            yield _Step(words["remote"], "remote URL", lambda: _join_remote(words))
+
+
+def _join_remote(words: dict[str, str]) -> None:
+    with suppress(EOFError):
+        if url := input(f"{words['address']} ").strip():
+            remote(url)
 
 
 def _listed(paths: list[str]) -> str:

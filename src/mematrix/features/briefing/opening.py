@@ -20,6 +20,7 @@ from mematrix.project.identity import path_id
 from mematrix.render.fitting import Rendered, fit
 from mematrix.render.shares import is_diary
 from mematrix.render.subjects import subjects
+from mematrix.store.disk.folders import has_remote
 from mematrix.store.index.shortlist import shortlist
 
 BRIEFING_DAYS = 30
@@ -59,6 +60,16 @@ def other_branches(view: View, handoffs: list[Record]) -> str:
     if len(newest) > len(names):
         listed += f" and {len(newest) - len(names)} more"
     return one_line(f"Handoffs open on other branches: {listed}. `show ID` reads one, and `forget ID` closes it.")
+
+
+def catch_up(caller: Caller) -> str:
+    """Take what is new from the remote, if there is one. Returns what the briefing ends with in that case."""
+    if not has_remote(caller.store.folder):
+        return ""
+    from mematrix.store.disk import remote
+
+    remote.catch_up(caller.store)
+    return f"\n{remote.briefing_note(caller.store, caller.now().timestamp())}"
 
 
 def held_back_note(view: View) -> str:

@@ -18,7 +18,8 @@ from mematrix.ledger.view import View
 from mematrix.model.filters import EVERYTHING
 from mematrix.model.record import ArchiveEvent, Record
 from mematrix.search.meaning import model_problem
-from mematrix.store.disk import files, git
+from mematrix.store.disk import files, git, remote
+from mematrix.store.disk.folders import has_remote
 from mematrix.store.disk.layout import Store, is_conflict_copy
 from mematrix.store.disk.settings import read_settings
 from mematrix.store.index import audit, database
@@ -173,6 +174,10 @@ def returned(view: View, index: Index) -> Iterator[tuple[Record, bool]]:
         events = view.queries.events_of(record.id)
         is_kept = any((event.text, event.reason) == (record.text, record.reason) for event in events)
         yield record, is_kept or (not record.retouched and any(event.event == "purged" for event in events))
+    # The other side's archive may have had an earlier wording of what this side purged.
+    archived = Queries(index).events(EVERYTHING)
+    purged = {event.id for event in archived if event.event == "purged"}
+    yield from ((event, True) for event in archived if event.text and event.id in purged)
 
 
 def outranked(view: View, index: Index) -> Iterator[tuple[Record, Record]]:
@@ -257,6 +262,9 @@ def _machine(caller: Caller) -> Iterator[Finding]:
     """What this machine keeps outside the stores."""
     if problem := model_problem():
         yield _finding(FAULT, problem)
+    if has_remote(caller.store.folder):
+        problems = remote.State.of(caller.store).problems(caller.store, caller.now().timestamp())
+        yield from (replace(_finding(FAULT, one), path=one.path or caller.store.folder) for one in problems)
     yield from (_finding(NOTICE, problem) for problem in gone_folders(caller))
     yield from (_finding(NOTICE, problem) for problem in caller.problems.values() if problem.code == "vectors")
 

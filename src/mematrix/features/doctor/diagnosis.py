@@ -96,14 +96,14 @@ def _mend(caller: Caller, findings: list[Finding]) -> dict[str, MematrixError]:
                     elif mend := _FILE_REPAIRS.get(finding.check):
                         mend(index, store.name_of(finding.path), caller.now())
         with attempt(*(finding.path for finding in own)), writing(caller, store) as writer:
-            _settle(writer, index)
+            settle(writer, index)
     if blocks := [finding.path for finding in findings if finding.check == "synced-block"]:
         with attempt(*blocks), locked(caller, *filter(None, [caller.workspace])):
             update_blocks(caller, caller.view(), project=caller.workspace is not None, personal=True)
     return refusals
 
 
-def _settle(writer: Writer, index: Index) -> None:
+def settle(writer: Writer, index: Index) -> None:
     """Take out the lines that lost a merge. Words that would be lost with them go to the archive."""
     for loser, winner in list(checks.outranked(writer.view, index)):
         writer.retire(loser, "replaced", winner)

@@ -132,8 +132,12 @@ def recall(
     check_positive(limit=limit, budget=budget)
     query, reach = query or "", usual_reach(caller)
     if query.strip().lower() in ("", "all"):
-        every = AllProjects(caller, reach, is_wanted=all_projects)
-        return _briefing(caller, every, wanted, every_day=all or bool(query.strip()), limit=limit, budget=budget)
+        from mematrix.features.briefing.opening import catch_up
+
+        note = _if_room(catch_up(caller), budget)  # for an agent without hooks, this is how a session starts
+        every, room = AllProjects(caller, reach, is_wanted=all_projects), budget and budget - size(note)
+        briefing = _briefing(caller, every, wanted, every_day=all or bool(query.strip()), limit=limit, budget=room)
+        return replace(briefing, text=briefing.text + note)
     every = AllProjects(caller, reach | caller.trust, is_wanted=all_projects)
     found = matching(every, query, wanted, limit or RESULTS, caller.warn)
     elsewhere = _matches_elsewhere(every.view, query, wanted, limit or RESULTS)

@@ -4,6 +4,13 @@ import os
 import sys
 
 _NAME = "mematrix"
+# Inside the personal store, so that they go when it does: how it stands with its remote, and our copy of that.
+REMOTE = ".remote"
+MIRROR = f"{REMOTE}/git"
+
+
+def has_remote(store_folder: str) -> bool:
+    return os.path.isdir(os.path.join(store_folder, MIRROR))
 
 
 def cache_folder() -> str:

@@ -16,26 +16,36 @@ if sys.platform == "win32":
     import msvcrt
     import time
 
-    def _acquire(descriptor: int) -> bool:
+    def try_to_take(descriptor: int) -> bool:
+        try:
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        except OSError:
+            return False
+        return True
+
+    def give_up(descriptor: int) -> None:
+        msvcrt.locking(descriptor, msvcrt.LK_UNLCK, 1)
+
+    def _wait(descriptor: int) -> bool:
         deadline = time.monotonic() + PATIENCE
         while time.monotonic() < deadline:
-            try:
-                msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
-            except OSError:
-                time.sleep(0.005)
-            else:
+            time.sleep(0.005)
+            if try_to_take(descriptor):
                 return True
         return False
 
 else:
     import fcntl
 
-    def _acquire(descriptor: int) -> bool:
+    def try_to_take(descriptor: int) -> bool:
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            return _wait(descriptor)
+            return False
         return True
+
+    def give_up(descriptor: int) -> None:
+        fcntl.flock(descriptor, fcntl.LOCK_UN)
 
     def _wait(descriptor: int) -> bool:
         """Queue in the kernel, on a thread so that we can give up. A duplicate descriptor shares the lock."""
@@ -61,7 +71,7 @@ def _take(path: str) -> int:
     while True:
         descriptor = os.open(path, os.O_RDWR | os.O_CREAT | getattr(os, "O_NOFOLLOW", 0), 0o666)
         try:
-            if not _acquire(descriptor):
+            if not (try_to_take(descriptor) or _wait(descriptor)):
                 cause = f"another writer has held this lock for over {PATIENCE:.0f} seconds, so nothing was saved."
                 raise refusal(
                     path, cause, "Let the other mematrix command finish, or end it, then try again.", code="locked"

@@ -12,6 +12,7 @@ from datetime import datetime
 from mematrix.model.place import Place
 from mematrix.model.record import TOMBSTONES, ArchiveEvent, Record
 from mematrix.store.disk import git
+from mematrix.store.disk.folders import has_remote
 from mematrix.store.disk.layout import ARCHIVE, Store
 from mematrix.store.disk.usage import host_name
 from mematrix.store.index.index import Index
@@ -99,6 +100,10 @@ class Changes:
         _rewrite(opened, self._removals)
         for index in self.indexes():
             driver.register(index.store)
+            if not index.store.project_root and has_remote(index.store.folder):
+                from mematrix.store.disk import remote
+
+                remote.start_exchange(index.store)
 
 
 def _append(opened: dict[_File, MarkdownFile], step: dict[_File, list[Record]]) -> None:

@@ -1,0 +1,1 @@
+"""`remote`: keeping the personal store in step with a git remote of the user's own."""

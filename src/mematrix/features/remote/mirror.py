@@ -1,0 +1,155 @@
+"""Our bare copy of the remote repository.
+
+Nothing is ever checked out of it. So no link, hook, filter or setting of the remote's can take effect, and a killed
+exchange leaves no merge half done. A repository that the user keeps in the store is not touched.
+"""
+
+import hashlib
+import os
+import re
+import signal
+import subprocess
+import sys
+from collections.abc import Mapping
+from glob import escape, glob
+
+from mematrix.errors import MematrixError
+from mematrix.model.limits import FILE_BYTES
+from mematrix.store.disk.programs import locate
+from mematrix.store.disk.remote import machine_name
+
+_PATIENCE = 30
+_SETTINGS = (f"core.hooksPath={os.devnull}", "core.fsync=all", "gc.autoDetach=false", "clone.defaultRemoteName=origin")
+_NO_PROMPTS = {"GIT_TERMINAL_PROMPT": "0", "GIT_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never", "GCM_INTERACTIVE": "0"}
+# Git sets these for its hooks, and they would lead us into the user's project.
+_OTHER_REPOSITORY = r"GIT_(DIR|COMMON_DIR|WORK_TREE|INDEX_FILE|NAMESPACE|QUARANTINE_PATH|\w*OBJECT_DIRECTOR\w+)"
+_BLOB_HASHES = {40: "sha1", 64: "sha256"}
+
+
+def without_password(text: str) -> str:
+    return re.sub(r"(?<=://)[^/\s]*:[^/\s]*@|(?<=https://)[^/\s]*@", "", text)
+
+
+def is_blob(data: bytes, blob_id: str) -> bool:
+    """Whether git would give these bytes that id. A file that is missing or empty has none."""
+    if not blob_id:
+        return not data
+    return hashlib.new(_BLOB_HASHES[len(blob_id)], b"blob %d\0%s" % (len(data), data)).hexdigest() == blob_id
+
+
+class Mirror:
+    def __init__(self, folder: str) -> None:
+        self.folder = folder
+
+    def _git(self, *args: str, feed: bytes = b"") -> bytes:
+        try:
+            command = [locate("git"), *(word for setting in _SETTINGS for word in ("-c", setting))]
+        except FileNotFoundError:
+            raise MematrixError(
+                "Git was not found.", remedy="Install git, and put it on PATH.", code="no-git"
+            ) from None
+        if args[0] != "clone":
+            command.append(f"--git-dir={self.folder}")
+        variables = {name: value for name, value in os.environ.items() if not re.fullmatch(_OTHER_REPOSITORY, name)}
+        pipe = subprocess.PIPE
+        # In a session of its own, ssh has no terminal to ask on, and can be ended together with git.
+        with subprocess.Popen(
+            [*command, *args], stdin=pipe, stdout=pipe, stderr=pipe, env=variables | _NO_PROMPTS, start_new_session=True
+        ) as process:
+            try:
+                output, complaint = process.communicate(feed, _PATIENCE)
+            except subprocess.TimeoutExpired:
+                output, complaint = b"", b"no answer in %d seconds" % _PATIENCE
+            finally:
+                _end(process)
+        # Git exits with 1 and no complaint when it is asked for a commit and finds none.
+        if process.returncode == 0 or (process.returncode == 1 and not complaint):
+            return output
+        said = " ".join(without_password(complaint.decode(errors="replace")).strip().split("\n\n")[0].split())
+        remedy = "Check the address and the network, and that git can reach it without asking for a password."
+        raise MematrixError(f'Git said: "{said[:200]}"', remedy=remedy, code="remote")
+
+    def _ask(self, *args: str) -> str:
+        return os.fsdecode(self._git(*args)).strip()
+
+    def clone(self, url: str) -> None:
+        self._git("clone", "--quiet", "--bare", "--no-local", "--template=", "--", url, self.folder)
+        branches = self._ask("for-each-ref", "--format=%(refname)", "refs/heads").split()
+        if branches and not self.commit_at("HEAD"):  # its default branch is one that nobody has pushed
+            self._git("symbolic-ref", "HEAD", branches[0])
+
+    def follow(self, other: "Mirror") -> None:
+        """Take another copy's address and branch."""
+        self._git("config", "--", "remote.origin.url", other._ask("config", "remote.origin.url"))
+        self._git("symbolic-ref", "HEAD", other._ask("symbolic-ref", "HEAD"))
+
+    def clear_locks(self) -> None:
+        """Remove what a killed git has left. Only one exchange runs at a time."""
+        for pattern in ("*.lock", "refs/**/*.lock"):
+            for path in glob(os.path.join(escape(self.folder), pattern), recursive=True):
+                os.unlink(path)
+
+    def fetch(self) -> str:
+        """The remote's latest commit, if it has any."""
+        self._git("fetch", "--quiet", "--prune", "--no-tags", "origin", "+refs/heads/*:refs/heads/*")
+        return self.commit_at("HEAD")
+
+    def commit_at(self, ref: str) -> str:
+        return self._ask("rev-parse", "--quiet", "--verify", f"{ref}^{{commit}}")
+
+    def ancestor(self, ref: str, commit: str) -> str:
+        """The last commit that both have, if any."""
+        if not (commit and self.commit_at(ref)):
+            return ""
+        return self._ask("merge-base", ref, commit)
+
+    def point(self, ref: str, commit: str) -> None:
+        self._git("update-ref", ref, commit)
+
+    def tree(self, commit: str) -> dict[str, str]:
+        """Each file's blob id. It is empty for what we don't take: a link, a submodule, or a file over the limit."""
+        if not commit:
+            return {}
+        blobs = {}
+        for entry in self._git("ls-tree", "-rlz", commit).split(b"\0")[:-1]:
+            about, _, name = entry.decode(errors="replace").partition("\t")
+            mode, _, blob_id, size = about.split()
+            blobs[name] = blob_id if mode.startswith("100") and int(size) <= FILE_BYTES else ""
+        return blobs
+
+    def read(self, blob_ids: set[str]) -> dict[str, bytes]:
+        wanted = sorted(blob_ids - {""})
+        output = self._git("cat-file", "--batch=%(objectsize)", feed="\n".join(wanted).encode())
+        blobs, position = {"": b""}, 0
+        for blob_id in wanted:
+            start = output.index(b"\n", position) + 1
+            position = start + int(output[position:start]) + 1
+            blobs[blob_id] = output[start : position - 1]
+        return blobs
+
+    def commit(self, ref: str, parent: str, changes: Mapping[str, bytes]) -> None:
+        """Put a commit on `ref` that has these files changed. An empty one is deleted."""
+        message = f"Update memory from {machine_name()}\n".encode(errors="replace")
+        stream = [b"commit %s\ncommitter Mematrix <> now\ndata %d\n%s" % (ref.encode(), len(message), message)]
+        if parent:
+            stream.append(f"from {parent}\n".encode())
+        for name, data in changes.items():
+            if data:
+                stream.append(b"M 100644 inline %s\ndata %d\n%s\n" % (name.encode(), len(data), data))
+            else:
+                stream.append(b"D %s\n" % name.encode())
+        self._git("fast-import", "--quiet", "--force", "--done", "--date-format=now", feed=b"".join(stream) + b"done\n")
+
+    def push(self, ref: str) -> None:
+        """Never forced: the remote refuses it if another machine has pushed since our fetch."""
+        self._git("push", "--quiet", "origin", f"{ref}:{self._ask('symbolic-ref', 'HEAD')}")
+        self.point("HEAD", ref)
+
+
+def _end(process: "subprocess.Popen[bytes]") -> None:
+    if process.poll() is not None:
+        return
+    if sys.platform == "win32":
+        process.kill()
+    else:
+        os.killpg(process.pid, signal.SIGKILL)
