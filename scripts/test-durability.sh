@@ -13,7 +13,7 @@ for part in "$@"; do
   case $part in
     writers) "${pytest[@]}" tests/store/test_many_writers.py ;;
     crashes) "${pytest[@]}" tests/store/test_crashes.py -k "not really_full" ;;
-    merges) "${pytest[@]}" tests/ledger/test_several_machines.py ;;
+    merges) "${pytest[@]}" tests/ledger/test_several_machines.py tests/ledger/test_remote.py ;;
     fuzz) "${pytest[@]}" tests/store/test_markdown_properties.py tests/review/test_doctor.py ;;
     limits) "${pytest[@]}" tests/store/test_limits.py --durations=5 ;;
     disk)
