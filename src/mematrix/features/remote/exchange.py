@@ -17,7 +17,7 @@ from mematrix.store.disk import files, lock
 from mematrix.store.disk.encoding import decode
 from mematrix.store.disk.folders import MIRROR, REMOTE
 from mematrix.store.disk.remote import State
-from mematrix.store.markdown.blocks import split_lines
+from mematrix.store.markdown.blocks import TooDeepError, split_lines
 from mematrix.store.markdown.document import parse
 from mematrix.store.write.merging import merged
 
@@ -109,7 +109,10 @@ class Exchange:
     def _merge(self, name: str, base: bytes, theirs: bytes) -> None:
         path = self.store.path(name)
         ours, status = self._read(name)
-        data = merged(base, ours, theirs)
+        try:
+            data = merged(base, ours, theirs)
+        except TooDeepError:
+            raise files.refusal(path, "its lists are nested too deeply to merge.", "Flatten them.") from None
         if data and data != ours:
             files.replace(path, data, was=status, is_new=not status)
         elif status and not data:

@@ -130,7 +130,7 @@ class Mirror:
     def commit(self, ref: str, parent: str, changes: Mapping[str, bytes]) -> None:
         """Put a commit on `ref` that has these files changed. An empty one is deleted."""
         message = f"Update memory from {machine_name()}\n".encode(errors="replace")
-        stream = [b"commit %s\ncommitter Mematrix <> now\ndata %d\n%s" % (ref.encode(), len(message), message)]
+        stream = [f"commit {ref}\ncommitter Mematrix <mematrix@localhost> now\ndata {len(message)}\n".encode(), message]
         if parent:
             stream.append(f"from {parent}\n".encode())
         for name, data in changes.items():

@@ -27,7 +27,7 @@ _RETRIES = 4
 # A topic of fewer signed lines has too few places to choose from, and reads best in the order of learning.
 _FEWEST_SCATTERED = 5
 # In characters. A line added inside a file has the whole file indexed again, which an append does not.
-_MOST_SCATTERED = 128 * KIB
+_MOST_SCATTERED = 64 * KIB
 
 
 def identity(record: Record) -> Record:
