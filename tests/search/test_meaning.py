@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import time
 from contextlib import closing
 from pathlib import Path
 
@@ -112,6 +113,28 @@ def test_one_command_embeds_only_so_many_and_keywords_find_the_rest(meaning, mem
     assert 0 < memory.semantic().waiting < len(lines)
     assert texts(memory, "zebra")[0] == lines[0]
     assert memory.semantic().waiting == 0
+
+
+def test_on_covers_every_known_project(meaning, notes, tmp_path, git):
+    git(tmp_path, "init", "blog")
+    with Mematrix(cwd=tmp_path / "blog") as blog:
+        blog.workspace_init()
+        blog.remember("Drafts are kept in a branch", kind="convention")
+
+        notes.semantic("on")
+
+        assert (blog.semantic().embedded, blog.semantic().waiting) == (len(NOTES) + 1, 0)
+
+
+def test_a_prompt_has_a_backlog_worked_off_in_the_background(meaning, memory, mematrix):
+    memory.remember_batch(({"text": f"Item {n}"} for n in range(40)), to="global/items", force=True)
+
+    mematrix("hook", "claude-code", stdin='{"hook_event_name": "UserPromptSubmit", "prompt": "sort the items"}')
+
+    give_up = time.monotonic() + 90
+    while memory.semantic().waiting and time.monotonic() < give_up:
+        time.sleep(0.2)
+    assert memory.semantic().embedded == 40
 
 
 def test_an_interrupted_run_goes_on_where_it_stopped(meaning, memory):

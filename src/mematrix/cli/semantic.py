@@ -12,7 +12,7 @@ from mematrix.language.text import count, escape_invisible
 
 
 def semantic(
-    action: Annotated[str, typer.Argument(metavar="[status|on|off]", help="What to do.")] = "status",
+    action: Annotated[str, typer.Argument(metavar="[status|on|off|embed]", help="What to do.")] = "status",
     model: Annotated[
         str | None,
         typer.Option(
@@ -46,6 +46,6 @@ def described(result: Semantic) -> str:
     lines = [f"Search by meaning is on, with {count(result.embedded, 'memory', 'memories')} embedded."]
     if result.waiting:
         lines.append(
-            f"Still to embed: {result.waiting:,}. Each search does a few, and `mematrix semantic on` does all."
+            f"Still to embed: {result.waiting:,}. Searches work them off, or `mematrix semantic on` does all now."
         )
     return "\n".join((*lines, f"Model: {result.model}, in {result.folder}\n"))

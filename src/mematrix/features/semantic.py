@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 from mematrix.errors import MematrixError, Problem, StorageError, UsageError
 from mematrix.features.caller import Caller, Folder
-from mematrix.search.meaning import Meaning
+from mematrix.features.projects.all_projects import AllProjects
+from mematrix.search.meaning import BACKGROUND_SHARE, Meaning
 from mematrix.search.model import files
 from mematrix.store.disk.folders import data_folder
 
-ACTIONS = ("status", "on", "off")
+ACTIONS = ("status", "on", "off", "embed")
 DOWNLOAD_MB = files.DOWNLOAD_MB
 
 
@@ -38,6 +39,8 @@ def semantic(caller: Caller, action: str = "status", model: Folder | None = None
     try:
         if action == "on":
             _turn_on(caller, model)
+        elif action == "embed":
+            Meaning(caller.view(), caller.warn).embed_all(caller.progress, BACKGROUND_SHARE)
         elif action == "off":
             with suppress(FileNotFoundError):
                 os.unlink(files.switch_path())
@@ -61,9 +64,11 @@ def _turn_on(caller: Caller, model: Folder | None) -> None:
     with open(files.switch_path(), "w", encoding="utf-8") as switch:
         switch.write("Search by meaning is on while this file exists.\n")
     problems: list[Problem] = []
-    Meaning(caller.view(), problems.append).embed_all(caller.progress)
-    if problems:
-        raise MematrixError.of(problems[0])
+    projects = AllProjects(caller)
+    for view in (projects.view, *projects.others):
+        Meaning(view, problems.append).embed_all(caller.progress)
+        if problems:
+            raise MematrixError.of(problems[0])
 
 
 def _status(caller: Caller) -> Semantic:

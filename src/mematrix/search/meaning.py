@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sqlite3
+import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing, suppress
 from functools import lru_cache
@@ -12,6 +13,7 @@ from mematrix.errors import Problem
 from mematrix.ledger.view import View
 from mematrix.model.record import Record
 from mematrix.search.model import files
+from mematrix.store.disk.programs import start_detached
 from mematrix.store.index.terms import by_store
 
 TYPE_CHECKING = False
@@ -30,7 +32,10 @@ Warn = Callable[[Problem], None]
 # How many characters of new memories one command embeds: some forty memories, in about half a second.
 ALLOWANCE = 4000
 _LEAST_COST = 50  # of one memory, however short
-_LONG_BACKLOG = 200
+_LOOKED_AT = 200  # more memories than one command's allowance covers
+_BACKLOG_SHARE = 20  # A backlog is long if it has a memory for each so many characters of the allowance.
+# One process in the background embeds so many memories, and no other is started for so many seconds.
+BACKGROUND_SHARE, _BACKGROUND_PAUSE = 2000, 60
 VECTOR_BYTES = files.WIDTH + 4
 _PATIENCE = 2.0
 _BATCH = 32
@@ -91,6 +96,7 @@ class Meaning:
 
     def __init__(self, view: View, warn: Warn = unheard, allowance: int = ALLOWANCE) -> None:
         self._view, self._warn, self._allowance = view, warn, allowance
+        self._long_backlog = allowance // _BACKLOG_SHARE
         self._folder = files.model_folder()
         self._stored: tuple[list[bytes], Layout] | None = None
         self.is_on = files.is_on()
@@ -144,14 +150,14 @@ class Meaning:
             return None
         return len(layout.rows) - len(layout.missing()), len(layout.rows)
 
-    def embed_all(self, report: Progress | None) -> None:
-        """Embed every memory, on several cores. Each batch is kept as it is done, so an interruption loses little."""
+    def embed_all(self, report: Progress | None, most: int | None = None) -> None:
+        """Embed every memory on several cores, or so many on one. Each batch is kept as soon as it is done."""
         from concurrent.futures import ThreadPoolExecutor
 
         def embed(cache: VectorCache) -> None:
-            new = _unknown(cache, list(self._wordings(self._layout(cache).missing()).values()))
+            new = _unknown(cache, list(self._wordings(self._layout(cache).missing()[:most]).values()))
             batches = [new[start : start + _BATCH] for start in range(0, len(new), _BATCH)]
-            pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
+            pool = ThreadPoolExecutor(1 if most else min(os.cpu_count() or 1, _MOST_THREADS))
             try:
                 done = 0
                 for batch, vectors in zip(batches, pool.map(self._packed, batches), strict=True):
@@ -220,11 +226,12 @@ class Meaning:
         layout = self._layout(cache)
         if not (missing := layout.missing()):
             return layout
-        if len(missing) > _LONG_BACKLOG:
-            cause = f"{len(missing):,} memories are not embedded yet, so only their keywords find them."
-            self._warn(Problem("backlog", cause, "Run `mematrix semantic on` to embed them all now."))
-        texts = self._wordings(missing[:_LONG_BACKLOG])
-        return self._layout(cache, dict(zip(texts, self._rows(cache, list(texts.values())), strict=True)))
+        texts = self._wordings(missing[:_LOOKED_AT])
+        layout = self._layout(cache, dict(zip(texts, self._rows(cache, list(texts.values())), strict=True)))
+        if len(layout.missing()) > self._long_backlog:
+            with suppress(OSError):  # A sandbox may forbid it. Each command then goes on doing its share.
+                _embed_in_background(self._view)
+        return layout
 
     def _wordings(self, numbers: list[int]) -> dict[int, str]:
         from mematrix.store.index.vectors import wordings
@@ -254,6 +261,15 @@ class Meaning:
         if vectors is None:
             return {}
         return dict(zip(texts, pack(vectors), strict=True))
+
+
+def _embed_in_background(view: View) -> None:
+    """Start a short-lived process that works on the backlog, unless one was started a moment ago."""
+    stamp = f"{cache_path()}.started"
+    if os.path.exists(stamp) and abs(time.time() - os.path.getmtime(stamp)) < _BACKGROUND_PAUSE:
+        return
+    with open(stamp, "wb"):
+        start_detached(("semantic", "embed"), view.here.root, view.user.store.folder)
 
 
 def _unknown(cache: VectorCache, texts: list[str]) -> list[str]:

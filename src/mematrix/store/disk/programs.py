@@ -23,6 +23,24 @@ def own_command() -> tuple[str, ...]:
     return (program,)
 
 
+def start_detached(words: tuple[str, ...], folder: str, store_folder: str) -> None:
+    """Run one of our own commands and don't wait for it. It holds none of our streams, which an agent waits on."""
+    import subprocess
+    import warnings
+
+    with warnings.catch_warnings(action="ignore", category=ResourceWarning):  # that it is still running
+        subprocess.Popen(
+            [*own_command(), *words],
+            cwd=folder,
+            env=os.environ | {"MEMATRIX_HOME": store_folder},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        )
+
+
 def locate(name: str, suffixes: tuple[str, ...] = (".exe",)) -> str:
     """The full path of a program on PATH, where on Windows its name ends in one of `suffixes`.
 
