@@ -42,8 +42,8 @@ class Backend(Mematrix):
 
     @property
     def is_in_project(self) -> bool:
-        """Whether the last call found a project at the working folder."""
-        return self._caller.project is not None
+        """Whether the last call found a repository or a workspace at the working folder."""
+        return not self._caller.here.is_plain
 
     def needs_project(self, text: str, **options: Any) -> bool:
         """Whether `remember`, with these options, would save this for one project and not for all of them."""

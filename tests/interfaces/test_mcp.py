@@ -145,7 +145,7 @@ def test_a_project_memory_goes_to_the_named_project_or_nowhere(connect, project,
     assert list(unrelated.iterdir()) == []
     assert "Chose Postgres" not in server("recall")
     assert "Chose Postgres" in server("recall", project=str(project))
-    assert "is in no project" in server("remember", text="Chose Vite", kind="decision")
+    assert "is no repository" in server("remember", text="Chose Vite", kind="decision")
 
 
 def test_a_plugins_own_folder_is_never_taken_for_the_project(connect, mematrix, project):

@@ -58,7 +58,7 @@ class Tools:
                     code="unknown-project",
                 )
             if tool == "remember" and not memory.is_in_project:
-                notes.append(f"{folder} is in no project. If this is about one, forget it and {_NAME_IT}.")
+                notes.append(f"{folder} is no repository. If this is about one, forget it and {_NAME_IT}.")
         text = _run(memory, tool, arguments)
         ending = _warnings((*memory.warnings, *notes), budget)
         return _clipped(text, budget - size(ending)) + ending
