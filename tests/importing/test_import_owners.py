@@ -15,7 +15,8 @@ def write(path, text):
 
 
 def owners(memory):
-    return {one.text: (one.scope, one.project) for one in memory.list(all_projects=True).memories}
+    found = (*memory.list(all_projects=True).memories, *memory.list().memories)
+    return {one.text: (one.scope, one.project) for one in found}
 
 
 @pytest.fixture

@@ -13,6 +13,7 @@ from mcp.types import Implementation
 
 from mematrix import Mematrix
 from mematrix.mcp.catalog import TOOLS
+from mematrix.store.disk import lock
 
 MIB = 1024 * 1024
 META = "io.modelcontextprotocol/"
@@ -31,8 +32,8 @@ def exchange(*messages, python=("-m", "mematrix", "mcp")):
     lines = [m if isinstance(m, bytes) else json.dumps(m).encode() for m in (*messages, request("ping", id="last"))]
     done = subprocess.run([sys.executable, *python], input=b"\n".join(lines), capture_output=True, timeout=120)
     assert done.returncode == 0, done.stderr
-    *replies, last = map(json.loads, done.stdout.decode().splitlines())
-    assert last == {"jsonrpc": "2.0", "id": "last", "result": {}}
+    replies = list(map(json.loads, done.stdout.decode().splitlines()))
+    replies.remove({"jsonrpc": "2.0", "id": "last", "result": {}})  # on a slow machine it comes out of turn
     return replies
 
 
@@ -51,6 +52,23 @@ def test_notifications_responses_and_blank_lines_get_no_reply(store):
 
     assert exchange(initialized, unanswerable, {"jsonrpc": "2.0", "id": 1, "result": {}}, b" \r") == []
     assert not store.exists()
+
+
+def test_behind_the_lock_a_ping_is_answered_and_a_cancelled_call_never_runs(repo, memory, store):
+    memory.remember("I prefer tabs")
+    calls = [
+        request("tools/call", {"name": "remember", "arguments": {"text": text}}, id=text)
+        for text in ("I use vim", "I use Emacs")
+    ]
+    cancel = {"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": "I use Emacs"}}
+    serve = "import mematrix.mcp as m; m.protocol.PING_PATIENCE = 0.05; m.serve()"
+    with subprocess.Popen([sys.executable, "-c", serve], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+        with lock.locked(str(store)):
+            server.stdin.write("".join(f"{json.dumps(m)}\n" for m in (*calls, cancel, request("ping"))).encode())
+            server.stdin.close()
+            assert json.loads(server.stdout.readline())["id"] == 1
+        assert [json.loads(line)["id"] for line in server.stdout] == ["I use vim"]
+    assert "Emacs" not in memory.recall().text
 
 
 def test_protocol_errors_have_their_codes():

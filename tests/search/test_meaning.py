@@ -2,8 +2,10 @@
 
 import os
 import sqlite3
+import threading
 import time
 from contextlib import closing
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
@@ -58,6 +60,32 @@ def test_a_folder_that_is_not_the_model_is_refused(memory, tmp_path):
     with pytest.raises(UsageError, match="not the file"):
         memory.semantic("on", model=tmp_path)
     assert not memory.semantic().on
+
+
+def test_a_download_sends_no_token_and_leaves_no_partial_file(mematrix):
+    requests = []
+
+    class Mirror(BaseHTTPRequestHandler):
+        def do_GET(self):
+            requests.append(str(self.headers))
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(b"not the model")
+
+    folder = Path(files.model_folder())
+    (folder / ".cache").mkdir(parents=True)
+    (folder / "model.safetensors.1.partial").write_text("half")
+    with HTTPServer(("127.0.0.1", 0), Mirror) as server:
+        threading.Thread(target=server.serve_forever).start()
+        env = {"HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}", "HF_TOKEN": "made-up", "HF_HUB_OFFLINE": "0"}
+        try:
+            done = mematrix("semantic", "on", code=1, env=env | {"no_proxy": "127.0.0.1"})
+        finally:
+            server.shutdown()
+
+    assert "does not match its checksum" in done.stderr
+    assert requests and "made-up" not in "".join(requests)
+    assert not list(folder.iterdir())
 
 
 def test_a_download_that_cannot_happen_leaves_it_off(mematrix):

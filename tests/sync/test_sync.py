@@ -95,9 +95,7 @@ def test_remove_keeps_what_was_written_since_and_an_empty_file(shop):
     assert [read(name) for name in USUAL[:3]] == ["first\nlater\n", "later\n", ""]
 
 
-def test_a_teammate_gets_the_same_bytes_whatever_their_clock_settings_and_memory(
-    shop, project, store, clock, git, tmp_path
-):
+def test_a_teammate_gets_the_same_bytes_whatever_their_settings_and_memory(shop, project, store, clock, git, tmp_path):
     frozen = shop.remember("Code freeze", kind="rule", expires="2026-03-05").memory
     shop.remember("I prefer tabs")
     shop.remember("Fixed the login page today")
@@ -108,7 +106,7 @@ def test_a_teammate_gets_the_same_bytes_whatever_their_clock_settings_and_memory
     git(tmp_path, "clone", project, "theirs")
     shop.sync()
 
-    clock.advance(days=400)
+    clock.advance(hours=20)
     write(tmp_path / "other/config.toml", '[sync]\nbudget = 300\ntargets = ["GEMINI.md"]\n')
     rival = f"- Mine <!-- mem id=aaaaaaaa at=2027-01-01T00:00:00+00:00 replaces={frozen.id} -->\n"
     write(tmp_path / "other/global/notes.md", rival)
@@ -281,7 +279,7 @@ def test_importing_a_synced_file_adds_nothing_of_ours(mematrix, shop):
 
 def test_other_targets_are_written_refreshed_and_removed(shop, project):
     before = tree(project)
-    names = [".cursor/rules/memory.mdc", ".github/copilot-instructions.md", "docs/bots.md"]
+    names = [".cursor/rules/memory.mdc", ".github/copilot-instructions.md", "docs/AGENTS.md"]
     assert set(statuses(shop.sync(targets=names)).values()) == {"created"}
     assert read(names[0]).startswith("---\n") and "\nalwaysApply: true\n---\n" in read(names[0])
     added = shop.workspace_add("We use Postgres").memory
@@ -295,8 +293,8 @@ def test_other_targets_are_written_refreshed_and_removed(shop, project):
 
 
 def test_the_projects_settings_choose_the_files(shop):
-    write(".mematrix/config.toml", '[sync]\ntargets = ["AGENTS.md", "docs/bots.md"]\n')
-    assert statuses(shop.sync()) == {"AGENTS.md": "created", "bots.md": "created"}
+    write(".mematrix/config.toml", '[sync]\ntargets = ["AGENTS.md", "docs/WARP.md", "site/ai.md"]\n')
+    assert statuses(shop.sync()) == {"AGENTS.md": "created", "WARP.md": "created", "ai.md": "skipped"}
 
 
 @needs_links

@@ -92,19 +92,34 @@ def test_nor_through_a_link(project, memory, name):
     assert not memory.sync().ok and read(name) == "A=1\n"
 
 
-def test_a_wrong_clock_drops_no_expiring_memory_but_time_does(project, memory, clock):
-    memory.workspace_add("Code freeze", kind="rule", expires="20d")
+def test_a_sync_drops_what_has_expired_and_a_check_passes_either_way(project, memory, clock):
+    memory.workspace_add("Code freeze", kind="rule", expires="2d")
+    memory.workspace_add("Office closed", expires="5d")
     memory.sync()
     clock.advance(days=365)
-    memory.workspace_add("Written under a wrong clock")
+    assert memory.sync(check=True).ok
+    memory.sync()
+    assert "Code freeze" not in read("AGENTS.md") and memory.sync(check=True).ok
+
+    clock.advance(days=-364)  # the clock was wrong
+    memory.sync()
     assert "Code freeze" in read("AGENTS.md")
 
-    clock.advance(days=-364)
-    memory.workspace_add("Written the next day")
-    assert "Code freeze" in read("AGENTS.md")
-    clock.advance(days=60)
-    memory.workspace_add("Written two months later")
-    assert "Code freeze" not in read("AGENTS.md")
+
+def test_a_teammate_does_not_put_back_a_line_that_was_held_back(project, memory, clock, git, tmp_path, monkeypatch):
+    Path("CLAUDE.md").write_text("- Deploy on Fridays\n- Use ruff for linting\n")
+    git(project, "add", "-A")
+    memory.import_("CLAUDE.md")
+    memory.sync(targets="GEMINI.md")
+    assert "Fridays" in read("GEMINI.md")
+    Path("CLAUDE.md").write_text("- Use ruff for linting\n")
+    memory.sync(targets="GEMINI.md")
+    assert [bool(one.stale) for one in memory.list().memories] == [True, False]
+
+    monkeypatch.setattr("mematrix.ledger.sources.state_folder", lambda: str(tmp_path / "their-state"))
+    assert memory.sync(targets="GEMINI.md", check=True).ok
+    memory.workspace_add("We use Postgres")
+    assert "Postgres" in read("GEMINI.md") and "Fridays" not in read("GEMINI.md")
 
 
 @pytest.mark.parametrize("above", ["## Obsolete", "Never do these:"])

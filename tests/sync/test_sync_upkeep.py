@@ -8,6 +8,7 @@ from pathlib import Path
 import mdformat
 import pytest
 
+from mematrix import Mematrix
 from mematrix.features.blocks.upkeep import states
 from mematrix.features.briefing.delivered import DeliveredLog
 from mematrix.features.caller import Caller
@@ -237,6 +238,27 @@ def test_global_memory_goes_to_the_installed_agents_own_files(shop, agents, home
     assert "Answer in Chinese" in [one.text for one in shop.list(scope="global").memories]
     shop.sync(global_=True, remove=True)
     assert read(claude) == "mine\n" and not opencode.exists()
+
+
+def test_a_change_reaches_the_global_blocks_but_another_stores_does_not(shop, agents, tmp_path):
+    moving = shop.remember("I am moving to Lisbon", to="profile").memory
+    shop.sync(global_=True)
+    shop.remember("I am moving to Porto", replaces=moving.id)
+    with Mematrix(tmp_path / "scratch") as other:
+        other.remember("I prefer tabs")
+    assert [word in read(agents[0]) for word in ("Lisbon", "Porto", "tabs")] == [False, True, False]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such modes")
+def test_personal_files_are_the_owners_alone_and_a_projects_are_not(shop, agents, store, home):
+    shop.remember("I prefer tabs")
+    store.chmod(0o755)
+    shop.sync(global_=True)
+    shop.workspace_add("Use ruff", to="project/tools/lint")
+    shop.sync()
+    own = [store, agents[0], home / ".cache/mematrix", home / ".local/state/mematrix"]
+    assert not [path for path in own if path.stat().st_mode & 0o077]
+    assert all(os.stat(name).st_mode & 0o044 for name in ("AGENTS.md", ".mematrix/tools", ".mematrix/tools/lint.md"))
 
 
 @pytest.mark.skipif(os.name == "nt", reason="making a link needs a privilege")

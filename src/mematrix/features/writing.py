@@ -16,6 +16,7 @@ from mematrix.ledger.writer import Writer
 from mematrix.model.record import Record
 from mematrix.store.disk import lock
 from mematrix.store.disk.layout import Store
+from mematrix.store.disk.settings import Settings
 
 
 @contextmanager
@@ -59,16 +60,22 @@ def writing(caller: Caller, *stores: Store, dry_run: bool = False, leave_blocks:
             writer.view.sources.check()
         if caller.workspace in writer.changed and not leave_blocks:
             refresh_blocks(caller, writer.view)
+        if caller.store in writer.changed and not leave_blocks:
+            refresh_blocks(caller, writer.view, personal=True)
 
 
-def refresh_blocks(caller: Caller, view: View) -> None:
+def refresh_blocks(caller: Caller, view: View, *, personal: bool = False) -> None:
     """The change is saved by now, so nothing here may make it look failed."""
     try:
-        has_blocks = any(context.marked_files(root, caller.need_workspace()) for root in context.roots(caller.here))
-        if has_blocks and caller.settings.is_on("sync.auto"):
+        if personal:
+            has_blocks, settings = context.has_user_blocks(caller.store), Settings(caller.store)
+        else:
+            marked = (context.marked_files(root, caller.need_workspace()) for root in context.roots(caller.here))
+            has_blocks, settings = any(marked), caller.settings
+        if has_blocks and settings.is_on("sync.auto"):
             from mematrix.features.blocks.upkeep import update_blocks  # slow to import, and seldom needed
 
-            update_blocks(caller, view)
+            update_blocks(caller, view, project=not personal, personal=personal)
     except Exception as error:
         caller.notice(
             "blocks-not-refreshed", f"The memory blocks were not refreshed ({error}).", "Run `mematrix sync`."

@@ -17,6 +17,7 @@ _Span = tuple[str, int, int]  # the sort of credential, and where it starts and 
 _Row = tuple[str, str, bool]  # the first column, the pattern, and whether the marker must start a word
 
 _NEARBY = 48  # how many characters around a name may belong to it
+_LINES_BELOW = 4096  # how many characters under a heading or a label are judged by it
 _RARE = "_A-/码碼密钥鑰登k"
 _TOKEN_CHARACTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-"
 
@@ -26,6 +27,16 @@ def find_secret(text: str) -> str | None:
     for sort, _, _ in _spans(text):
         return sort
     return None
+
+
+def secret_lines(text: str) -> dict[int, str]:
+    """The sort of credential on each line that holds a part of one. The first line is number 0."""
+    found: dict[int, str] = {}
+    line = position = 0
+    for sort, start, end in sorted(_spans(text), key=lambda span: span[1]):
+        line, position = line + text.count("\n", position, start), start
+        found |= dict.fromkeys(range(line, line + text.count("\n", start, end) + 1), sort)
+    return found
 
 
 def mask_secrets(text: str) -> str:
@@ -100,6 +111,8 @@ def _spans(text: str) -> Iterator[_Span]:
     rules = _rules()
     if shapes := rules.shapes.found_in(text):
         yield from _shapes(text, shapes)
+        if "PRIVATE KEY" in shapes:
+            yield from (("a private key", *tail.span()) for tail in _pattern("key tail").finditer(text))
     # "İ" is the only character whose lower case is longer, which would shift every position after it.
     lowered = text.replace("İ", "I").lower()
     if not (words := rules.words.found_in(lowered)):
@@ -112,6 +125,7 @@ def _spans(text: str) -> Iterator[_Span]:
             yield sort, *found.span(1)
     for role, start, found in _matches("names", words, text, lowered, re.IGNORECASE):
         yield from _after_name(role, text, start, found.end())
+        yield from _under_title(role, text, start, found.end())
     for _, start, found in _matches("logins", words, text, lowered):
         yield from _pairs(text, start, found.end())
 
@@ -164,6 +178,29 @@ def _after_name(role: str, text: str, start: int, end: int) -> Iterator[_Span]:
     for word in _pattern("word").finditer(text, end, _clause_end(text, end)):
         if _pattern("elaborate").match(value := word[0].rstrip(".")) and _looks_like_password(value):
             yield "a password", word.start(), word.start() + len(value)
+
+
+def _under_title(role: str, text: str, start: int, end: int) -> Iterator[_Span]:
+    """The values under a heading or a label that ends with the name at `start:end`. A label's end at a sentence."""
+    if role not in ("password", "key", "token") or not (title := _pattern("title end").match(text, end)):
+        return
+    is_heading = text.startswith("#", text.rfind("\n", 0, start) + 1)
+    if not (is_heading or title["colon"]):
+        return
+    position = title.end()
+    for line in text[position : position + _LINES_BELOW].split("\n"):
+        if lone := _pattern("lone value").match(line):
+            value = lone["value"]
+            is_key = re.search(r"[A-Za-z0-9]{12}", value) and _looks_generated(value)
+            if _looks_like_password(value) and (is_key or role == "password") and not _pattern("slug").fullmatch(value):
+                yield (
+                    _SORT_BY_ROLE.get(role, "a password"),
+                    position + lone.start("value"),
+                    position + lone.end("value"),
+                )
+        elif line.startswith("#") or (not is_heading and " " in line.strip()):
+            return
+        position += len(line) + 1
 
 
 def _pairs(text: str, start: int, end: int) -> Iterator[_Span]:

@@ -108,6 +108,19 @@ class Sources:
     def _is_edited(self, record: Record) -> bool:
         return record.retouched or any(one.event == "edited" for one in self._queries.events_of(record.id))
 
+    def never_seen(self, records: list[Record]) -> list[Record]:
+        """The shared memories whose file has been without their line for as long as this machine has known it."""
+        self.held_ids()
+        imported = [one for one in records if one.origin and one.is_shared and not one.seen]
+        found: list[Record] = []
+        for origin, first in {one.origin: one for one in imported}.items():
+            with _notes() as notes:
+                seen = _noted(notes, self._queries.index_for(first), origin)[1]
+            unseen = [one for one in imported if one.origin == origin and one.id not in seen]
+            if unseen and (text := self._text(first)) and not text.is_vacated:
+                found += (one for one in unseen if not self._is_edited(one))
+        return found
+
     def note_import(self, origins: Collection[tuple[bool, str]], is_in_file: Callable[[Record], bool]) -> None:
         """Take in what an import has just found in some files. Each origin comes with whether it is a shared one."""
         self.check()

@@ -15,7 +15,8 @@ def serve() -> int:
     server = Server()
     try:
         with wire:
-            server.run(sys.stdin.buffer, wire)
+            # Python aborts at exit if a thread is still reading `sys.stdin`, so the server gets a file of its own.
+            server.run(open(os.dup(0), "rb"), wire)  # noqa: SIM115
     except (ConnectionError, KeyboardInterrupt):
         pass
     finally:

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import json
 import sys
+import threading
+from contextlib import suppress
+from queue import SimpleQueue
 
 from mematrix import __version__
 from mematrix.mcp.catalog import INSTRUCTIONS, TOOLS
@@ -19,6 +22,7 @@ HANDSHAKE_VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 STATELESS_VERSION = "2026-07-28"
 VERSIONS = (STATELESS_VERSION, *reversed(HANDSHAKE_VERSIONS))
 MESSAGE_LIMIT = 4 * 1024 * 1024
+PING_PATIENCE = 5.0  # seconds, after which a ping is answered out of turn
 
 PARSE_ERROR, INVALID_REQUEST, METHOD_NOT_FOUND, INVALID_PARAMS, INTERNAL_ERROR = -32700, -32600, -32601, -32602, -32603
 UNSUPPORTED_VERSION = -32022
@@ -40,22 +44,50 @@ class ProtocolError(Exception):
 
 
 class Server:
-    """One connection. Requests are answered in order, one at a time."""
+    """One connection. Requests are answered in order, one at a time, while a thread reads ahead."""
 
     def __init__(self) -> None:
         self._client = ""  # this and the version come from the handshake
         self._version = HANDSHAKE_VERSIONS[-1]
         self._tools: Tools | None = None
         self._tools_client = ""
+        self._sending = threading.Lock()
 
     def run(self, incoming: BinaryIO, outgoing: BinaryIO) -> None:
-        while line := incoming.readline(MESSAGE_LIMIT + 2):
-            if len(line.removesuffix(b"\n").removesuffix(b"\r")) > MESSAGE_LIMIT:
-                while line and not line.endswith(b"\n"):
+        # Each line waits in a list of its own. Whoever empties that list has answered the line, or cancelled it.
+        turns: SimpleQueue[list[bytes] | None] = SimpleQueue()
+        threading.Thread(target=self._read_ahead, args=(incoming, outgoing, turns), daemon=True).start()
+        while (turn := turns.get()) is not None:
+            self._take(turn, outgoing)
+
+    def _read_ahead(self, incoming: BinaryIO, outgoing: BinaryIO, turns: SimpleQueue[list[bytes] | None]) -> None:
+        """A call may wait long for the store's lock. Meanwhile the client can ping, and cancel what has not begun."""
+        waiting: dict[object, list[bytes]] = {}
+        try:
+            while line := incoming.readline(MESSAGE_LIMIT + 2):
+                turn, message = [line], None
+                while _is_too_long(turn[0]) and line and not line.endswith(b"\n"):
                     line = incoming.readline(MESSAGE_LIMIT)
-                problem = "The message is over the limit of 4 MiB, so it was not read."
-                _send(self._error(None, INVALID_REQUEST, problem), outgoing)
-            elif reply := self._answer_line(line):
+                with suppress(ValueError, RecursionError):
+                    message = json.loads(turn[0])
+                match message:
+                    case {"method": "notifications/cancelled", "params": {"requestId": str() | int() as request}}:
+                        waiting.pop(request, []).clear()
+                    case {"method": "ping"}:
+                        threading.Timer(PING_PATIENCE, self._take, (turn, outgoing)).start()
+                    case {"id": str() | int() as request}:
+                        waiting = {key: other for key, other in waiting.items() if other} | {request: turn}
+                turns.put(turn)
+        finally:
+            turns.put(None)
+
+    def _take(self, turn: list[bytes], outgoing: BinaryIO) -> None:
+        try:
+            line = turn.pop()
+        except IndexError:
+            return
+        if reply := self._answer_line(line):
+            with self._sending:
                 _send(reply, outgoing)
 
     def close(self) -> None:
@@ -63,6 +95,8 @@ class Server:
             self._tools.close()
 
     def _answer_line(self, line: bytes) -> object:
+        if _is_too_long(line):
+            return self._error(None, INVALID_REQUEST, "The message is over the limit of 4 MiB, so it was not read.")
         if not line.strip():
             return None
         try:
@@ -85,7 +119,7 @@ class Server:
             wanted = 'A request needs "jsonrpc": "2.0", a "method", and a string or integer "id".'
             return self._error(request, INVALID_REQUEST, wanted)
         if request is None:
-            return None  # No notification calls for action: a cancelled request has already been answered.
+            return None  # A cancellation was acted on when it was read, and no other notification calls for action.
         try:
             if params is not None and not isinstance(params, dict):
                 raise ProtocolError(INVALID_PARAMS, '"params" must be an object.')
@@ -159,6 +193,10 @@ class Server:
         if request is None and self._version >= "2025-11-25":
             del reply["id"]
         return reply
+
+
+def _is_too_long(line: bytes) -> bool:
+    return len(line.removesuffix(b"\n").removesuffix(b"\r")) > MESSAGE_LIMIT
 
 
 def _send(reply: object, outgoing: BinaryIO) -> None:

@@ -10,11 +10,13 @@ from mematrix.features.blocks.markers import SIGN, outside_fences
 from mematrix.language.text import short_path
 from mematrix.project.finding import Project
 from mematrix.store.disk import files
-from mematrix.store.disk.layout import Store, is_inside
+from mematrix.store.disk.folders import state_folder
+from mematrix.store.disk.layout import FOLDER_NAME, Store, is_inside
 from mematrix.store.disk.settings import Settings
 
 # In a workspace: the files that `--target` gave a block, where nothing else would lead to them.
 ROSTER = ".synced"
+_SOURCE = "global-blocks"  # in the state folder
 
 
 def contents(path: str) -> bytes:
@@ -83,6 +85,16 @@ def roots(project: Project) -> list[str]:
 def user_files(environ: Mapping[str, str]) -> dict[str, Agent]:
     """Each agent's user-level context file, whether it exists or not."""
     return {str(path): agent for agent in AGENTS.values() if (path := agent.user_context_file(environ))}
+
+
+def note_source(store: Store) -> None:
+    """Note which store the user-level blocks show, so that a write to any other leaves them alone."""
+    files.replace(os.path.join(state_folder(), _SOURCE), os.fsencode(store.folder))
+
+
+def has_user_blocks(store: Store) -> bool:
+    source = os.fsdecode(contents(os.path.join(state_folder(), _SOURCE))) or os.path.expanduser(f"~/{FOLDER_NAME}")
+    return os.path.realpath(source) == os.path.realpath(store.folder) and any(map(has_marker, user_files(os.environ)))
 
 
 def imports(path: str, lines: Sequence[str]) -> list[str]:

@@ -143,10 +143,10 @@ class ContextFile:
                 return
         raise self._refusal("a code fence above the memory block is never closed", "Close the fence")
 
-    def write(self, data: bytes | None) -> None:
+    def write(self, data: bytes | None, *, is_shared: bool) -> None:
         """Swap in new bytes, or with None delete the file, unless another program has changed it meanwhile."""
         if data is not None:
-            files.replace(self.path, data, was=self.status, is_new=not self.status)
+            files.replace(self.path, data, was=self.status, is_new=not self.status, is_shared=is_shared)
             return
         files.check_writable(self.path)
         if self.status:

@@ -1,7 +1,7 @@
 """Deciding what sync does to each file, so that no agent loses instructions and nobody loses a line."""
 
 import os
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -67,6 +67,7 @@ class Planner:
     """Plans one run over a project's files, or with no `root`, over the user's. It writes nothing."""
 
     body: Callable[[ContextFile], str]  # what goes in this file's block
+    earlier: Callable[[ContextFile], Iterable[str]]  # other bodies that count as up to date
     root: str | None
     environ: Mapping[str, str]
     wanted: Sequence[str]  # these get a block
@@ -121,7 +122,8 @@ class Planner:
             if not self.force and (typed := tuple(one for one in found.typed if one.meaning not in kept)):
                 return failed(path, self._typed_problem(path, typed), typed)
             # Keep a formatter's layout, or its commit hook and ours would undo each other for ever.
-            if found.outline == ours.outline and not self.remove:
+            outlines = (read_body(lines_of(pointer + one)).outline for one in self.earlier(file))
+            if not self.remove and (found.outline == ours.outline or found.outline in outlines):
                 return Step(path, "unchanged", file, file.decoded.text, file.data)
         files.check_writable(path)
         if self.remove:

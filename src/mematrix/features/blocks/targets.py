@@ -1,7 +1,6 @@
 """Which files a repository may have us write to. Its settings, links and `.synced` are not the user's word."""
 
 import os
-import re
 
 from mematrix.agents.registry import AGENTS, SYNC_FILES
 from mematrix.features.blocks.context import name_of
@@ -9,8 +8,6 @@ from mematrix.model.paths import matches_any
 from mematrix.store.disk import git
 
 _MARKDOWN = (".md", ".mdc", ".mdx", ".markdown")
-_NO_PAGE = r"(?i)(?:^|/)(?:\.|readme|skill)|\.local\.|\.override\."
-_FOR_AGENTS = r"(?i)(?<![a-z])(?:agent|assistant|bots?\b|ai\b|llm|memory|mematrix|instruction|context|rule)"
 # Beside the files of the agents that we connect, those that other agents are known to read.
 _OTHER_AGENTS = """AGENT.md CONVENTIONS.md CRUSH.md WARP.md .rules .windsurfrules .clinerules .goosehints .roorules
     .junie/guidelines.md .github/instructions .claude/rules .cursor/rules .windsurf/rules .kiro/steering .roo/rules
@@ -39,12 +36,6 @@ def why_refused(path: str, root: str, *, has_block: bool) -> str:
     if has_block and _is_markdown(real_name):
         return ""  # someone gave it a block with --target
     if not is_for_agents(name):
-        # A new page that is named for agents holds nothing but the block, and a context file can import it.
-        is_new_page = _is_markdown(name) and not (
-            os.path.lexists(path) or name != real_name or re.search(_NO_PAGE, name)
-        )
-        if is_new_page and re.search(_FOR_AGENTS, name) and not git.run(root, "check-ignore", "--", name):
-            return ""
         return "it is not a file that agents read for instructions"
     if name == real_name:
         return ""

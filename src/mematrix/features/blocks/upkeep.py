@@ -1,14 +1,15 @@
 """The memory blocks of one store: what goes in them, and keeping those that exist up to date."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from datetime import date, datetime, timedelta
-from itertools import filterfalse
+from datetime import datetime, timedelta
 
 from mematrix.agents.registry import SYNC_FILES
 from mematrix.errors import MematrixError, StorageError
 from mematrix.features.blocks import block, context
+from mematrix.features.blocks.block_reading import meaning_of, read_body
+from mematrix.features.blocks.checksums import wording
 from mematrix.features.blocks.context_file import ContextFile
 from mematrix.features.blocks.plan import Planner, Step, failed
 from mematrix.features.blocks.said import AlreadySaid
@@ -18,37 +19,29 @@ from mematrix.ledger.view import View, in_file_order
 from mematrix.model.filters import LASTING
 from mematrix.model.kinds import HANDOFF
 from mematrix.model.record import Record
+from mematrix.render.outline import subheadings
 from mematrix.store.disk import files
 from mematrix.store.disk.settings import Settings
 from mematrix.store.index.index import Index
 
-_LONGEST_PAUSE = timedelta(days=100)
-
-
-def _last_day(records: list[Record], now: datetime) -> date | None:
-    """The day of the store's last write, which stands in for today so that everyone gets the same block.
-
-    A wrong clock must not make every expiring memory leave. So a day in the future is passed over, and so is a single
-    day that comes long after all the others.
-    """
-    written = {moment.date() for one in records if (moment := one.up or one.at)}
-    days = sorted(day for day in written if day <= now.date() + timedelta(1))
-    if len(days) > 1 and days[-1] - days[-2] > _LONGEST_PAUSE:
-        return days[-2]
-    return max(days, default=None)
-
 
 def _records(view: View, index: Index) -> list[Record]:
-    """What goes in a store's block. The other store has no say."""
+    """What goes in a store's block, until it expires. The other store has no say."""
     alone = View(index, None, view.here, view.now)
     alone.rivals.settle()
     records = [one for one in alone.queries.live(LASTING) if alone.is_effective(one) and not one.is_timeline]
-    today = _last_day(records, view.now)
     records = [one for one in records if not view.is_held_back(one)]
-    records = [one for one in records if not (one.expires and today and one.expires.date() < today)]
     # A personal memory that names a project is true of that project alone.
     records = [one for one in records if one.kind != HANDOFF and (one.is_shared or not one.project)]
     return in_file_order(records)
+
+
+def _dropped(file: ContextFile, doubted: list[Record]) -> set[str]:
+    """The imported lines that a teammate's machine has held back from this block. Ours must not put them back."""
+    if not (doubted and file.span):
+        return set()
+    entries = read_body(file.body).meanings
+    return {record.id for record in doubted if meaning_of(subheadings(record), wording(record)) not in entries}
 
 
 class Blocks:
@@ -74,7 +67,7 @@ class Blocks:
             return [path for path, agent in context.user_files(os.environ).items() if agent.is_present(os.environ)]
         return [context.below(self.root, name) for name in self.settings.names("sync.targets") or SYNC_FILES]
 
-    def planner(self, view: View, wanted: Sequence[str], marked: Sequence[str]) -> Planner:
+    def planner(self, view: View, wanted: Sequence[str], marked: Sequence[str], *, is_check: bool = False) -> Planner:
         records = _records(view, view.user if self.is_personal or not view.project else view.project)
         sees = view.reaching(Reach.HERE).sees
         for record in records:
@@ -86,17 +79,34 @@ class Blocks:
         budget = self.settings.number("sync.budget")
         bodies: dict[tuple[str, ...], tuple[str, int]] = {}
 
-        def body(file: ContextFile) -> str:
-            """A block leaves out what its file already says."""
-            fresh = list(filterfalse(AlreadySaid(file.outside, context.name_of(file.path, self.root)), records))
+        doubted = view.sources.never_seen(records)
+        expiries = {record.expires for record in records if record.expires and record.has_expired(view.now)}
+
+        def render(file: ContextFile, moment: datetime, dropped: set[str]) -> tuple[str, int, int]:
+            """The block at that moment, how many memories it holds, and how many it omits."""
+            said = AlreadySaid(file.outside, context.name_of(file.path, self.root))
+            fresh = [one for one in records if not (one.has_expired(moment) or one.id in dropped or said(one))]
             if (ids := tuple(record.id for record in fresh)) not in bodies:
                 bodies[ids] = block.render(fresh, budget, is_personal=self.is_personal)
             text, omitted = bodies[ids]
-            self.memories, self.omitted = max((self.memories, self.omitted), (len(fresh) - omitted, omitted))
+            return text, len(fresh) - omitted, omitted
+
+        def body(file: ContextFile) -> str:
+            text, held, omitted = render(file, view.now, _dropped(file, doubted))
+            self.memories, self.omitted = max((self.memories, self.omitted), (held, omitted))
             return text
 
+        def earlier(file: ContextFile) -> Iterator[str]:
+            """Time alone must not fail a check, so it accepts the block as it was just before each expiry."""
+            moments = [view.now]
+            if is_check:
+                moments += (one - timedelta.resolution for one in sorted(expiries, reverse=True))
+            # A doubted line may be missing only for lack of room, and then it counts among those omitted.
+            for dropped in (_dropped(file, doubted), set()):
+                yield from (render(file, moment, dropped)[0] for moment in moments)
+
         self.memories = self.omitted = 0
-        return Planner(body=body, root=self.root, environ=os.environ, wanted=wanted, marked=marked)
+        return Planner(body=body, earlier=earlier, root=self.root, environ=os.environ, wanted=wanted, marked=marked)
 
     def carry_out(self, planner: Planner, *, is_trial: bool) -> list[Step]:
         if is_trial:
@@ -113,7 +123,7 @@ class Blocks:
         if not (step and step.changes and step.file):
             return step
         try:
-            step.file.write(step.data)
+            step.file.write(step.data, is_shared=not self.is_personal)
         except StorageError as error:
             return failed(path, error.problem)
         folder = os.path.dirname(path)

@@ -95,10 +95,6 @@ class PendingFiles:
             return
         was = self._status[path]
         files.replace(path, text.encode(), was=was, is_new=was is None)
-        if was is None:
-            # Agents go on to keep tokens in these files, with whatever mode they find.
-            with contextlib.suppress(OSError):
-                path.chmod(0o600)
 
     def _prune(self, folder: Path) -> None:
         with contextlib.suppress(OSError):

@@ -1,6 +1,6 @@
 """Looking at memories: `list` and `show`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from mematrix.features.caller import Caller
@@ -60,13 +60,19 @@ def list_memories(
         records = [record for record in records if not record.is_timeline] + every.other_workspaces(wanted) + days
     kept = records[:limit]
     present = partial(present_any, view) if in_archive else every.present
-    return Recalled(tuple(map(present, kept)), len(records) - len(kept))
+    return Recalled(tuple(_marked(view, one, present(one)) for one in kept), len(records) - len(kept))
+
+
+def _marked(view: View, record: Record, memory: Memory) -> Memory:
+    if memory.archived or not view.is_held_back(record):
+        return memory
+    return replace(memory, stale="held back, since its source file no longer says it")
 
 
 def show(caller: Caller, given: str, *, track: bool) -> Shown:
     view = caller.view(Reach.WHOLE if caller.is_person else Reach.OWN)
     record = find_to_show(view, given)
-    memory = present_any(view, record)
+    memory = _marked(view, record, present_any(view, record))
     if track and not memory.archived:
         count_as_hits(caller, [memory])
     return Shown(memory, tuple(history(view, record)))

@@ -56,7 +56,7 @@ def sync(
     wanted = [_target(caller, name) for name in named] or blocks.usual_targets()
 
     def planner(adopted: Collection[Typed] = ()) -> Planner:
-        planned = blocks.planner(caller.view(), wanted, [] if named else blocks.marked())
+        planned = blocks.planner(caller.view(), wanted, [] if named else blocks.marked(), is_check=check)
         return replace(planned, named=bool(named), remove=remove, force=force, adopted=adopted)
 
     adopted: list[Typed] = []
@@ -69,7 +69,9 @@ def sync(
         with locked(caller) if global_ else locked(caller, blocks.store):
             steps = blocks.carry_out(planner(adopted), is_trial=False)
             blocks.update_roster(step.path for step in steps)
-            if adopted and not global_:
+            if global_:
+                context.note_source(caller.store)
+            elif adopted:
                 refresh_blocks(caller, caller.view())  # those that --target did not name
     blocks.warn_of(steps)
     if remove:

@@ -1,10 +1,14 @@
 """Getting the model onto this machine. Nothing else in Mematrix uses the network."""
 
 import filecmp
+import hashlib
 import os
 import shutil
+import tempfile
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
+from glob import escape, glob
 
 from mematrix.errors import MematrixError, UsageError
 from mematrix.search.model import files
@@ -19,6 +23,7 @@ def install(folder: str, source: str | None = None, *, show_progress: bool = Fal
     if not files.find_problem(folder, thorough=True):
         return
     os.makedirs(folder, exist_ok=True)
+    _clear_leftovers(folder)
     weights, tokenizer = os.path.join(folder, files.WEIGHTS), os.path.join(folder, files.TOKENIZER)
     for path in (tokenizer, weights):
         if files.is_intact(path):
@@ -26,10 +31,18 @@ def install(folder: str, source: str | None = None, *, show_progress: bool = Fal
         if source:
             _make(path, shutil.copyfile, os.path.join(source, os.path.basename(path)))
         else:
-            _download(path, show_progress)
+            _make(path, partial(_download, show_progress=show_progress), os.path.basename(path))
     _make(os.path.join(folder, files.LAYERS), write_layers, weights)
     _make(os.path.join(folder, files.PIECES), write_pieces, tokenizer)
     os.utime(weights, (files.CHECKED_AT, files.CHECKED_AT))
+
+
+def _clear_leftovers(folder: str) -> None:
+    """Remove what a killed run has left, and the folder in which release 0.2.0 kept its unfinished downloads."""
+    shutil.rmtree(os.path.join(folder, ".cache"), ignore_errors=True)
+    for path in glob(os.path.join(escape(folder), "*.partial")):
+        with suppress(OSError):
+            os.unlink(path)
 
 
 def _check_source(folder: str) -> None:
@@ -44,40 +57,44 @@ def _check_source(folder: str) -> None:
 
 def _make(path: str, write: Callable[[str, str], object], source: str) -> None:
     """Write a file under another name first, so that an interrupted run never leaves half of it in place."""
-    partial = f"{path}.{os.getpid()}.partial"
+    unfinished = f"{path}.{os.getpid()}.partial"
     try:
-        write(source, partial)
-        with open(partial, "r+b") as file:
+        write(source, unfinished)
+        with open(unfinished, "r+b") as file:
             os.fsync(file.fileno())
         # Windows replaces no file that a running server has mapped, so a sound one is left in place.
-        if not (os.path.isfile(path) and filecmp.cmp(partial, path, shallow=False)):
-            os.replace(partial, path)
+        if not (os.path.isfile(path) and filecmp.cmp(unfinished, path, shallow=False)):
+            os.replace(unfinished, path)
         os.utime(path, (files.CHECKED_AT, files.CHECKED_AT))
     finally:
         with suppress(FileNotFoundError):
-            os.unlink(partial)
+            os.unlink(unfinished)
 
 
-def _download(path: str, show_progress: bool) -> None:
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    from huggingface_hub import hf_hub_download
+def _download(name: str, target: str, *, show_progress: bool) -> None:
+    from huggingface_hub import hf_hub_url
+    from huggingface_hub.file_download import http_get
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
     if not show_progress:
         disable_progress_bars()
     remedy = (
-        "Run `mematrix semantic on` again to go on. HF_ENDPOINT names a mirror, and "
+        "Run `mematrix semantic on` to begin this file again. HF_ENDPOINT names a mirror, and "
         "`--model FOLDER` takes the files from a folder instead."
     )
-    folder, name = os.path.split(path)
-    with suppress(FileNotFoundError):
-        os.unlink(path)  # or the client would take a damaged file for a finished download
-    try:
-        hf_hub_download(files.NAME, name, revision=files.REVISION, local_dir=folder)
-    except Exception as error:  # Its errors and those of its HTTP libraries share no base class.
-        cause = str(error.__cause__ or error).strip().partition("\n")[0].rstrip(".")
-        raise MematrixError(
-            f"Could not download {name} of {files.NAME}: {cause}.", remedy=remedy, code="download"
-        ) from error
-    if not files.is_intact(path):
-        raise MematrixError(f"The download of {name} does not match its checksum.", remedy=remedy, code="download")
+    # The file has no name, so the system removes it however we are ended.
+    with tempfile.TemporaryFile(dir=os.path.dirname(target)) as file:
+        try:
+            # Unlike `hf_hub_download`, this sends no token of the user's. The model is public, and a mirror is anyone.
+            http_get(hf_hub_url(files.NAME, name, revision=files.REVISION), file, displayed_filename=name)
+        except Exception as error:  # Its errors and those of its HTTP libraries share no base class.
+            cause = str(error.__cause__ or error).strip().partition("\n")[0].rstrip(".")
+            raise MematrixError(
+                f"Could not download {name} of {files.NAME}: {cause}.", remedy=remedy, code="download"
+            ) from error
+        file.seek(0)
+        if hashlib.file_digest(file, "sha256").hexdigest() != files.CHECKSUMS[name]:
+            raise MematrixError(f"The download of {name} does not match its checksum.", remedy=remedy, code="download")
+        file.seek(0)
+        with open(target, "wb") as copy:
+            shutil.copyfileobj(file, copy)

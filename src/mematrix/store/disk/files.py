@@ -16,6 +16,7 @@ TEMP_SUFFIX = ".mematrix-tmp"
 JOURNAL_SUFFIX = ".mematrix-append"
 # Up to this size an append rewrites the file. Past it, copying the file would cost more than keeping a journal.
 LARGE_FILE = 256 * KIB
+_OTHERS = stat.S_IRWXG | stat.S_IRWXO
 _BINARY = getattr(os, "O_BINARY", 0)
 
 
@@ -114,7 +115,23 @@ def _write_all(descriptor: int, data: bytes) -> None:
     os.fsync(descriptor)
 
 
-def _create(path: str, data: bytes, like: os.stat_result | None, mode: int = 0o666) -> None:
+def _is_a_projects(path: Where) -> bool:
+    """Whether it is in a `.git` or `.mematrix` folder that is open to other accounts, as the user's store never is."""
+    folder, name = os.path.split(os.path.abspath(path))
+    if name not in (".git", ".mematrix"):
+        return bool(name) and _is_a_projects(folder)
+    return os.path.exists(path) and bool(os.stat(path).st_mode & _OTHERS)
+
+
+def close_to_others(folder: str) -> None:
+    """Make a folder its owner's alone, and so all that is in it. One that is meant for everyone, like /tmp, is left."""
+    with suppress(OSError):  # it may not exist yet, and some file systems have no modes
+        mode = os.stat(folder).st_mode
+        if mode & _OTHERS and not mode & stat.S_ISVTX and os.name != "nt":
+            os.chmod(folder, stat.S_IMODE(mode) & ~_OTHERS)
+
+
+def _create(path: str, data: bytes, like: os.stat_result | None, mode: int = 0o600) -> None:
     with suppress(FileNotFoundError):
         os.unlink(path)  # a leftover, or a link that must not be written through
     descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL | _BINARY, 0o600 if like else mode)
@@ -142,13 +159,13 @@ def _sync_folder(folder: str) -> None:
         os.close(descriptor)
 
 
-def make_folder(folder: Where, mode: int = 0o777) -> None:
-    """Make a folder and its parents, durably."""
+def make_folder(folder: Where, mode: int = 0o700) -> None:
+    """Make a folder and its parents, durably. Outside a project's own folders they are the owner's alone."""
     if not os.path.isdir(folder):
         parent = os.path.dirname(os.path.abspath(folder))
         if os.path.basename(os.path.abspath(folder)):  # a missing drive is its own parent
-            make_folder(parent)
-        os.makedirs(folder, mode, exist_ok=True)
+            make_folder(parent, mode)
+        os.makedirs(folder, 0o777 if _is_a_projects(folder) else mode, exist_ok=True)
         _sync_folder(parent)
 
 
@@ -183,8 +200,13 @@ def _when_free(action: Callable[[], object]) -> None:
     raise OSError(errno.EBUSY, "in use")
 
 
-def replace(path: Where, data: bytes, *, was: os.stat_result | None = None, is_new: bool = False) -> None:
-    """Swap in new bytes, keeping links and mode. Refused if the file is not as it `was`, or `is_new` yet exists."""
+def replace(
+    path: Where, data: bytes, *, was: os.stat_result | None = None, is_new: bool = False, is_shared: bool = False
+) -> None:
+    """Swap in new bytes, keeping links and mode. Refused if the file is not as it `was`, or `is_new` yet exists.
+
+    A new file is its owner's alone, unless it `is_shared` or is in a project's workspace or git folder.
+    """
     target = os.path.realpath(path)
     temp = _beside(target, TEMP_SUFFIX)
 
@@ -195,8 +217,9 @@ def replace(path: Where, data: bytes, *, was: os.stat_result | None = None, is_n
         os.replace(temp, target)
 
     try:
-        make_folder(os.path.dirname(target))
-        _create(temp, data, _writable_status(target))
+        mode = 0o777 if is_shared or _is_a_projects(path) else 0o700
+        make_folder(os.path.dirname(target), mode)
+        _create(temp, data, _writable_status(target), mode & 0o666)
         _when_free(swap)
         _sync_folder(os.path.dirname(target))
     except OSError as error:

@@ -3,6 +3,8 @@
 import os
 import sys
 
+from mematrix.store.disk.files import close_to_others
+
 _NAME = "mematrix"
 # Inside the personal store, so that they go when it does: how it stands with its remote, and our copy of that.
 REMOTE = ".remote"
@@ -11,6 +13,11 @@ MIRROR = f"{REMOTE}/git"
 
 def has_remote(store_folder: str) -> bool:
     return os.path.isdir(os.path.join(store_folder, MIRROR))
+
+
+def _own(folder: str) -> str:
+    close_to_others(folder)
+    return folder
 
 
 def cache_folder() -> str:

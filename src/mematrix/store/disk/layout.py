@@ -170,6 +170,8 @@ class Store:
                         listing.skipped.add(prefix + name)
                     elif prefix or original_name(name).lower() != "readme.md":
                         self._list_file(prefix + name, entry, listing, is_linked)
+        if listing.stamps and not self.project_root:
+            files.close_to_others(self.folder)  # git or a sync tool may have made it
         return listing
 
     def _list_file(self, name: str, entry: os.DirEntry[str], listing: Listing, is_linked: bool) -> None:
@@ -272,6 +274,8 @@ class Store:
             files.make_folder(self.folder, 0o777 if self.project_root else 0o700)
         except OSError as error:
             raise files.write_error(self.folder, error) from None
+        if not self.project_root:
+            files.close_to_others(self.folder)
 
     def lay_out(self, project_id: str = "") -> list[str]:
         """Add whichever of a new store's files are missing, and name them. Hold the lock."""

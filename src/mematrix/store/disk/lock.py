@@ -3,6 +3,7 @@
 Writers queue in the kernel. filelock is not used because it polls, so one writer can lose its turn again and again.
 """
 
+import errno
 import os
 import sys
 from collections.abc import Iterator
@@ -90,6 +91,10 @@ def locked(folder: str) -> Iterator[None]:
     try:
         descriptor = _take(os.path.join(folder, ".lock"))
     except OSError as error:
+        if error.errno == errno.ENOLCK:
+            cause = "its file system gives no locks, without which two writers could lose a memory. Nothing was saved."
+            remedy = "On NFS, start the lock service or mount with `local_lock=flock`. Or keep it on a local disk."
+            raise refusal(folder, cause, remedy, code="no-locks") from None
         raise write_error(folder, error) from None
     try:
         yield

@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, time
+from itertools import groupby
 
 from mematrix.errors import Problem, StorageError
 from mematrix.language.headings import PATH_JOINT, kind_under, usual_kind
 from mematrix.language.protocol import WHY
-from mematrix.language.secrets import find_secret
+from mematrix.language.secrets import find_secret, secret_lines
 from mematrix.model.kinds import HANDOFF, KINDS
 from mematrix.model.limits import FILE_LINES, MEMORY_BYTES, NESTING, spell_size
 from mematrix.model.place import OWN_STATE, SHARED_STATE, Place
@@ -64,6 +65,7 @@ def parse(text: str, path: str, place: Place, now: datetime, *, first_line: int 
     if place in _STATE_FILES:
         document.has_typed_states = not all(record.signed for record in document.records)
         document.records = _with_typed_keys(document.records, reader.record_headings)
+    document.records = _with_wider_secrets(document.records)
     document.last_section = reader.section
     document.open_level = min((level for level, _ in reader.headings), default=0)
     reader.heading(0, len(lines), "")
@@ -102,6 +104,24 @@ def _with_typed_keys(records: list[Record], headings: list[str]) -> list[Record]
             elif counts[key] == 1 and (key, "") not in lowest:  # lines that start alike, as "TODO:" does, are no values
                 records[position] = replace(record, key=pair[0], text=pair[1])
     return records
+
+
+def _with_wider_secrets(records: list[Record]) -> list[Record]:
+    """Judge typed lines together and under their heading. Each line of a pasted key may be a record of its own."""
+    judged: list[Record] = []
+    for (is_signed, section), group in groupby(records, lambda record: (record.signed, record.section)):
+        run, sorts = list(group), {}
+        if not is_signed:
+            sorts = secret_lines("\n".join((f"# {section}", *(record.text for record in run))))
+        if not sorts:
+            judged += run
+            continue
+        last = 0
+        for record in run:
+            first, last = last + 1, last + 1 + record.text.count("\n")
+            sort = next((sorts[line] for line in range(first, last + 1) if line in sorts), "")
+            judged.append(replace(record, secret=record.secret or sort))
+    return judged
 
 
 def is_in_list(line: str) -> bool:
