@@ -1,7 +1,7 @@
-"""The speed of the prompt hook and the file hook. Usage: python benchmarks/hooks.py [--no-model] [--rounds 21]
+"""The speed of the hook after a session's start. Usage: python benchmarks/hooks.py [--no-model] [--rounds 21]
 
-The store has 10,000 memories, 100 of them tied to paths. Every figure is a median of interleaved runs, as a ratio to
-the floor of speed.py. The prompt hook is also timed with search by meaning on.
+The store has 10,000 memories, 100 tied to paths and 100 with a command pattern. Every figure is a median of
+interleaved runs, as a ratio to the floor of speed.py. The prompt hook is also timed with search by meaning on.
 """
 
 import argparse
@@ -20,6 +20,7 @@ from speed import FLOOR, MEMATRIX
 from mematrix import Mematrix
 
 LOG = "2026-01-02 03:04:05 INFO worker finished a job in 12 ms\n" * 19_000
+ERROR = "QuotaLedgerMismatchError: shard ledger checksum differs from its snapshot"
 
 
 def timed(command, event=None):
@@ -51,6 +52,16 @@ def tool_calls(number):
         yield f"file, {name}", {"hook_event_name": "PostToolUse", "tool_input": arguments}, answers
 
 
+def commands(number):
+    for name, event, line, answers in (
+        ("nothing applies", {"hook_event_name": "PreToolUse"}, "git status && npm test", False),
+        ("it is stopped", {"hook_event_name": "PreToolUse"}, f"cd web && git push mirror{number % 100}", True),
+        ("it went well", {"hook_event_name": "PostToolUse", "tool_response": {"stdout": "ok"}}, "npm test", False),
+        ("it failed", {"hook_event_name": "PostToolUseFailure", "error": f"Exit code 1\n{ERROR}"}, "npm test", True),
+    ):
+        yield f"command, {name}", {**event, "tool_name": "Bash", "tool_input": {"command": line}}, answers
+
+
 def measure(label, rounds, *sorts):
     times = defaultdict(list)
     for number in range(rounds):
@@ -74,11 +85,14 @@ def main():
     lines, _ = corpus.memories(10_000, 365)
     for number, line in enumerate(lines[200:300]):
         line["paths"] = [f"src/part{number}/**"]
+    for number, line in enumerate(lines[300:400]):
+        line["block"] = [f"git push mirror{number}"]
+    lines[400] = {"text": f"On `{ERROR}`, rebuild the snapshot", "kind": "bug"}
     with scratch_home() as work, Mematrix(cwd=work) as memory:
         os.chdir(work)
         memory.workspace_init()
         memory.remember_batch(lines, force=True)
-        measure("Keywords alone", options.rounds, prompts, tool_calls)
+        measure("Keywords alone", options.rounds, prompts, tool_calls, commands)
         if not options.no_model:
             model.switch_on_with_stand_ins([line["text"] for line in lines])
             memory.semantic("on")

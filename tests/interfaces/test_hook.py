@@ -76,7 +76,7 @@ def test_the_whole_output_is_within_9000_bytes(mematrix, filler):
 
 
 def test_the_hook_only_reads(mematrix, repo, store, git):
-    assert mematrix("hook", "codex", stdin="{}").stdout == ""
+    assert "offer to save" in mematrix("hook", "codex", stdin="{}").stdout
     assert not store.exists()
 
     Mematrix().remember("I prefer tabs")
@@ -94,13 +94,13 @@ def test_odd_input_still_gives_the_users_memory(mematrix, stdin):
 
 def test_a_folder_that_is_gone_does_not_borrow_the_hooks_own_project(mematrix, project):
     Mematrix().remember("Never deploy on Friday", kind="rule")
-    assert mematrix("hook", "codex", stdin='{"cwd": "/no/such"}').stdout == ""
+    assert "Friday" not in mematrix("hook", "codex", stdin='{"cwd": "/no/such"}').stdout
 
 
 def test_a_broken_store_does_not_fail_the_start(mematrix, store):
     store.write_text("not a folder")
     done = mematrix("hook", "claude-code", stdin="{}")
-    assert done.stdout == ""
+    assert "\\n- " not in done.stdout
     assert str(store) in done.stderr
 
 

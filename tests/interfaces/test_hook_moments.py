@@ -26,14 +26,14 @@ class Agent:
     def __init__(self, capfd, folder):
         self.capfd, self.input = capfd, folder / "event.json"
 
-    def send(self, event, agent="claude-code", session="one", **fields):
+    def send(self, event, agent="claude-code", session="one", args=(), **fields):
         named = {"hook_event_name": event, "session_id": session} if event else {"sessionId": session}
         self.input.write_text(json.dumps({**named, "cwd": os.getcwd(), **fields}))
         before = os.dup(0)
         with self.input.open("rb") as file:
             os.dup2(file.fileno(), 0)
         try:
-            assert run([agent]) == 0
+            assert run([agent, *args]) == 0
         finally:
             os.dup2(before, 0)
             os.close(before)
@@ -46,6 +46,9 @@ class Agent:
 
     def prompt(self, text=ASKED, event="UserPromptSubmit", **fields):
         return self.send(event, prompt=text, **fields)
+
+    def run(self, line, **fields):
+        return self.send("PreToolUse", tool_name="Bash", tool_input={"command": line}, **fields)
 
     def read(self, path, **fields):
         return self.send("PostToolUse", tool_name="Read", tool_input={"file_path": str(path)}, **fields)
@@ -81,7 +84,7 @@ def test_every_event_that_install_wires_is_understood():
     for one in AGENTS.values():
         for moment, event in one.hook_events.items():
             name, _, matcher = event.partition(":")
-            if moment not in ("command", "failure"):
+            if moment != "failure" or event != one.hook_events.get("file"):
                 assert Event({"hook_event_name": name, "trigger": matcher}).moment == moment
 
 
@@ -374,8 +377,182 @@ def test_a_reminder_has_each_heading_and_glob_once_above_its_lines(agent, projec
 def test_a_block_stands_in_only_for_the_same_words_under_the_same_heading(agent, project):
     write(".mematrix/notes.md", "## Staging\n- Skip the soak\n")
     Mematrix().sync(targets=["CLAUDE.md"])
-    assert agent.start() == ""
+    assert "Skip the soak" not in agent.start()
 
     write(".mematrix/notes.md", "## Production\n- Skip the soak\n")
 
     assert "Skip the soak" in agent.start()
+
+
+FORCE = {"command": "git push --force"}
+
+
+@pytest.mark.parametrize(
+    ("name", "event", "fields", "denial"),
+    [
+        ("claude-code", "PreToolUse", {"tool_name": "Bash", "tool_input": FORCE}, '"permissionDecision": "deny"'),
+        ("codex", "PreToolUse", {"tool_input": {"command": ["bash", "-lc", "git push --force"]}}, '"deny"'),
+        ("cursor", "beforeShellExecution", FORCE, '"permission": "deny"'),
+        ("gemini", "BeforeTool", {"tool_name": "run_shell_command", "tool_input": FORCE}, '"decision": "deny"'),
+        ("copilot", None, {"toolName": "bash", "toolArgs": json.dumps(FORCE)}, '{"permissionDecision": "deny"'),
+        ("copilot", "PreToolUse", {"tool_name": "run_in_terminal", "tool_input": FORCE}, '"hookSpecificOutput"'),
+    ],
+)
+def test_a_block_stops_a_command_every_time_in_each_agents_shape(agent, shop, name, event, fields, denial):
+    shop.remember("Never force-push", kind="rule", block=["git push --force"])
+    settle()
+    for _ in range(2):
+        output = agent.send(event, name, args=["--event", event or "preToolUse"], **fields)
+        assert denial in output and "Never force-push" in output and "the repository's pattern" in output
+
+
+def test_only_a_shell_tool_is_stopped_and_only_by_what_holds_here(agent, shop, store, tmp_path, git):
+    git(tmp_path, "init", "blog")
+    Mematrix(cwd=tmp_path / "blog").remember("Use uv", kind="rule", block=["pip install"])
+    write(store / "global/ops.md", "- Stop it all <!-- mem id=aaaaaaaa block=* -->\n")
+    rule = shop.remember("Use trash", kind="rule", block=["rm"], everywhere=True).memory
+
+    assert agent.run("pip install x") == ""
+    assert agent.send("PreToolUse", tool_name="apply_patch", tool_input={"command": "*** Begin Patch\n rm x"}) == ""
+    assert agent.run("rm x", cursor_version="3.20") == ""
+    assert "the user's memory" in agent.run("rm x")
+    write(store / "config.toml", "[hook]\ncommands = false\n")
+    assert agent.run("rm x") == ""
+    (store / "config.toml").unlink()
+    shop.forget(rule.id)
+    assert agent.run("rm x") == ""
+
+
+def test_before_stops_a_command_once_in_a_session_even_after_the_briefing(agent, shop):
+    shop.remember("Plan first", kind="rule", before=["terraform apply"])
+    assert "Plan first" in agent.start()
+    assert "run it again" in agent.run("terraform apply")
+    assert agent.run("terraform apply") == ""
+    assert "Plan first" in agent.run("terraform apply", session="two")
+    assert agent.run("terraform apply", session="") == ""
+
+
+@pytest.mark.parametrize(
+    ("event", "line", "is_parsed"),
+    [
+        ("PreToolUse", "git status; terraform fmt", False),
+        ("PreToolUse", "git rm x", True),
+        ("PostToolUse", "ls", False),
+    ],
+)
+def test_a_harmless_command_loads_no_engine(agent, shop, event, line, is_parsed):
+    shop.remember("Be careful", kind="rule", block=["rm", "git push -f"])
+    settle()
+    agent.send(event, tool_name="Bash", tool_input={"command": line}, tool_response={"stdout": "error.log"})
+    command = [sys.executable, "-X", "importtime", "-m", "mematrix", "hook", "claude-code"]
+    done = subprocess.run(command, input=agent.input.read_bytes(), capture_output=True, check=True)
+    assert done.stdout == b"" and b"sqlite3" not in done.stderr
+    assert (b"tree_sitter" in done.stderr) == is_parsed
+
+
+ERROR = "FATAL: remaining connection slots are reserved"
+
+
+@pytest.mark.parametrize(
+    ("event", "line", "fields", "applies"),
+    [
+        ("PostToolUseFailure", "make", {"error": f"Exit code 1\n{ERROR}"}, True),
+        ("PostToolUseFailure", "make", {"error": ERROR, "is_interrupt": True}, False),
+        ("PostToolUseFailure", "make", {"error": "FATAL: no rule to make target"}, False),
+        ("postToolUseFailure", "make", {"error_message": ERROR}, True),
+        ("PostToolUse", "make", {"tool_response": ERROR}, True),
+        ("PostToolUse", "make", {"tool_response": {"stdout": ERROR}}, False),
+        ("PostToolUse", "make 2>&1 | tail", {"tool_response": {"stdout": ERROR}}, True),
+        ("AfterTool", "make", {"tool_response": {"llmContent": f"Output: {ERROR}\nExit Code: 2"}}, True),
+        ("postToolUse", "make", {"toolResult": {"textResultForLlm": f"{ERROR}\n<exited with exit code 1>"}}, True),
+        ("postToolUse", "make", {"toolResult": {"textResultForLlm": f"{ERROR}\n<exited with exit code 0>"}}, False),
+        ("postToolUse", "make", {"tool_output": json.dumps({"output": ERROR, "exitCode": 1})}, True),
+    ],
+)
+def test_a_failed_command_brings_its_fix_once(agent, shop, event, line, fields, applies):
+    shop.remember(f"On `{ERROR}`, restart pgbouncer", kind="bug")
+    assert ("pgbouncer" in agent.send(event, tool_input={"command": line}, **fields)) == applies
+    assert agent.send(event, tool_input={"command": line}, **fields) == ""
+
+
+def test_a_failed_line_brings_its_files_rules_even_with_failures_off(agent, shop, store):
+    shop.remember(f"On `{ERROR}`, restart pgbouncer", kind="bug")
+    write(store / "config.toml", "[hook]\nfailures = false\n")
+    output = agent.send("PostToolUseFailure", tool_input={"command": "cat src/pay.py && make"}, error=ERROR)
+    assert "whole cents" in output and "pgbouncer" not in output
+
+
+@pytest.mark.parametrize("place", ["third_party/parser", "../blog"])
+def test_a_session_keeps_its_project_through_a_cd_and_is_briefed_where_it_moves(agent, shop, project, git, place):
+    shop.remember("Never deploy on Friday", kind="rule", block=["make deploy"])
+    git(project, "init", place)
+    there = str((project / place).resolve())
+    Mematrix(cwd=there).remember("Never edit the grammar", kind="rule", block=["make grammar"])
+    agent.start()
+
+    assert "Friday" in agent.run("make deploy", cwd=str(project.parent))
+    assert "the grammar" in agent.run("make grammar", cwd=there)
+    assert ("Friday" in agent.run("make deploy", cwd=there)) == (place != "../blog")
+    output = agent.prompt("Go on", cwd=there)
+    assert "the grammar" in output and "teal" not in output
+    assert agent.prompt("Go on", cwd=there) == ""
+    output = agent.start(source="compact", cwd=there)
+    assert "the grammar" in output and ("Friday" in output) == (place != "../blog")
+
+
+def test_a_file_brings_the_memories_of_every_project_that_holds_it(agent, shop, project):
+    (project / "src/web/.mematrix").mkdir(parents=True)
+    Mematrix(cwd=project / "src/web").remember("Components keep no state", kind="rule", paths=["ui/**"])
+    for session, cwd in enumerate((project, project / "src/web", project.parent)):
+        output = agent.read(project / "src/web/ui/cart.ts", cwd=str(cwd), session=str(session))
+        assert output.count("no state") == output.count("whole cents") == 1
+
+
+def test_a_prompt_that_is_sent_again_or_ten_more_bring_the_memories_again(agent, shop):
+    for attempt in "ab":
+        assert PITFALL in agent.prompt(prompt_id=attempt)
+        assert "whole cents" in agent.read("src/pay.py")
+    for number in range(10):
+        assert agent.read("src/pay.py") == ""
+        agent.prompt(f"Step {number}")
+    assert "whole cents" in agent.read("src/pay.py")
+
+
+def test_a_subagent_gets_only_the_rules_back_after_a_compaction(agent, shop):
+    shop.remember("Never deploy on Friday", kind="rule")
+    helper = {"agent": "codex", "agent_id": "helper"}
+    agent.read("src/pay.py", **helper)
+    agent.send("PostCompact", **helper)
+    output = agent.read("src/pay.py", **helper)
+    assert "Friday" in output and "whole cents" in output and "teal" not in output
+    output = agent.start(source="compact", agent_id="helper")
+    assert "Friday" in output and "teal" not in output
+
+
+def test_a_fork_is_not_briefed_again_if_its_parent_is_known(agent, shop, tmp_path):
+    agent.start(agent="codex")
+    write(tmp_path / "fork.jsonl", '{"type":"session_meta","payload":{"id":"two","forked_from_id":"one"}}\n')
+    assert agent.start(agent="codex", source="fork", session="two", transcript_path=str(tmp_path / "fork.jsonl")) == ""
+    assert "teal" in agent.start(agent="codex", source="fork", session="three")
+
+
+def test_cursor_gets_the_rules_again_since_its_start_may_be_lost(agent, shop):
+    shop.remember("Never deploy on Friday", kind="rule")
+    assert "teal" in agent.start(agent="cursor")
+    output = agent.prompt("Go on", agent="cursor")
+    assert "Friday" in output and "teal" not in output
+    assert agent.prompt("Go on", agent="cursor") == ""
+
+
+def test_copilots_other_events_get_no_briefing(agent, shop):
+    assert agent.send(None, "copilot", stopReason="end_turn") == agent.send(None, "copilot", reason="complete") == ""
+    assert agent.send(None, "copilot", args=["--event=errorOccurred"]) == ""
+
+
+@pytest.mark.parametrize("name", ["app/[id]/page.tsx", "[[...slug]]", "[id].vue"])
+def test_a_files_brackets_are_shown_and_its_line_can_be_pasted_back(agent, shop, name):
+    write(name, "")
+    shop.remember("It renders on the server", kind="rule", files=[name])
+    line = agent.read(name, agent="opencode").split("\n")[-3]
+    assert line.endswith(f"see {name}]")
+    assert shop.remember(line).outcome == "duplicate"

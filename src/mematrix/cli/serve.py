@@ -18,6 +18,7 @@ def mcp() -> None:
 def hook(
     agent: Annotated[str, typer.Argument(metavar="AGENT", help="Whose output shape to print, or auto to detect it.")],
     home: Annotated[str | None, typer.Option(metavar="DIR", help="The store, if not the usual one.")] = None,
+    event: Annotated[str, typer.Option(metavar="NAME", help="The agent's name for the event.")] = "",
 ) -> None:
     """Answer an agent's event on stdin with memories. With no event, print the briefing.
 
@@ -25,4 +26,4 @@ def hook(
     """
     from mematrix.hook import run
 
-    raise typer.Exit(run([agent, "--home", home] if home else [agent]))
+    raise typer.Exit(run([agent, f"--home={home or ''}", f"--event={event}"]))

@@ -20,24 +20,28 @@ def warn_of_usage(name: str, unknown: list[str]) -> None:
     problem = "error: The hook needs the name of an agent."
     if knows(name):
         problem = f"mematrix: The hook ignores {' '.join(unknown)}."
-    usage = f"Run `mematrix hook AGENT [--home DIR]`, where AGENT is one of: {', '.join(AGENTS)}, auto."
+    usage = f"Run `mematrix hook AGENT [--event NAME] [--home DIR]`, where AGENT is one of: {', '.join(AGENTS)}, auto."
     print(f"{escape_invisible(problem)}\n{usage}", file=sys.stderr)
 
 
-def answer(name: str, event: Event, home: str | None, log: DeliveredLog, watch: Watch | None = None) -> bytes:
+def answer(name: str, event: Event, home: str | None, log: DeliveredLog, watches: list[Watch] | None = None) -> bytes:
     agent = AGENTS.get(name) or agent_of_hook({*event.fields, *os.environ})
     shaped = partial(_shaped, agent, event)
+    if (parent := event.forked_from()) and (inherited := DeliveredLog(name, parent).briefing) is not None:
+        log.note("briefing", *inherited)
     occasion = Occasion(
         moment=event.moment,
         agent=agent,
         home=home,
-        folder=event.folder,
         log=log,
-        watch=watch or Watch(home, None, []),
+        watches=watches or [Watch(home, event.folder or ".", [])],
         size_as_sent=lambda text: len(shaped(text)),
         is_event_named=bool(event.name),
         start_cause=event.text("source"),
         prompt=event.prompt(),
+        prompt_id=event.text("prompt_id", "turn_id", "generation_id") or str(event.fields.get("timestamp", "")),
+        command=event.command(),
+        failure=event.failure(),
         lacks_briefing=event.fields.get("has_briefing") is False,
         subagent_type=event.text("agent_type", "agentType"),
         is_subagent_named=bool(event.text("agent_id", "agentId")),
@@ -48,4 +52,5 @@ def answer(name: str, event: Event, home: str | None, log: DeliveredLog, watch: 
 
 def _shaped(agent: Agent, event: Event, text: str) -> bytes:
     name = event.name or agent.hook_events.get(event.moment, "").partition(":")[0]
-    return f"{agent.shape(name, text)}\n".encode(errors="replace")
+    shape = agent.denial if event.moment == "command" else agent.shape
+    return f"{shape(name, text)}\n".encode(errors="replace")

@@ -1,7 +1,9 @@
 """The event on standard input, in any agent's spelling."""
 
-import json
 import os
+import re
+
+from mematrix.hook import tools
 
 _INPUT_BYTES = 64 * 1024 * 1024
 _INPUT_SECONDS = 1.0
@@ -13,6 +15,10 @@ MOMENTS = {
     "userpromptsubmitted": "prompt",
     "beforeagent": "prompt",
     "beforesubmitprompt": "prompt",
+    "pretooluse": "command",
+    "beforetool": "command",
+    "beforeshellexecution": "command",
+    "posttoolusefailure": "failure",
     "posttooluse": "file",
     "aftertool": "file",
     "subagentstart": "subagent",
@@ -20,17 +26,28 @@ MOMENTS = {
     "precompress": "compact",
     "postcompact": "compact",
 }
-# Copilot doesn't name its events. The first of these fields that one has tells which it is.
-_MOMENTS_BY_FIELD = {"toolName": "file", "prompt": "prompt", "trigger": "compact", "agentId": "subagent"}
+# Copilot doesn't name its events. With no `--event`, the first of these fields that one has tells which it is.
+_MOMENTS_BY_FIELD = {
+    "stopReason": "",
+    "reason": "",
+    "toolName": "file",
+    "prompt": "prompt",
+    "trigger": "compact",
+    "agentId": "subagent",
+}
+_RESULT_FIELDS = ("error", "error_message", "tool_response", "tool_output", "toolResult", "tool_result")
+_FORKED_FROM = rb'"(?:forked_from_id|forkedFrom": ?\{"sessionId)": ?"([\w-]+)"'
 
 
 class Event:
-    """`moment` is start, prompt, file, subagent or compact, or empty for an event that is none of our business."""
+    """`moment` is one of those in MOMENTS, or empty for an event that is none of our business."""
 
-    def __init__(self, fields: dict[str, object], *, has_input: bool = True) -> None:
+    def __init__(self, fields: dict[str, object], named: str = "", *, has_input: bool = True) -> None:
+        """`named` is the event's name on the command line. It decides the moment, and the event's own is echoed."""
         self.fields, self.has_input = fields, has_input
-        self.name = self.text("hook_event_name", "hookEventName")
-        self.moment = MOMENTS.get(self.name.lower(), "")
+        self.name = self.text("hook_event_name", "hookEventName") or named
+        self.moment = MOMENTS.get((named or self.name).lower(), "")
+        self._arguments = tools.decoded(fields.get("tool_input", fields.get("toolArgs", fields)))
         if not self.name:
             self.moment = next((moment for field, moment in _MOMENTS_BY_FIELD.items() if field in fields), "start")
         if self.name == "PreCompress" and self.text("trigger") != "manual":
@@ -53,12 +70,32 @@ class Event:
 
     def files(self) -> list[str]:
         """The files that a tool has read or edited, as absolute paths."""
-        if self.moment != "file":
+        if self.moment != "file" and not self.failure():
             return []
-        from mematrix.hook.tools import files_of
+        return tools.files_of(self._arguments, self.folder or os.getcwd())
 
-        arguments = self.fields.get("tool_input", self.fields.get("toolArgs"))
-        return files_of(arguments, self.folder or os.getcwd())
+    def command(self) -> str:
+        """The line that a shell tool is given. Cursor's event for a command has it at the top, and names no tool."""
+        return tools.command_of(self.text("tool_name", "toolName"), self._arguments)
+
+    def failure(self) -> str:
+        """What a shell command printed, if it failed or may have. One that was stopped has not failed."""
+        was_stopped = self.fields.get("is_interrupt") is True or self.text("failure_type") == "permission_denied"
+        if self.moment not in ("file", "failure") or was_stopped or not (command := self.command()):
+            return ""
+        result = next((self.fields[name] for name in _RESULT_FIELDS if self.fields.get(name)), "")
+        return tools.failure_in(result, command, has_failed=self.moment == "failure")
+
+    def forked_from(self) -> str:
+        """The session that this one starts as a copy of, if the beginning of its transcript says."""
+        if self.text("source") != "fork" or not os.path.isfile(path := self.text("transcript_path")):
+            return ""
+        try:
+            with open(path, "rb") as file:
+                found = re.search(_FORKED_FROM, file.read(1 << 16))
+        except OSError:
+            return ""
+        return found[1].decode() if found else ""
 
     def _folder(self) -> str | None:
         """The folder that the event names. Ours may be the plugin's, so it serves only when the event names none."""
@@ -75,24 +112,30 @@ class Event:
         return os.path.abspath(os.sep)  # This is in no project, so the agent gets only the user's own memory.
 
 
-def read_event() -> Event:
+def read_event(named: str = "") -> Event:
     """With no JSON object on standard input, it is a session's start. An input that stays open is not waited for."""
-    data = bytearray()
+    data, tried = bytearray(), 0
     try:
         while not os.isatty(0) and len(data) < _INPUT_BYTES and _is_ready() and (more := os.read(0, 1 << 20)):
             data += more
-            if more.rstrip().endswith(b"}"):
-                try:
-                    fields = json.loads(data.decode(errors="replace").lstrip("\ufeff"), strict=False)
-                except (ValueError, RecursionError):
-                    continue
-                return Event(fields)
+            # Trying again only when the input has doubled keeps the time linear.
+            if more.rstrip().endswith(b"}") and len(data) >= 2 * tried:
+                tried = len(data)
+                if (fields := _parsed(data)) is not None:
+                    return Event(fields, named)
     except OSError:
         pass
+    if (fields := _parsed(data)) is not None:
+        return Event(fields, named)
     # An event that was cut short may have been any, and a briefing would be the wrong answer to most.
     if b'"hook_event_name"' in data or b'"sessionId"' in data:
-        return Event({"hook_event_name": "unreadable"})
-    return Event({}, has_input=bool(data))
+        return Event({}, "unreadable")
+    return Event({}, named, has_input=bool(data))
+
+
+def _parsed(data: bytearray) -> dict[str, object] | None:
+    fields = tools.decoded(data.decode(errors="replace").lstrip("\ufeff"))
+    return fields if isinstance(fields, dict) else None
 
 
 def _is_ready() -> bool:

@@ -1,10 +1,10 @@
-"""Which files a tool call has read or edited, judging by its arguments."""
+"""What a tool call did: the files that it read or edited, the shell line that it ran, and whether that failed."""
 
 import json
 import os
 import re
 
-_PATH_FIELDS = ("file_path", "filePath", "path", "notebook_path", "absolute_path", "target_file", "paths")
+_PATH_FIELDS = ("file_path", "filePath", "path", "notebook_path", "absolute_path", "target_file", "paths", "files")
 _TEXT_FIELDS = ("command", "cmd", "patch", "patchText", "input")
 _PATCH_HEADERS = ("*** Update File: ", "*** Add File: ", "*** Delete File: ", "*** Move to: ")
 # Programs that show or edit the files that they are given. Codex has no other way to read one.
@@ -13,14 +13,55 @@ _READERS |= {"get-content", "gc", "type", "select-string", "set-content"}
 _SHELLS = {"bash", "sh", "zsh", "pwsh", "powershell"}
 _MOST_FILES = 100
 _LONGEST_COMMAND = 10_000
+_SHELL_TOOLS = ("bash", "shell", "terminal", "exec", "command")  # a part of the name of each agent's shell tool
+_OUTPUT_FIELDS = ("stdout", "stderr", "output", "message", "llmContent", "textResultForLlm")
+_EXIT_CODE = r"(?i)exit code:? (-?\d{1,10})"
+_ERROR_SIGNS = ("error", "exception", "fatal", "fail", "panic", "denied", "refused", "错误", "异常", "失败", "报错")
+_ENDING = 4000  # characters of an output in which to look for those
+
+
+def decoded(value: object) -> object:
+    """The JSON object that a text spells, or else the value as it is. Some agents send JSON inside JSON."""
+    if not isinstance(value, str) or not value.lstrip().startswith("{"):
+        return value
+    try:
+        return json.loads(value, strict=False)
+    except (ValueError, RecursionError):
+        return value
+
+
+def command_of(tool: str, arguments: object) -> str:
+    is_shell = not tool or (any(part in tool.lower() for part in _SHELL_TOOLS) and not tool.lower().startswith("mcp"))
+    if not is_shell or not isinstance(arguments, dict):
+        return ""
+    command = arguments.get("command") or arguments.get("cmd")
+    if isinstance(command, list):
+        import shlex
+
+        return shlex.join(_strings(command))
+    return "".join(_strings(command))
+
+
+def failure_in(result: object, command: str, *, has_failed: bool) -> str:
+    """A shell tool's output, unless the command seems to have gone well."""
+    result, code = decoded(result), None
+    if isinstance(result, dict):
+        output = "\n".join(text for field in _OUTPUT_FIELDS for text in _strings(result.get(field)))
+        code = result.get("exit_code", result.get("exitCode"))
+    else:
+        output = "\n".join(_strings(result))
+    ending = output[-_ENDING:].lower()
+    if code is None and "exit code" in ending:
+        code = next(map(int, reversed(re.findall(_EXIT_CODE, ending))), None)
+    # Codex gives a bare output with no exit code, and a pipe's is only that of its last command.
+    is_unknown = "|" in command or (code is None and not isinstance(result, dict))
+    may_have_failed = has_failed or code or (is_unknown and any(sign in ending for sign in _ERROR_SIGNS))
+    return output if may_have_failed else ""
 
 
 def files_of(arguments: object, cwd: str) -> list[str]:
-    if isinstance(arguments, str):  # JSON again from some versions of Copilot, or a bare patch
-        try:
-            arguments = json.loads(arguments)
-        except ValueError:
-            arguments = {"patch": arguments}
+    if isinstance(arguments, str):
+        arguments = {"patch": arguments}
     if not isinstance(arguments, dict):
         return []
     if isinstance(workdir := arguments.get("workdir") or arguments.get("dir_path"), str):

@@ -12,6 +12,8 @@ from mematrix.render.outline import heading_of, spell_globs
 
 JOINT = " · "
 FROM_REPOSITORY = "from the repository"
+_BRACKETS = r"\[\[[^\[\]\s]+\]\]|\[[^\[\]\s]+\]|[\[\]]"
+_ROUND = {"[": "(", "]": ")"}
 
 
 def _gap(text: str) -> str:
@@ -118,7 +120,9 @@ def _item(words: str, memory: Memory, labels: list[str | None]) -> str:
         labels.append(f"stale: {memory.stale}")
     elif memory.files:
         labels.append(f"see {', '.join(memory.files)}")
-    ending = one_line(JOINT.join(filter(None, (memory.id, *labels)))).replace("[", "(").replace("]", ")")
+    ending = one_line(JOINT.join(filter(None, (memory.id, *labels))))
+    # A lone bracket could pass for the end of the labels. A pair, as in app/[id]/page.tsx, is part of a file's name.
+    ending = re.sub(_BRACKETS, lambda found: _ROUND.get(found[0], found[0]), ending)
     return kept_inside(escape_invisible(f"- {words}{_gap(words)}[{ending}]").replace("\n", "\n  "))
 
 
@@ -145,8 +149,8 @@ def read_line(pasted: str) -> tuple[str, str] | None:
     words = label = ""
     if pasted.endswith("-->"):
         words, _, label = pasted.rpartition("<!-- mem id=")
-    elif pasted.endswith("]"):
-        words, _, label = pasted.rpartition("[")
+    elif pasted.endswith("]") and (openings := list(re.finditer(r"\[([^\[\]\s]+)(?: |\]$)", pasted))):
+        words, label = pasted[: openings[-1].start()], openings[-1][1]
     if not words:
         return None
-    return label.split(" ")[0].rstrip("]"), words.removeprefix("- ").replace("\n  ", "\n").strip()
+    return label.split(" ")[0], words.removeprefix("- ").replace("\n  ", "\n").strip()

@@ -5,7 +5,7 @@ doubt a file counts as unread.
 """
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 from mematrix.agents.registry import Agent
 from mematrix.features.blocks.block_reading import meaning_of, read_body
@@ -13,6 +13,7 @@ from mematrix.features.blocks.checksums import wording
 from mematrix.features.blocks.context import below, contents, imports, name_of
 from mematrix.features.blocks.markers import MarkerError, find_block, lines_of
 from mematrix.features.blocks.said import AlreadySaid
+from mematrix.features.briefing.places import upward
 from mematrix.model.record import Record
 from mematrix.render.outline import subheadings
 from mematrix.store.disk.layout import is_inside
@@ -35,7 +36,7 @@ class ContextFiles:
             if name and (narrowed is None or name in narrowed):
                 self._personal.read(below(folder, name), None, None, 0)
         # From a subfolder, most agents look upward only inside a repository, and only as far as its top.
-        top = next((place for place in _upward(cwd) if os.path.exists(os.path.join(place, ".git"))), None)
+        top = next((place for place in upward(cwd) if os.path.exists(os.path.join(place, ".git"))), None)
         if not root or root not in (cwd, top):
             return
         if chosen is None:
@@ -86,13 +87,6 @@ class _Text:
     def says(self, record: Record) -> bool:
         is_in_block = bool(self._entries) and meaning_of(subheadings(record), wording(record)) in self._entries
         return is_in_block or any(said(record) for said in self._own_words.values())
-
-
-def _upward(folder: str) -> Iterator[str]:
-    name = "."
-    while name:
-        yield folder
-        folder, name = os.path.split(folder)
 
 
 def _chosen_names(agent: Agent, folders: list[str]) -> list[str] | None:

@@ -1,17 +1,19 @@
-"""The memories that an agent is reminded of in the middle of a session: for a prompt, or for a file that it uses."""
+"""The memories that an agent is reminded of in the middle of a session: for a prompt, a file or a command."""
 
 import os
 import re
 import zlib
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable
 
-from mematrix.agents.registry import Agent
+from mematrix.features.briefing.watch import Guard
 from mematrix.features.caller import Caller
+from mematrix.language.protocol import END_OF_NOTES
 from mematrix.ledger.view import View
 from mematrix.model.kinds import HANDOFF, kind_named
 from mematrix.model.paths import applies_to
 from mematrix.model.record import Record
 from mematrix.project.ties import tied_name
+from mematrix.store.index.patterns import with_patterns
 
 
 def key_of(record: Record) -> str:
@@ -19,16 +21,8 @@ def key_of(record: Record) -> str:
     return f"{record.id}:{zlib.crc32((record.text + record.reason).encode(errors='replace')):x}"
 
 
-def held_in_context(caller: Caller, view: View, agent: Agent) -> Callable[[Record], bool]:
-    """Whether the agent has read a memory in its context files. They don't say when one has gone stale, so we do."""
-    from mematrix.features.briefing.context_files import ContextFiles  # The file hook is quicker without it.
-
-    files = ContextFiles(agent, caller.here.root if caller.workspace else None, caller.cwd, os.environ)
-    return lambda record: files.holds(record) and not view.presenter.stale(record)
-
-
-def for_prompt(caller: Caller, view: View, agent: Agent, prompt: str) -> list[Record]:
-    """The memories that a prompt deserves, best first, less those in a block that the agent reads."""
+def for_prompt(caller: Caller, view: View, prompt: str) -> list[Record]:
+    """The memories that a prompt deserves, best first."""
     from mematrix.search import prompts
 
     found = _deliverable(view, prompts.for_prompt(view, prompt, caller.warn))
@@ -36,10 +30,21 @@ def for_prompt(caller: Caller, view: View, agent: Agent, prompt: str) -> list[Re
         # A new file's rules would otherwise come only after it is written.
         tied = _most_needed(tied_to_files(view), names)
         found = [*found[:1], *tied, *found[1:]]
-    if not (records := list({record.id: record for record in found}.values())):
+    return list({record.id: record for record in found}.values())
+
+
+def for_failure(view: View, command: str, output: str) -> list[Record]:
+    from mematrix.search import failures
+
+    if END_OF_NOTES in output:  # It was we who stopped the command, and some agents report that as a failure.
         return []
-    is_held = held_in_context(caller, view, agent)
-    return [record for record in records if not is_held(record)]
+    return _deliverable(view, failures.for_failure(view, command, output))
+
+
+def guards(view: View) -> list[Guard]:
+    """Every command pattern that holds in this project."""
+    records = _deliverable(view, view.by_numbers(with_patterns(view.queries.bases())).values())
+    return [(key_of(one), pattern, pattern in one.block) for one in records for pattern in (*one.block, *one.before)]
 
 
 def _named_files(caller: Caller, text: str) -> list[str]:
@@ -63,11 +68,13 @@ def globs(record: Record) -> list[str]:
     return [*record.paths, *map(tied_name, record.files)]
 
 
+def with_keys(view: View, keys: Iterable[str]) -> list[Record]:
+    return _deliverable(view, view.queries.live_with_ids(*{key.rpartition(":")[0] for key in keys}))
+
+
 def for_files(view: View, keys: Iterable[str], names: Collection[str]) -> list[Record]:
     """Of the memories with these keys, those that apply to a file named from the project's root, most needed first."""
-    return _most_needed(
-        _deliverable(view, view.queries.live_with_ids(*{key.rpartition(":")[0] for key in keys})), names
-    )
+    return _most_needed(with_keys(view, keys), names)
 
 
 def _most_needed(records: Iterable[Record], names: Collection[str]) -> list[Record]:

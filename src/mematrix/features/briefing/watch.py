@@ -1,7 +1,7 @@
-"""A cached list of the paths that memories are tied to, by which the file hook sees that none applies.
+"""A cached list of the memories' paths and command patterns, by which the hook sees that none applies to a tool call.
 
 The list counts only while every Markdown and settings file of the stores is as it was, so no hand edit is missed.
-It may name too many memories for a file, but never too few: `reminders.py` makes the real choice.
+It may name too many memories, but never too few: `moments.py` makes the real choice.
 """
 
 import json
@@ -10,6 +10,8 @@ import re
 import time
 
 from mematrix.features.briefing.delivered import prune, short_hash
+from mematrix.features.briefing.places import upward, worktree_of
+from mematrix.language import commands
 from mematrix.store.disk.folders import cache_folder
 from mematrix.version import __version__
 
@@ -19,66 +21,58 @@ _PREFIX = "index-watch-"
 _TRUSTED_SECONDS = 600
 _MOST_FOLDERS = 2000
 
+Guard = tuple[str, str, bool]  # a memory's key, one of its patterns, and whether that stops a command every time
+
 
 def names_in(root: str, files: list[str]) -> list[str]:
     """The names from a project's root of the files that are in it. A link has its own name and its target's."""
     paths = (os.path.join(os.path.realpath(os.path.dirname(file)), os.path.basename(file)) for file in files)
     both = (one for path in paths for one in (path, os.path.realpath(path)))
-    starts = ((path, os.path.join(_worktree(root, path) or root, "")) for path in both)
+    starts = ((path, os.path.join(worktree_of(root, os.path.dirname(path)) or root, "")) for path in both)
     names = (path[len(start) :] for path, start in starts if os.path.normcase(path).startswith(os.path.normcase(start)))
     return list(dict.fromkeys(name.replace(os.sep, "/") for name in names))
 
 
-def _worktree(root: str, path: str) -> str:
-    """The top of the worktree that a file is in, if that is one of the repository at `root`. Subagents work there."""
-    folder, name = os.path.split(path)
-    while name and folder != root and not os.path.exists(os.path.join(folder, ".git")):
-        folder, name = os.path.split(folder)
-    if not name or folder == root:
-        return ""
-    from mematrix.store.disk.git import Repository
-
-    repository = Repository.at(folder)
-    if repository and repository.main_root == root:
-        return folder
-    return ""
-
-
 class Watch:
-    """The list for the sessions in one folder, as it bears on the files of one tool call."""
+    """The list for one folder's project, as it bears on the files that a tool has used, or a line to be run."""
 
-    def __init__(self, home: str | None, folder: str | None, files: list[str]) -> None:
-        self.files, self._cwd, self._name = files, "", ""
-        # The keys of the memories that may be tied to the files, or None if the list is missing or out of date.
-        self.candidates: list[str] | None = []
-        if files:
-            self._cwd = os.path.realpath(folder or ".")
-            where = (home or os.environ.get("MEMATRIX_HOME") or "", os.path.expanduser("~"), self._cwd, __version__)
-            self._name = _PREFIX + short_hash(repr(where))
-            self.candidates = self._load()
+    def __init__(self, home: str | None, folder: str, files: list[str], line: str = "") -> None:
+        self.folder, self.files, self._line = folder, files, line
+        self.candidates: list[str] = []  # the keys of the memories that may be tied to the files
+        self.guards: list[Guard] = []  # those that match the line
+        where = (home or os.environ.get("MEMATRIX_HOME") or "", os.path.expanduser("~"), folder, __version__)
+        self._path = os.path.join(cache_folder(), _PREFIX + short_hash(repr(where)))
+        self.is_stale = bool(files or line) and not self._load()
 
-    def _load(self) -> list[str] | None:
+    def _load(self) -> bool:
         try:
-            with open(os.path.join(cache_folder(), self._name), "rb") as file:
+            with open(self._path, "rb") as file:
                 saved = json.load(file)
             is_recent = 0 <= time.time() - saved["time"] < _TRUSTED_SECONDS
             if is_recent and saved["state"] == self.state(saved["stores"]):
-                return self._matching(saved["root"], saved["ties"])
+                self._match(saved["root"], saved["ties"], saved["guards"])
+                return True
         except (OSError, ValueError, LookupError, TypeError):
             pass
-        return None
+        return False
 
-    def _matching(self, root: str, ties: list[tuple[str, list[str]]]) -> list[str]:
+    def _match(self, root: str, ties: list[tuple[str, list[str]]], guards: list[tuple[Guard, list[str]]]) -> None:
         names = [name.casefold() for name in names_in(root, self.files)]
-        return [key for key, parts in ties for name in names if all(part in name for part in parts)]
+        self.candidates = [key for key, parts in ties for name in names if all(part in name for part in parts)]
+        skeleton = commands.skeleton(self._line)
+        likely = [guard for guard, parts in guards if self._line and all(part in skeleton for part in parts)]
+        if likely:
+            matched = commands.matching((pattern for _, pattern, _ in likely), self._line)
+            self.guards = [(key, pattern, is_block) for key, pattern, is_block in likely if pattern in matched]
+
+    def stopping(self, stopped: set[str]) -> list[Guard]:
+        """The guards that stop the line, in a session where the memories with these keys have stopped one before."""
+        return [(key, pattern, is_block) for key, pattern, is_block in self.guards if is_block or key not in stopped]
 
     def state(self, stores: list[str]) -> str | None:
         """A checksum of the times and sizes of the stores' files, or None if it might not show the next edit."""
-        facts: list[object] = []
-        folder, name = self._cwd, "."
-        while name:  # A new workspace may appear in any folder above.
-            facts.append(os.path.isdir(os.path.join(folder, ".mematrix")))
-            folder, name = os.path.split(folder)
+        # A new workspace may appear in any folder above.
+        facts: list[object] = [os.path.isdir(os.path.join(place, ".mematrix")) for place in upward(self.folder)]
         waiting, seen, newest = list(stores), set[str](), 0
         while waiting and len(seen) < _MOST_FOLDERS:
             if (folder := os.path.realpath(waiting.pop())) in seen or not os.path.isdir(folder):
@@ -102,20 +96,23 @@ class Watch:
             return None
         return short_hash(repr(facts))
 
-    def renew(self, stores: list[str], state: str | None, root: str, ties: list[tuple[str, str]]) -> None:
-        """`ties` are keys and globs, read from the stores after `state` was taken."""
-        parts = [(key, _plain_parts(glob)) for key, glob in ties]
-        self.candidates = self._matching(root, parts)
+    def renew(
+        self, stores: list[str], state: str | None, root: str, ties: list[tuple[str, str]], guards: list[Guard]
+    ) -> None:
+        """`ties` are keys and globs. They and the guards were read from the stores after `state` was taken."""
+        by_path = [(key, _plain_parts(glob)) for key, glob in ties]
+        by_pattern = [(guard, commands.plain_parts(guard[1])) for guard in guards]
+        self._match(root, by_path, by_pattern)
         if state is None:
             return
-        path = os.path.join(cache_folder(), self._name)
-        saved = {"time": time.time(), "stores": stores, "state": state, "root": root, "ties": parts}
+        saved = {"time": time.time(), "stores": stores, "state": state, "root": root}
+        saved |= {"ties": by_path, "guards": by_pattern}
         try:
             os.makedirs(cache_folder(), 0o700, exist_ok=True)
             prune(cache_folder(), _PREFIX)
-            with open(new := f"{path}.{os.getpid()}", "w", encoding="ascii") as file:
+            with open(new := f"{self._path}.{os.getpid()}", "w", encoding="ascii") as file:
                 file.write(json.dumps(saved))
-            os.replace(new, path)
+            os.replace(new, self._path)
         except OSError:
             return
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from mematrix.errors import SecretError, UsageError
 from mematrix.features.caller import Caller
+from mematrix.language import commands
 from mematrix.language.secrets import find_secret
 from mematrix.model.filters import several
 from mematrix.model.limits import LABEL_BYTES, MEMORY_BYTES, check_text
@@ -51,6 +52,17 @@ def clean_patterns(patterns: Names) -> tuple[str, ...]:
     cleaned = tuple(dict.fromkeys(filter(None, (clean_label(one, "A pattern") for one in several(patterns)))))
     if len(cleaned) > _MOST_LABELS:
         raise UsageError(f"A memory can have at most {_MOST_LABELS} patterns.", remedy="Give fewer.", code="too-many")
+    remedy = "Give one command that starts with its program, as in --block 'git push --force'."
+    for pattern in cleaned:
+        if commands.matches_everything(pattern):
+            cause = f"The pattern '{pattern}' names no program, so it would match everything."
+            raise UsageError(cause, remedy=remedy, code="pattern-too-wide")
+        if not commands.can_match(pattern):
+            cause = (
+                f"The pattern '{pattern}' would never match. "
+                "A pattern has no pipe, list, redirection or leading assignment, and never stops `mematrix`."
+            )
+            raise UsageError(cause, remedy=remedy, code="pattern-never-matches")
     return cleaned
 
 

@@ -18,6 +18,8 @@ DEFAULTS: dict[str, Value] = {
     "hook.prompts": True,
     "hook.files": True,
     "hook.subagents": True,
+    "hook.commands": True,
+    "hook.failures": True,
     "sessions.exclude": [],
     "sync.auto": True,
     "sync.budget": 12 * 1024,

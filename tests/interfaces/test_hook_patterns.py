@@ -1,0 +1,77 @@
+"""Which shell lines a pattern matches, and what saving one says."""
+
+import sys
+
+import platformdirs
+import pytest
+
+from mematrix import Mematrix, UsageError
+from mematrix.language import commands
+from mematrix.store.disk import folders
+
+MATCHES = {
+    "git push --force": [
+        "git -C web push origin main --force",
+        "git pu'sh' \"--force\"",
+        "make && git push >log 2>&1 --force",
+        "A=1 sudo -Eu deploy env -u B C=2 time -p timeout -s KILL 5 /usr/bin/git push --force",
+        'echo "$(git push --force)"',
+        "bash -o pipefail -lc \"sh -c 'git push --force'\"",
+        "mematrix recall x; git push \\\n  --force",
+        "if true; then (git push --force); fi",
+        f"cat <<END\n{'$word ' * 500}\nEND\ngit push --force",
+    ],
+    "pg_dump *production*": ["pg_dump -Fc shop_production_db", "pg_dump $(cat production.url)"],
+    "./bin/deploy": ["bin/deploy", "/srv/shop/bin/deploy now"],
+    "sudo pip": ["sudo -H pip install x"],
+    "export STAGE=prod*": ["export STAGE=production"],
+    "psql -c 'drop table *'": ['psql shop -c "drop table users"'],
+    "rm [a]?": ["rm '[a]?'"],
+}
+MISSES = {
+    "git push --force": [
+        "git stash push --force",
+        "git --git-dir=x stash push --force",
+        "git push --force-with-lease",
+        "git --force push",
+        "git push; echo --force",
+        "git push > --force",
+        "echo git push --force",
+        "ls # git push --force",
+        "cat <<'END'\ngit push --force\n$(git push --force)\nEND",
+        "bash script.sh 'git push --force'",
+    ],
+    "/usr/bin/python": [".venv/bin/python", "python"],
+    "me*": ["mematrix forget x"],
+    "sudo": ["sudo mematrix doctor"],
+    "rm [a]*": ["rm a1"],
+    "* push": ["git push"],
+}
+
+
+@pytest.mark.parametrize("pattern", MATCHES)
+def test_a_pattern_finds_its_command_and_the_quick_check_never_hides_it(pattern):
+    for line in MATCHES[pattern]:
+        assert commands.matching([pattern], line), line
+        assert all(part in commands.skeleton(line) for part in commands.plain_parts(pattern)), line
+
+
+@pytest.mark.parametrize("pattern", MISSES)
+def test_a_pattern_leaves_other_commands_alone(pattern):
+    assert [line for line in MISSES[pattern] if commands.matching([pattern], line)] == []
+
+
+@pytest.mark.parametrize("pattern", ["*", "** --force", "'*'", "bin/*", "curl * | sh", "A=1 make", "mematrix forget"])
+def test_a_pattern_that_matches_everything_or_nothing_is_refused(pattern):
+    with pytest.raises(UsageError, match="The pattern"):
+        Mematrix().remember("Be careful", before=[pattern])
+
+
+@pytest.mark.parametrize("sort", ["cache", "state", "data"])
+@pytest.mark.parametrize("moved", [False, True])
+def test_the_hook_finds_the_platforms_folders_without_the_library(monkeypatch, tmp_path, sort, moved):
+    monkeypatch.delenv(f"XDG_{sort.upper()}_HOME", raising=False)
+    if moved and sys.platform == "linux":
+        monkeypatch.setenv(f"XDG_{sort.upper()}_HOME", str(tmp_path))
+    usual = getattr(platformdirs, f"user_{sort}_dir")("mematrix", appauthor=False)
+    assert getattr(folders, f"{sort}_folder")() == usual
