@@ -4,13 +4,17 @@ import json
 import shlex
 import shutil
 import sys
+import time
 import traceback
 from functools import partial
 from pathlib import Path
 
+import commands
+import cursor
+import mismatches
 import moments
 import sessions
-from clients import CLIENTS, SETTINGS, Machine
+from clients import CLIENTS, SETTINGS, Machine, shell
 from mock_model import ToolCall
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -25,7 +29,7 @@ def remember_call(client, *, plugin=False, **arguments):
     server = "plugin_mematrix_mematrix" if plugin else "mematrix"
     return {
         "claude-code": ToolCall(f"mcp__{server}__remember", arguments),
-        "codex": ToolCall("remember", arguments, namespace="mcp__mematrix"),
+        "codex": ToolCall("mcp__mematrix__remember", arguments),
         "gemini": ToolCall("mcp_mematrix_remember", arguments),
         "opencode": ToolCall("mematrix_remember", arguments),
         "opencode2": ToolCall("execute", {"code": f"return tools.mematrix.remember({json.dumps(arguments)})"}, times=4),
@@ -33,6 +37,10 @@ def remember_call(client, *, plugin=False, **arguments):
         "qwen": ToolCall("tool_call", {"name": "mcp__mematrix__remember", "arguments": arguments}),
         "kimi": ToolCall("mcp__mematrix__remember", arguments),
         "hermes": ToolCall("mcp__mematrix__remember", arguments),
+        "codebuddy": ToolCall("DeferExecuteTool", {"toolName": "mcp__mematrix__remember", "params": arguments}),
+        "droid": ToolCall("mematrix___remember", arguments),
+        "openclaw": ToolCall("tool_call", {"id": "mematrix__remember", "args": arguments}),
+        "cline": ToolCall("mematrix__remember", arguments),
     }[client]
 
 
@@ -41,6 +49,11 @@ def ask_allowing(machine, client, call):
     flag = {"claude-code": "--allowedTools", "gemini": "--allowed-tools"}.get(client)
     if client == "qwen":
         return machine.ask(client, call, "--allowed-tools", call.arguments["name"])
+    if client == "codebuddy":
+        search = ToolCall("ToolSearch", {"tool_names": [call.arguments["toolName"]]})
+        return machine.ask(client, [search, call], "--allowedTools", call.name, call.arguments["toolName"])
+    if client == "droid":
+        return machine.ask(client, [ToolCall("ToolSearch", {"query": f"select:{call.name}"}), call], "--auto", "high")
     return machine.ask(client, call, *([flag, call.name] if flag else []))
 
 
@@ -60,7 +73,12 @@ def installed(machine, client):
     agent, store = client.removesuffix("2"), {"MEMATRIX_HOME": str(machine.folder / "my store")}
     machine.mematrix("remember", FACT, **store)
     machine.mematrix("install", agent, **store)
-    call = remember_call(client)
+    if client == "pi":  # It has no MCP client, so it does as the skill says.
+        program = machine.scratch / "venv/bin/mematrix"
+        line = ["env", f"MEMATRIX_HOME={store['MEMATRIX_HOME']}", str(program), "remember", LESSON]
+        (call,) = shell(client, shlex.join(line))
+    else:
+        call = remember_call(client)
     expect_briefing_and_skills(ask_allowing(machine, client, call)[0], "mematrix-{}".format)
     expect_lesson(machine, agent, **store)
 
@@ -105,14 +123,16 @@ def plugin(machine, client):
         shutil.rmtree(store)
     moments.teach(machine)
     moments.expect_timely(machine, client)
+    commands.teach(machine)
+    commands.expect_guarded(machine, client)
 
 
 def codex_sandbox(machine):
     """In Codex's sandbox the store is read-only: recall works, and remember names the ways out."""
     machine.mematrix("remember", FACT)
     program = shlex.quote(str(machine.scratch / "venv/bin/mematrix"))
-    shell = ToolCall("exec_command", {"cmd": f"{program} recall teal; {program} remember 'I prefer tabs'"})
-    result = machine.ask("codex", shell, "--sandbox", "workspace-write")[-1].rpartition("function_call_output")[2]
+    call = ToolCall("exec_command", {"cmd": f"{program} recall teal; {program} remember 'I prefer tabs'"})
+    result = machine.ask("codex", call, "--sandbox", "workspace-write")[-1].rpartition("custom_tool_call_output")[2]
     assert FACT in result and "--add-dir" in result and "MCP" in result, f"the shell printed {result[:1500]}"
     assert not machine.memories("tabs")
 
@@ -123,6 +143,9 @@ CHECKS = {
     **{f"plugin-{client}": partial(plugin, client=client) for client in ("claude-code", "codex", "gemini", "copilot")},
     "sandbox-codex": codex_sandbox,
     **moments.CHECKS,
+    **commands.CHECKS,
+    **cursor.CHECKS,
+    **mismatches.CHECKS,
     **sessions.CHECKS,
 }
 
@@ -131,14 +154,12 @@ def main(scratch, *words):
     chosen = {name: check for name, check in CHECKS.items() if not words or any(word in name for word in words)}
     if not chosen:
         sys.exit(f"No check has such a name. The checks are: {', '.join(CHECKS)}.")
-    machine = Machine(Path(scratch), "versions")
-    for client in CLIENTS:
-        print(f"{client}: {machine.run(machine.program(client), '--version').splitlines()[0]}", flush=True)
     failures = 0
     for name, check in chosen.items():
+        began = time.monotonic()
         try:
             check(Machine(Path(scratch), name))
-            print(f"ok    {name}", flush=True)
+            print(f"ok    {name} ({time.monotonic() - began:.0f} s)", flush=True)
         except Exception:
             failures += 1
             print(f"FAIL  {name}\n{traceback.format_exc(limit=-2)}", flush=True)

@@ -6,9 +6,10 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from mock_model import MockModel
+from mock_model import URL, MockModel, ToolCall
 
 CLIENTS = ("claude-code", "codex", "gemini", "opencode", "opencode2", "copilot", "qwen", "kimi", "hermes")
+CLIENTS += ("pi", "codebuddy", "droid", "openclaw", "cline")
 OFFLINE = {
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
     "DISABLE_AUTOUPDATER": "1",
@@ -20,10 +21,19 @@ OFFLINE = {
     "KIMI_CODE_NO_AUTO_UPDATE": "1",
     "KIMI_DISABLE_TELEMETRY": "1",
     "KIMI_CODE_MODEL_CATALOG_REFRESH_ON_START": "0",
+    "DO_NOT_TRACK": "1",
+    "DISABLE_TELEMETRY": "1",
+    "PI_OFFLINE": "1",
+    "FACTORY_DROID_AUTO_UPDATE_ENABLED": "false",
+    "FACTORY_OTEL_ENABLED": "false",
+    "FACTORY_DISABLE_KEYRING": "1",
+    "OPENCLAW_NO_AUTO_UPDATE": "1",
+    "OPENCLAW_DISABLE_BONJOUR": "1",
+    "CLINE_NO_AUTO_UPDATE": "1",
+    "CLINE_SESSION_BACKEND_MODE": "local",
 }
 SETTINGS = {
     ".codex/config.toml": """\
-model = "gpt-5.5"
 model_provider = "mock"
 check_for_update_on_startup = false
 
@@ -84,7 +94,25 @@ security:
   tirith_enabled: false
   allow_lazy_installs: false
 """,
+    ".cline/data/settings/global-settings.json": '{"telemetryOptOut": true, "autoUpdateEnabled": false}',
 }
+_DROID_NOTES = {"summary": "Run it", "riskLevel": "low", "riskLevelReason": "It is a test."}
+# These clients take the model's address only from a file. The checks have a network of their own, so the port is free.
+_API = {"baseUrl": f"{URL}/v1", "apiKey": "dummy"}
+_PROVIDERS = {"providers": {"mock": {**_API, "api": "openai-completions", "models": [{"id": "m", "name": "m"}]}}}
+_MODELS = {
+    ".pi/agent/models.json": _PROVIDERS,
+    ".codebuddy/models.json": {
+        "models": [{"id": "m", "apiKey": "dummy", "url": f"{URL}/v1/chat/completions", "supportsToolCall": True}]
+    },
+    ".factory/settings.json": {"customModels": [{**_API, "model": "m", "provider": "generic-chat-completion-api"}]},
+    ".openclaw/openclaw.json": {
+        "models": _PROVIDERS,
+        "agents": {"defaults": {"model": {"primary": "mock/m"}, "skipBootstrap": True}},
+        "update": {"checkOnStart": False},
+    },
+}
+SETTINGS |= {path: json.dumps(value, indent=2) for path, value in _MODELS.items()}
 
 
 class Machine:
@@ -100,6 +128,7 @@ class Machine:
             self.write(self.home / path, text)
         path = f"{scratch}/clients/node_modules/.bin:{os.environ['PATH']}"
         self.env = {"HOME": str(self.home), "PATH": path, "LANG": "C.UTF-8", **OFFLINE}
+        self.env["OPENCLAW_WORKSPACE_DIR"] = str(self.project)
         (self.folder / "tmp").mkdir()
         self.env |= dict.fromkeys(("TMPDIR", "CLAUDE_CODE_TMPDIR", "XDG_RUNTIME_DIR"), str(self.folder / "tmp"))
         self.run("git", "init", "--quiet")
@@ -132,13 +161,22 @@ class Machine:
             return self.scratch / "opencode2/node_modules/.bin/opencode"
         if client in ("qwen", "kimi"):
             return self.scratch / "more/node_modules/.bin" / client
+        if client in ("pi", "droid", "openclaw", "cline"):
+            return self.scratch / client / "node_modules/.bin" / client
+        if client == "codebuddy":
+            return next(self.scratch.glob("codebuddy/lib/*/site-packages/*/bin/codebuddy-headless"))
         return self.scratch / "hermes/bin/hermes" if client == "hermes" else client.removesuffix("-code")
 
     def ask(self, client, call=None, *options, prompt="hi", resume=False, pause=0, may_be_silent=False):
         """Run one headless turn, in a new session or the last one, and return the requests that the model got."""
+        if client == "cline" and not (self.home / ".cline/data/settings/providers.json").exists():
+            self.run(
+                self.program(client), "auth", "-p", "openai-compatible", "-b", f"{URL}/v1", "-k", "dummy", "-m", "m"
+            )
         with MockModel(call, pause) as model:
-            args, env = _session(client, model.url, prompt, resume)
-            self.run(self.program(client), *args, *options, **env)
+            args, env = _session(client, URL, prompt, resume, self.home)
+            self.output = self.run(self.program(client), *args, *options, **env)
+        self.other_requests = model.other_requests
         (self.folder / f"{client}-requests.json").write_text(f"[{','.join(model.requests)}]")
         assert model.requests or may_be_silent, f"{client} asked the model nothing"
         return model.requests
@@ -147,7 +185,28 @@ class Machine:
         return json.loads(self.mematrix("recall", *query, "--json", **env))["memories"]
 
 
-def _session(client, url, prompt, resume):
+def shell(client, command):
+    """A call of the client's shell tool, and the options that allow it."""
+    bash = ToolCall("bash", {"command": command, "description": "Run it"})
+    return {
+        "claude-code": (ToolCall("Bash", {"command": command}), "--allowedTools", "Bash"),
+        "codex": (ToolCall("exec_command", {"cmd": command}), "--sandbox", "workspace-write"),
+        "gemini": (ToolCall("run_shell_command", {"command": command}), "--yolo"),
+        "opencode": (bash,),
+        "opencode2": (ToolCall("shell", {"command": command}),),
+        "copilot": (bash, "--allow-all-paths"),  # `mematrix` is called by its path, which is outside the project
+        "qwen": (ToolCall("run_shell_command", {"command": command, "is_background": False}), "--yolo"),
+        "kimi": (ToolCall("Bash", {"command": command}),),
+        "hermes": (ToolCall("terminal", {"command": command}),),
+        "pi": (ToolCall("bash", {"command": command}),),
+        "codebuddy": (ToolCall("Bash", {"command": command}), "--allowedTools", "Bash"),
+        "droid": (ToolCall("Execute", {"command": command, **_DROID_NOTES}), "--auto", "high"),
+        "openclaw": (ToolCall("exec", {"command": command}),),
+        "cline": (ToolCall("run_commands", {"commands": [command]}),),
+    }[client]
+
+
+def _session(client, url, prompt, resume, home):
     again = ["--continue"] if resume else []
     match client:
         case "claude-code":
@@ -155,10 +214,13 @@ def _session(client, url, prompt, resume):
         case "codex":
             # The flag stands in for the user's approval of the hooks, which only the interactive screen asks for.
             options = ["-c", f'model_providers.mock.base_url="{url}/v1"', "--dangerously-bypass-hook-trust"]
-            return ["exec", *(["resume", "--last"] if resume else []), *options, prompt], {}
+            again = ["resume", "--last"] if resume else []
+            if resume == "fork":
+                again = ["fork", next(home.glob(".codex/sessions/*/*/*/rollout-*")).stem[-36:]]
+            return ["exec", *again, *options, prompt], {}
         case "gemini":
             env = {"GEMINI_API_KEY": "dummy", "GOOGLE_GEMINI_BASE_URL": url, "GEMINI_CLI_TRUST_WORKSPACE": "true"}
-            return ["-m", "gemini-2.5-flash", *(["--resume", "latest"] if resume else []), "-p", prompt], env
+            return [*(["--resume", "latest"] if resume else []), "-p", prompt], env
         case "opencode":
             return ["run", *again, prompt], {"MOCK_URL": url}
         case "opencode2":
@@ -172,5 +234,16 @@ def _session(client, url, prompt, resume):
         case "kimi":
             model = {"NAME": "m", "API_KEY": "dummy", "BASE_URL": f"{url}/v1", "PROVIDER_TYPE": "openai"}
             return [*again, "-p", prompt], {f"KIMI_MODEL_{name}": value for name, value in model.items()}
+        case "pi":
+            return ["--model", "mock/m", *again, "-p", prompt], {}
+        case "codebuddy":
+            return ["--model", "m", *again, "-p", prompt], {"CODEBUDDY_API_KEY": "dummy"}
+        case "droid":
+            again = [f"--session-id={path.stem}" for path in home.glob(".factory/sessions/*/*.jsonl") if resume]
+            return ["exec", "-m", "custom:m", *again[-1:], prompt], {}
+        case "openclaw":
+            return ["agent", "--local", "--agent", "main", "-m", prompt], {}
+        case "cline":
+            return ["--act", "--auto-approve", "true", f"{prompt} "], {}
         case "hermes":
             return ["chat", *again, "-Q", "-q", prompt], {"MOCK_URL": url}

@@ -8,6 +8,8 @@ import uuid
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+PORT = 8417
+URL = f"http://127.0.0.1:{PORT}"
 USAGE = {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}
 
 
@@ -20,6 +22,14 @@ class ToolCall:
     namespace: str | None = None
     # How many times to make it, for a client whose MCP servers may join after the first request.
     times: int = 1
+    # What the request must hold and must not, where a parent and its subagent both ask.
+    only_with: str = ""
+    only_without: str = ""
+    # How full the reply says that the context is.
+    tokens: int = 1
+
+    def suits(self, request):
+        return self.only_with in request and not (self.only_without and self.only_without in request)
 
 
 def _new_id():
@@ -44,19 +54,18 @@ def anthropic(call):
 
 def openai_responses(call):
     item = {"type": "message", "role": "assistant", "id": "msg_1", "content": [{"type": "output_text", "text": "ok"}]}
-    if call:
-        item = {
-            "type": "function_call",
-            "call_id": _new_id(),
-            "name": call.name,
-            "arguments": json.dumps(call.arguments),
-        }
-        if call.namespace:
-            item["namespace"] = call.namespace
+    if call and call.namespace == "collaboration":
+        item = {"type": "function_call", "call_id": _new_id(), "namespace": call.namespace, "name": call.name}
+        item["arguments"] = json.dumps(call.arguments)
+    elif call:
+        # Codex's current models reach their other tools through JavaScript.
+        code = f"text(await tools.{call.name}({json.dumps(call.arguments)}))"
+        item = {"type": "custom_tool_call", "call_id": _new_id(), "name": "exec", "input": code}
+    usage = {**USAGE, "input_tokens": call.tokens, "total_tokens": call.tokens + 1} if call else USAGE
     return [
         {"type": "response.created", "response": {"id": "r1"}},
         {"type": "response.output_item.done", "item": item},
-        {"type": "response.completed", "response": {"id": "r1", "usage": USAGE}},
+        {"type": "response.completed", "response": {"id": "r1", "usage": usage}},
     ]
 
 
@@ -109,21 +118,24 @@ class Handler(BaseHTTPRequestHandler):
 
 
 class MockModel(ThreadingHTTPServer):
-    """Serves one run of a client. It makes any call in its first turns, and other replies wait `pause` seconds."""
+    """Serves one run of a client. It makes the calls in its first turns, and other replies wait `pause` seconds."""
 
     def __init__(self, call=None, pause=0):
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
-        self.call, self.pause = call, pause
-        self.requests = []
+        super().__init__(("127.0.0.1", PORT), Handler)
+        calls = call if isinstance(call, list) else [call]
+        self.calls, self.pause = [one for one in calls if one for _ in range(one.times)], pause
+        self.requests, self.other_requests = [], []
 
     def receive(self, request):
         # Clients also ask for titles and the like. Only the conversation itself comes with tools.
-        if "tools" not in request:
+        text = json.dumps(request, ensure_ascii=False)
+        if not request.get("tools") and '"additional_tools"' not in text:
+            self.other_requests.append(text)
             return None
-        self.requests.append(json.dumps(request, ensure_ascii=False))
-        if self.call and len(self.requests) <= self.call.times:
-            return self.call
+        self.requests.append(text)
+        if call := next((call for call in self.calls if call.suits(text)), None):
+            self.calls.remove(call)
+            return call
         time.sleep(self.pause)
         return None
 

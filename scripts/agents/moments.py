@@ -41,23 +41,39 @@ def read_call(machine, client):
         "qwen": ToolCall("read_file", {"file_path": path}),
         "kimi": ToolCall("Read", {"path": path}),
         "hermes": ToolCall("read_file", {"path": "src/pay.py"}),
+        "pi": ToolCall("read", {"path": "src/pay.py"}),
+        "codebuddy": ToolCall("Read", {"file_path": path}),
+        "droid": ToolCall("Read", {"file_path": path}),
+        "openclaw": ToolCall("read", {"path": "src/pay.py"}),
+        "cline": ToolCall("read_files", {"files": [{"path": path}]}),
     }[client]
 
 
 def expect_timely(machine, client):
     """A matching prompt and a read bring their memories, and the same again after resuming brings nothing more."""
     requests = machine.ask(client, read_call(machine, client), prompt=PROMPT)
-    # Kimi Code drops a file hook's text, so there the briefing keeps the path's rule.
-    expect(requests[0], "at the prompt", {FACT: 1, PITFALL: 1, PATH_RULE: int(client == "kimi")})
-    expect(requests[-1], "after the read", {FACT: 1, PITFALL: 1, PATH_RULE: 1, "PRICE = 5": 1})
+    # Where a file hook's text is dropped, or may be, the briefing keeps the path's rule.
+    is_briefed = client in ("kimi", "hermes")
+    found = int(client != "droid")  # `droid exec` runs no prompt hook.
+    expect(requests[0], "at the prompt", {FACT: 1, PITFALL: found, PATH_RULE: int(is_briefed)})
+    expect(requests[-1], "after the read", {FACT: 1, PITFALL: found, PATH_RULE: 1, "PRICE = 5": 1})
+    if client == "cline":
+        return  # It resumes a session only on a terminal.
     requests = machine.ask(client, read_call(machine, client), prompt=f"Again: {PROMPT}", resume=True)
-    expect(requests[-1], "after resuming", {FACT: 1, PITFALL: 1, PATH_RULE: 1, PROMPT: 2})
+    # CodeBuddy resumes without the text of our hooks, except what joined a tool's result. So everything comes again.
+    rules = 2 if client == "codebuddy" else 1
+    expect(requests[-1], "after resuming", {FACT: 1, PITFALL: found, PATH_RULE: rules, PROMPT: 2})
 
 
 def timely(machine, client):
     teach(machine)
     machine.mematrix("install", client.removesuffix("2"))
     expect_timely(machine, client)
+
+
+def spawn_in_codex(task, fork_turns):
+    arguments = {"message": task, "task_name": "count", "fork_turns": fork_turns}
+    return ToolCall("spawn_agent", arguments, namespace="collaboration")
 
 
 def subagent(machine, client):
@@ -67,7 +83,7 @@ def subagent(machine, client):
     task = {"description": "Count", "prompt": "Count the otters"}
     call = {
         "claude-code": ToolCall("Agent", {**task, "subagent_type": "general-purpose", "run_in_background": False}),
-        "codex": ToolCall("spawn_agent", {"message": task["prompt"]}, namespace="multi_agent_v1"),
+        "codex": spawn_in_codex(task["prompt"], "none"),
         "copilot": ToolCall("task", {**task, "name": "count", "agent_type": "general-purpose", "mode": "sync"}),
     }[client]
     # Codex's subagent runs beside its parent, so the parent must not finish first.
@@ -127,7 +143,7 @@ def hidden_block(machine, client, target, files):
 
 OTHER_NAME = json.dumps({"context": {"fileName": "CONTEXT.md"}})
 HIDERS = {
-    "claude-code": ("AGENTS.md", dict.fromkeys((".claude/CLAUDE.md", "CLAUDE.local.md", "../CLAUDE.md"), "Mine\n")),
+    "claude-code": ("CLAUDE.md", {}),
     "codex": ("AGENTS.md", {"../home/.codex/AGENTS.override.md": "Mine\n"}),
     "gemini": ("GEMINI.md", {"../home/.gemini/settings.json": OTHER_NAME}),
     "opencode2": ("CLAUDE.md", {}),

@@ -4,24 +4,12 @@ import json
 import shlex
 from functools import partial
 
+from clients import shell
 from mock_model import ToolCall
 
 CLIENTS = ("claude-code", "codex", "gemini", "opencode", "opencode2", "copilot")
 FACT = "I prefer teal dashboards"
 PROMPT = 'Rename the "heron" module, 别动测试'
-
-
-def shell(client, command):
-    """A call of the client's shell tool, and the options that allow it."""
-    bash = ToolCall("bash", {"command": command, "description": "Run it"})
-    return {
-        "claude-code": (ToolCall("Bash", {"command": command}), "--allowedTools", "Bash"),
-        "codex": (ToolCall("exec_command", {"cmd": command}), "--sandbox", "workspace-write"),
-        "gemini": (ToolCall("run_shell_command", {"command": command}), "--yolo"),
-        "opencode": (bash,),
-        "opencode2": (ToolCall("shell", {"command": command}),),
-        "copilot": (bash, "--allow-all-paths"),  # `mematrix` is called by its path, which is outside the project
-    }[client]
 
 
 def sessions(machine, *arguments):
@@ -65,7 +53,7 @@ def codex_carries_on_from_claude_code(machine):
     machine.ask("claude-code", write, "--allowedTools", "Write", prompt=PROMPT)
     for arguments, wanted in (("--show last", ["别动测试", "> egret.py"]), ("heron", ["别动测试"])):
         request = machine.ask("codex", *shell("codex", sessions_command(machine, arguments)), prompt="Carry on")[-1]
-        result = request.rpartition("function_call_output")[2]
+        result = request.rpartition("custom_tool_call_output")[2]
         assert all(words in result for words in (*wanted, "claude-code")), f"Codex received {result[:1500]}"
 
 

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import runpy
 import shlex
 import subprocess
 import sys
@@ -38,6 +39,9 @@ USERS_FILES = {
     ".gemini/settings.json": '{\n    /* Mine */\n    "hooks": {"SessionStart": []}\n}\n',
     ".copilot/mcp-config.json": '{"mcpServers":{}}',
     ".kimi-code/config.toml": '[[hooks]]\nevent = "Stop"\ncommand = "date"\n\n# Mine\n[models.m]\nprovider = "p"\n',
+    ".factory/hooks.json": '{"PreToolUse": [{"matcher": "Edit", "hooks": [{"type": "command", "command": "date"}]}]}',
+    ".codebuddy/mcp.json": '{"mcpServers": {"other": {}}}',
+    ".openclaw/openclaw.json": '// Mine\n{"plugins": {"entries": {"other": {},},},}\n',
     ".hermes/config.yaml": "# Mine\nplugins:\n    enabled: [mine]  # why\nmcp_servers:\n\n# The end\n",
 }
 
@@ -123,7 +127,7 @@ def test_install_is_repeatable_and_uninstall_restores_every_byte(mematrix, home,
     planned = mematrix.json("install", *AGENTS, "--dry-run")
     assert snapshot(home) == before
     assert mematrix.json("install", *AGENTS)["agents"] == planned["agents"]
-    assert all(len(report["changes"]) == 3 for report in planned["agents"])
+    assert all(len(report["changes"]) == 3 - (report["agent"] == "pi") for report in planned["agents"])
     installed = snapshot(home)
     assert all(report["changes"] == [] for report in mematrix.json("install")["agents"])
     assert snapshot(home) == installed
@@ -229,6 +233,11 @@ def test_links_and_modes_are_kept_and_read_only_is_refused(mematrix, home, tmp_p
         ("qwen", "QWEN_HOME", "settings.json"),
         ("kimi", "KIMI_CODE_HOME", "config.toml"),
         ("hermes", "HERMES_HOME", "config.yaml"),
+        ("pi", "PI_CODING_AGENT_DIR", "extensions/mematrix.js"),
+        ("codebuddy", "CODEBUDDY_CONFIG_DIR", ".mcp.json"),
+        ("droid", "FACTORY_HOME_OVERRIDE", ".factory/mcp.json"),
+        ("openclaw", "OPENCLAW_STATE_DIR", "openclaw.json"),
+        ("cline", "CLINE_DIR", "plugins/mematrix.js"),
     ],
 )
 def test_an_agents_folder_can_be_moved(home, tmp_path, monkeypatch, agent, variable, file):
@@ -264,6 +273,28 @@ def test_an_installed_plugin_is_not_doubled(home, tmp_path, agent, plugin):
     assert snapshot(home) == snapshot(tmp_path / "plugin alone")
     assert "plugin already" in report.notes[0]
     assert "not on PATH" in report.todo[-1]
+
+
+@pytest.mark.parametrize("agent", ["hermes", "openclaw"])
+def test_an_agent_that_others_chat_with_is_connected_only_by_name(home, tmp_path, agent):
+    AGENTS[agent].folder(os.environ).mkdir(parents=True)
+    before = snapshot(home)
+    assert f"mematrix install {agent}" in Mematrix().install().agents[0].notes[0]
+    assert snapshot(home) == before
+
+    Mematrix().install([agent])
+    assert Mematrix(home=tmp_path / "moved").install().agents[0].changes, "once connected, it is kept up to date"
+
+
+def test_droids_hooks_go_in_the_file_that_it_reads(home):
+    write(home, {".factory/settings.json": USERS_FILES[".claude/settings.json"]})
+    Mematrix().install()
+    assert len(settings(home / ".factory/settings.json")["hooks"]["SessionStart"]) == 2
+    assert not (home / ".factory/hooks.json").exists()
+
+    write(home, {".factory/hooks.json": "{}"})
+    Mematrix().install()
+    assert settings(home / ".factory/hooks.json")["PreToolUse"][0]["matcher"] == "Execute"
 
 
 def test_a_disabled_plugin_does_not_count(home):
@@ -355,6 +386,11 @@ def test_the_inner_agent_signs_when_one_starts_another():
 
 def test_the_files_that_sync_writes_are_the_agents_own():
     assert set(SYNC_FILES) == {agent.sync_file for agent in AGENTS.values()} - {""}
+
+
+def test_the_tables_of_agents_are_current():
+    page = runpy.run_path(str(ROOT / "scripts/agent_tables.py"))["page"]()
+    assert (ROOT / "docs/agents.md").read_text("utf-8") == page, "Run scripts/agent_tables.py"
 
 
 def test_one_context_file_can_hide_another():

@@ -12,15 +12,15 @@ class Hermes(PluginAgent):
     default_folder = "AppData/Local/hermes" if os.name == "nt" else ".hermes"
     folder_variables = (("HERMES_HOME", ""),)
     shell_variables = ("HERMES_SESSION_ID",)
-    client_prefix = "hermes"
     briefs_at_prompt = True
     unproven_file_hook = True  # Of the plugins that add to a tool's result, only the first is heard.
     server_files = ("config.yaml",)
     server_keys = ("mcp_servers",)
-    server_extras = {"env": {"MEMATRIX_SOURCE": "hermes"}}  # It doesn't tell a server its name.
     hook_file = "plugins/mematrix/__init__.py"
     sources = ("hooks/hermes.py",)
     manifests = {
         "plugin.yaml": f"name: mematrix\nversion: {__version__}\ndescription: Gives Hermes your Mematrix memory.\n"
     }
-    enabled_list = ("plugins", "enabled")
+    switch = ("plugins", "enabled"), None
+    others_chat = True
+    advice = "Whoever can chat with your Hermes Agent can be told your memories."

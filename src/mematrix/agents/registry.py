@@ -22,6 +22,11 @@ _CLASSES = {
     "qwen": "Qwen",
     "kimi": "Kimi",
     "hermes": "Hermes",
+    "pi": "Pi",
+    "codebuddy": "CodeBuddy",
+    "droid": "Droid",
+    "openclaw": "OpenClaw",
+    "cline": "Cline",
 }
 # The files that `sync` writes by default: every agent's `sync_file`, with dotfiles last.
 SYNC_FILES = ("CLAUDE.md", "AGENTS.md", "GEMINI.md", ".cursorrules")
@@ -42,8 +47,8 @@ class Agent:
     # Variables that it sets in the shell that it gives the model, and those that hold the running session's id.
     shell_variables: tuple[str, ...] = ()
     session_variables: tuple[str, ...] = ()
-    # How its `clientInfo.name` begins when it connects to an MCP server.
-    client_prefix: str
+    # How its `clientInfo.name` begins when it connects to an MCP server. If that doesn't tell, `install` names it.
+    client_prefix = ""
     # It may start an MCP server in the plugin's folder, which this variable then names.
     plugin_variable = ""
 
@@ -98,6 +103,8 @@ class Agent:
     # How to tell that the Mematrix plugin is installed: the settings files that list it, and globs of its folder.
     plugin_lists: tuple[str, ...] = ()
     plugin_folders: tuple[str, ...] = ()
+    # Other people can chat with it, so it is connected only when the user names it.
+    others_chat = False
     # What to tell the user after a change to its server or hooks.
     advice = ""
 
@@ -174,9 +181,10 @@ class PluginAgent(Agent):
 
     # The files of the repository that, joined, make the plugin. `install` writes it to `hook_file`.
     sources: tuple[str, ...]
-    # The files that must lie beside it, and the keys of the list in its settings that must name it.
+    # The files that must lie beside it.
     manifests: Mapping[str, str] = {}
-    enabled_list: tuple[str, ...] = ()
+    # The keys in its settings under which the plugin is switched on, and its entry there, or None in a list of names.
+    switch: tuple[tuple[str, ...], Mapping[str, object] | None] = (), None
     hook_events: Mapping[str, str] = {
         "start": "SessionStart",
         "prompt": "UserPromptSubmit",
@@ -248,4 +256,5 @@ def agent_of_hook(names: Collection[str]) -> Agent:
 
 def agent_of_client(client: str) -> str | None:
     """The name of the agent that gives this name to MCP servers, if we know it."""
-    return next((agent.name for agent in AGENTS.values() if client.lower().startswith(agent.client_prefix)), None)
+    named = (agent for agent in AGENTS.values() if agent.client_prefix)
+    return next((agent.name for agent in named if client.lower().startswith(agent.client_prefix)), None)

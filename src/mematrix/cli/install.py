@@ -51,7 +51,7 @@ def _described(result: Installed, unchanged: str, *, dry_run: bool = False) -> s
     todo: list[str] = []
     for agent in (agent for agent in result.agents if not agent.error):
         title = AGENTS[agent.agent].title
-        lines.append(f"{title}:" if agent.changes else f"{title}: {unchanged}")
+        lines.append(f"{title}:" if agent.changes or agent.notes else f"{title}: {unchanged}")
         for change in agent.changes:
             action = f"{_WOULD[change.action]:<12}" if dry_run else f"{change.action:<7}"
             lines.append(f"  {action} {_PARTS[change.part]:<12}  {short_path(change.path, None)}")

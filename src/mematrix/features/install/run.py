@@ -23,13 +23,21 @@ class Installed:
 
 
 def install(caller: Caller, agents: str | Iterable[str] = (), *, dry_run: bool = False) -> Installed:
-    if not (chosen := _chosen(agents)):
+    named = list(several(agents))
+    if not (chosen := _chosen(named)):
         raise MematrixError(
             "No agent was found on this machine.",
             remedy=f"Name one, as in `mematrix install claude-code`. The agents are: {', '.join(AGENTS)}.",
             code="no-agent",
         )
-    return Installed(tuple(installer.install(agent, _launch(caller), os.environ, dry_run=dry_run) for agent in chosen))
+    launch, reports = _launch(caller), []
+    for agent in chosen:
+        if agent.others_chat and not named and installer.check(agent, launch, os.environ).state == "not wired":
+            note = f"Others can chat with it, so it was left alone. `mematrix install {agent.name}` connects it."
+            reports.append(AgentReport(agent.name, notes=(note,)))
+        else:
+            reports.append(installer.install(agent, launch, os.environ, dry_run=dry_run))
+    return Installed(tuple(reports))
 
 
 def uninstall(caller: Caller, agents: str | Iterable[str] = ()) -> Installed:
@@ -46,7 +54,7 @@ def _chosen(names: str | Iterable[str]) -> list[Agent]:
     # People type the program's name as readily as ours.
     known = {name: agent for agent in AGENTS.values() for name in (agent.name, agent.client_prefix, *agent.programs)}
     given = [name.strip().lower() for name in several(names)]
-    if unknown := [name for name in given if name not in known]:
+    if unknown := [name for name in given if not name or name not in known]:
         message = f"'{unknown[0]}' is not an agent that Mematrix knows."
         raise UsageError(message, remedy=f"Choose: {', '.join(AGENTS)}.", code="unknown-agent")
     chosen = dict.fromkeys(known[name] for name in given)

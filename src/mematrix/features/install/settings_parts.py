@@ -133,6 +133,8 @@ class Server:
         command, env = self.agent.server_entry(self.launch.server())
         if found is None:
             entry = deepcopy({**self.agent.server_extras, **command})
+            if not self.agent.client_prefix:
+                entry[env] = {"MEMATRIX_SOURCE": self.agent.name}
             if self.launch.home:
                 entry.setdefault(env, {})["MEMATRIX_HOME"] = self.launch.home
             self.file.add(pending, document, self._keys, entry)
@@ -247,7 +249,7 @@ class JsonHook:
 
 @dataclass(frozen=True, slots=True)
 class ListedPlugin:
-    """A script, its manifests, and its name in the list of the plugins that the agent loads."""
+    """A script, its manifests, and its entry among the plugins that the agent loads."""
 
     what: ClassVar[str] = "hook"
     script: Script
@@ -268,22 +270,27 @@ class ListedPlugin:
         self.script.add(pending)
         for name, text in self.script.agent.manifests.items():
             write_own(pending, self.path.with_name(name), text)
-        if "mematrix" not in (names := self._enabled(pending)):
-            keys: Keys = (*self.script.agent.enabled_list, len(names))
-            self.settings.add(pending, self.settings.read(pending), keys, "mematrix")
+        if "mematrix" not in self._enabled(pending):
+            entry = deepcopy(self.script.agent.switch[1]) or "mematrix"
+            self.settings.add(pending, self.settings.read(pending), self._place(pending), entry)
 
     def remove(self, pending: PendingFiles) -> None:
         self.script.remove(pending)
         if pending.read(self.path) is None:
             for name in self.script.agent.manifests:
                 write_own(pending, self.path.with_name(name), None)
-            if "mematrix" in (names := self._enabled(pending)):
-                keys: Keys = (*self.script.agent.enabled_list, names.index("mematrix"))
-                self.settings.remove(pending, self.settings.read(pending), keys)
+            if "mematrix" in self._enabled(pending):
+                self.settings.remove(pending, self.settings.read(pending), self._place(pending))
 
     def _enabled(self, pending: PendingFiles) -> list[object]:
-        keys = self.script.agent.enabled_list
-        return self.settings.read(pending, keys, list).get(keys) or []
+        keys, entry = self.script.agent.switch
+        return list(self.settings.read(pending, keys, dict if entry else list).get(keys) or [])
+
+    def _place(self, pending: PendingFiles) -> Keys:
+        keys, entry = self.script.agent.switch
+        if entry:
+            return *keys, "mematrix"
+        return *keys, [*self._enabled(pending), "mematrix"].index("mematrix")
 
 
 def _items(document: Text, keys: Keys) -> list[Keys]:

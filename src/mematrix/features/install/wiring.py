@@ -53,7 +53,7 @@ def _server(agent: Agent, name: str, launch: Launch, environ: Mapping[str, str])
 
 def _hook(agent: Agent, folder: Path, launch: Launch) -> Part:
     path, keys = agent.hook_place(folder)
-    if isinstance(agent, PluginAgent) and agent.enabled_list:
+    if isinstance(agent, PluginAgent) and agent.manifests:
         return ListedPlugin(Script(path, launch, agent), _file(agent, folder / agent.server_files[0]))
     if isinstance(agent, PluginAgent):
         return Script(path, launch, agent)
