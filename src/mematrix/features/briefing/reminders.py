@@ -83,4 +83,4 @@ def _most_needed(records: Iterable[Record], names: Collection[str]) -> list[Reco
 
 
 def _deliverable(view: View, records: Iterable[Record]) -> list[Record]:
-    return [record for record in records if view.is_current(record) and record.kind != HANDOFF]
+    return [view.presenter.followed(one) for one in records if view.is_current(one) and one.kind != HANDOFF]

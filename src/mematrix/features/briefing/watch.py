@@ -7,7 +7,9 @@ It may name too many memories, but never too few: `moments.py` makes the real ch
 import json
 import os
 import re
+import sys
 import time
+import unicodedata
 
 from mematrix.features.briefing.delivered import prune, short_hash
 from mematrix.features.briefing.places import upward, worktree_of
@@ -29,8 +31,16 @@ def names_in(root: str, files: list[str]) -> list[str]:
     paths = (os.path.join(os.path.realpath(os.path.dirname(file)), os.path.basename(file)) for file in files)
     both = (one for path in paths for one in (path, os.path.realpath(path)))
     starts = ((path, os.path.join(worktree_of(root, os.path.dirname(path)) or root, "")) for path in both)
-    names = (path[len(start) :] for path, start in starts if os.path.normcase(path).startswith(os.path.normcase(start)))
+    names = (path[len(start) :] for path, start in starts if _as_compared(path).startswith(_as_compared(start)))
     return list(dict.fromkeys(name.replace(os.sep, "/") for name in names))
+
+
+def _as_compared(path: str) -> str:
+    return path.lower() if sys.platform == "darwin" else os.path.normcase(path)
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
 
 
 class Watch:
@@ -49,7 +59,12 @@ class Watch:
             with open(self._path, "rb") as file:
                 saved = json.load(file)
             is_recent = 0 <= time.time() - saved["time"] < _TRUSTED_SECONDS
-            if is_recent and saved["state"] == self.state(saved["stores"]):
+            # A file or folder that has gone may have been renamed.
+            if (
+                is_recent
+                and all(map(os.path.lexists, saved["named"]))
+                and saved["state"] == self.state(saved["stores"])
+            ):
                 self._match(saved["root"], saved["ties"], saved["guards"])
                 return True
         except (OSError, ValueError, LookupError, TypeError):
@@ -57,7 +72,7 @@ class Watch:
         return False
 
     def _match(self, root: str, ties: list[tuple[str, list[str]]], guards: list[tuple[Guard, list[str]]]) -> None:
-        names = [name.casefold() for name in names_in(root, self.files)]
+        names = [_folded(name) for name in names_in(root, self.files)]
         self.candidates = [key for key, parts in ties for name in names if all(part in name for part in parts)]
         skeleton = commands.skeleton(self._line)
         likely = [guard for guard, parts in guards if self._line and all(part in skeleton for part in parts)]
@@ -107,6 +122,8 @@ class Watch:
             return
         saved = {"time": time.time(), "stores": stores, "state": state, "root": root}
         saved |= {"ties": by_path, "guards": by_pattern}
+        named = {os.path.join(root, re.sub(r"[^/]*[*?{].*", "", glob).lstrip("!/")) for _, glob in ties}
+        saved["named"] = list(filter(os.path.lexists, named))
         try:
             os.makedirs(cache_folder(), 0o700, exist_ok=True)
             prune(cache_folder(), _PREFIX)
@@ -121,5 +138,5 @@ def _plain_parts(glob: str) -> list[str]:
     """The stretches of plain text between a glob's wildcards. A path that it takes in holds them all."""
     if glob.startswith("!"):
         return []
-    parts = re.split(r"[*?/]|[\[{].*[\]}]", glob.casefold())
+    parts = re.split(r"[*?/]|[\[{].*[\]}]", _folded(glob))
     return [part for part in parts if part.strip(".")]
