@@ -113,8 +113,8 @@ def test_json_lines_go_to_stdout(mematrix):
 
 
 def test_the_sqlite_file_is_a_board_that_can_be_edited(mematrix, empty, tmp_path):
-    mematrix("remember", "Never push to main", "--kind", "rule", "--source", "codex")
-    mematrix("remember", "2.1", "--key", "release")
+    mematrix("remember", "Never push to main", "--kind", "rule", "--source", "codex", "--everywhere")
+    mematrix("remember", "2.1", "--key", "release", "--everywhere")
 
     assert mematrix.json("export", "-o", tmp_path / "memory.db")["count"] == 2
 

@@ -137,14 +137,14 @@ def test_a_board_keeps_its_keys_sources_and_dates(memory, tmp_path):
 
 @pytest.mark.parametrize(("when", "winner"), [("2026-03-01", "3.0"), ("2026-03-03", "2.1"), (None, "2.1")])
 def test_the_later_value_of_a_state_wins(memory, clock, tmp_path, when, winner):
-    memory.remember("3.0", key="release")
+    memory.remember("3.0", key="release", everywhere=True)
     clock.advance(days=2)
     source = board(tmp_path / "board.db", [("release", "2.1", "gemini", "state", when)])
 
     memory.import_(source)
     assert [one.text for one in memory.list().memories] == [winner]
 
-    memory.remember("4.0", key="release")
+    memory.remember("4.0", key="release", everywhere=True)
     memory.import_(source)
     assert [one.text for one in memory.list().memories] == ["4.0"]
 
