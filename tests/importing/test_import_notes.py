@@ -199,7 +199,7 @@ def test_claude_codes_own_memory(project, memory, home):
 
     memory.import_(folder)
 
-    found = {one.text: one for one in memory.list().memories}
+    found = {one.text: one for one in memory.list(all_projects=True).memories}
     assert len(found) == 3 and "[Gone](gone.md) — its file is missing" in found
     one = found["Skip the closing summary."]
     assert (one.reason, one.kind, one.section) == ("they read the diff", "preference", "Terse replies")
@@ -227,7 +227,7 @@ def test_a_folder_gives_a_topic_for_each_note_and_passes_over_the_rest(memory, t
 
     memory.import_(bank)
 
-    assert [one.topic for one in memory.list().memories] == [
+    assert [one.topic for one in memory.list(all_projects=True).memories] == [
         "from-memory-bank/sub/claude-md",
         "from-memory-bank/techcontext",
     ]
@@ -251,7 +251,7 @@ def test_personal_files_never_reach_the_repository(project, memory, home, git):
     memory.import_([*personal[:2], project])
 
     assert [one.text for one in memory.list(scope="project").memories] == ["Shared thing"]
-    assert len(memory.list(scope="global").memories) == len(personal)
+    assert len(memory.list(scope="global", all_projects=True).memories) == len(personal)
 
 
 def test_to_shares_a_personal_file_on_purpose(project, memory):
