@@ -97,7 +97,8 @@ def masked(text: str, follows: str = "") -> str:
     """
     text = text.encode(errors="replace").decode()
     if follows and len(text) < _LEAD_CHARACTERS:
-        lead = mask_secrets(follows[-_LEAD_CHARACTERS:].rpartition("\n")[2]) + "\n"
+        question = mask_secrets(follows[-_LEAD_CHARACTERS:].rpartition("\n")[2])
+        lead = re.sub(r"(?:是什么|是多少)?[?？.。]$", ":", question) + "\n"  # it labels its answer, as "password:" does
         if (both := mask_secrets(lead + text)).startswith(lead):
             text = both.removeprefix(lead)
     return mask_secrets(text)

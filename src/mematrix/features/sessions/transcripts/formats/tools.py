@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from mematrix.features.sessions.transcripts.model import SessionEvent
+from mematrix.features.sessions.transcripts.speech import masked
 
 _READS = frozenset(("read", "read_file", "view"))
 _EDITS = frozenset(
@@ -65,7 +66,7 @@ def answer(question: str, reply: str | list[str]) -> SessionEvent:
         reply = ", ".join(reply)
     if not reply:
         return SessionEvent("person", "")
-    return SessionEvent("person", f"[asked] {' '.join(question.split())}\n{reply}")
+    return SessionEvent("person", f"[asked] {' '.join(question.split())}\n{masked(reply, question)}")
 
 
 def task_list(events: list[SessionEvent]) -> list[SessionEvent]:
