@@ -4,7 +4,7 @@ import pytest
 
 from mematrix import Mematrix
 from mematrix.features.caller import Caller
-from mematrix.search.failures import for_failure, looks_like_failure
+from mematrix.search.failures import for_failure
 
 QUOTED = "`too many open files` from the watcher: raise ulimit -n"
 NAMED = "Uploads over 8 MB throw MultipartSizeException; send them in chunks"
@@ -32,7 +32,6 @@ def given(project, memory, clock):
     ],
 )
 def test_a_quoted_message_or_a_long_name_brings_the_fix(given, output, fix):
-    assert looks_like_failure(output)
     assert given("make serve", output) == [fix]
 
 
@@ -58,9 +57,3 @@ def test_another_projects_fix_stays_there(given, clock, tmp_path, git):
         blog.remember("`unclosed shortcode tag` means a table is inside it", kind="bug")
 
     assert given("hugo", "Error: unclosed shortcode tag") == []
-
-
-def test_ordinary_output_does_not_look_like_a_failure():
-    outputs = ("On branch main", "40 passed, 0 failed", "Found 0 errors.", "errors.py\nfailover.md", "Failures: 0")
-
-    assert not any(map(looks_like_failure, outputs))

@@ -4,6 +4,8 @@ import json
 import os
 import re
 
+from mematrix.language.words import ERROR_WORDS
+
 _PATH_FIELDS = ("file_path", "filePath", "path", "notebook_path", "absolute_path", "target_file", "paths", "files")
 _TEXT_FIELDS = ("command", "cmd", "patch", "patchText", "input")
 _PATCH_HEADERS = ("*** Update File: ", "*** Add File: ", "*** Delete File: ", "*** Move to: ")
@@ -16,7 +18,6 @@ _LONGEST_COMMAND = 10_000
 _SHELL_TOOLS = ("bash", "shell", "terminal", "exec", "command")  # a part of the name of each agent's shell tool
 _OUTPUT_FIELDS = ("stdout", "stderr", "output", "message", "llmContent", "textResultForLlm")
 _EXIT_CODE = r"(?i)exit code:? (-?\d{1,10})"
-_ERROR_SIGNS = ("error", "exception", "fatal", "fail", "panic", "denied", "refused", "错误", "异常", "失败", "报错")
 _ENDING = 4000  # characters of an output in which to look for those
 
 
@@ -55,7 +56,7 @@ def failure_in(result: object, command: str, *, has_failed: bool) -> str:
         code = next(map(int, reversed(re.findall(_EXIT_CODE, ending))), None)
     # Codex gives a bare output with no exit code, and a pipe's is only that of its last command.
     is_unknown = "|" in command or (code is None and not isinstance(result, dict))
-    may_have_failed = has_failed or code or (is_unknown and any(sign in ending for sign in _ERROR_SIGNS))
+    may_have_failed = has_failed or code or (is_unknown and any(sign in ending for sign in ERROR_WORDS))
     return output if may_have_failed else ""
 
 

@@ -1,6 +1,11 @@
 """The small words that search, dedup and review treat specially. This imports nothing, so a hook can load it."""
 
 NEGATIONS = frozenset(("no", "not", "never", "avoid", "cannot", "without", "不", "别", "没", "勿", "禁"))
+# A line of a program's output that has one of these may report a failure.
+ERROR_WORDS = (
+    *("error", "exception", "fatal", "fail", "panic", "denied", "refused", "not found", "no such", "timed out"),
+    *("cannot", "could not", "unable to", "err!", "错误", "异常", "失败", "报错", "錯誤", "異常", "失敗"),
+)
 # A statement means the same without these, so two that differ only in them are duplicates.
 FILLERS = frozenset(("a", "an", "the", "please", "really", "basically", "actually"))
 # These may change what a statement means, but don't say what it is about, so search passes over them.

@@ -6,7 +6,7 @@ from mematrix.language.tokens import fold, is_cjk
 from mematrix.language.words import STOP_WORDS
 from mematrix.ledger.view import View
 from mematrix.model.record import Record
-from mematrix.search.prompts import ERROR_WORDS, candidates, chance, error_lines
+from mematrix.search.prompts import candidates, chance, error_lines
 from mematrix.search.query import Query
 
 MOST = 3
@@ -28,20 +28,10 @@ _ADDRESS = re.compile(r"https?://([\w.:-]+)\S*")
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 # PacketTooBigException, ECONNRESET, ERR_REQUIRE_ESM, E0502
 _LONG_NAME = re.compile(r"(?a)\b(?:(?:[A-Z][a-z]+){3,}|E[A-Z]{7,}|[A-Z]+(?:_[A-Z]+)+|[A-Z]+-?\d{4,})\b")
-# An error word that stands alone or ends a name, but not in "0 errors", "Failures: 0" or "errors.py".
-_FAILED = rf"(?i)(?<!\b0 )(?<!\bno )(?:{'|'.join(ERROR_WORDS)})(?:s|ed|ures?|ing|ked)?(?![a-z_]|\.\w|[:=] ?0\b)"
-
-
-def looks_like_failure(output: str) -> bool:
-    """Whether any line reports an error, for agents that don't say how a command ended."""
-    return any(re.search(_FAILED, line) for line in error_lines(_COLOUR.sub("", output)))
 
 
 def for_failure(view: View, command: str, output: str) -> list[Record]:
-    """The memories that share what is distinctive in a failed command's output, best first.
-
-    Where it is not known that the command failed, ask `looks_like_failure` first.
-    """
+    """The memories that share what is distinctive in a failed command's output, best first."""
     message = _message(output)
     # Tools repeat their arguments, and a memory on how to run the command does not explain why it failed.
     command = command[:_COMMAND]

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import sqlite3
-import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing, suppress
 from functools import lru_cache
@@ -34,8 +33,7 @@ ALLOWANCE = 4000
 _LEAST_COST = 50  # of one memory, however short
 _LOOKED_AT = 200  # more memories than one command's allowance covers
 _BACKLOG_SHARE = 20  # A backlog is long if it has a memory for each so many characters of the allowance.
-# One process in the background embeds so many memories, and no other is started for so many seconds.
-BACKGROUND_SHARE, _BACKGROUND_PAUSE = 2000, 60
+BACKGROUND_SHARE = 2000  # memories that one process in the background embeds
 VECTOR_BYTES = files.WIDTH + 4
 _PATIENCE = 2.0
 _BATCH = 32
@@ -229,8 +227,8 @@ class Meaning:
         texts = self._wordings(missing[:_LOOKED_AT])
         layout = self._layout(cache, dict(zip(texts, self._rows(cache, list(texts.values())), strict=True)))
         if len(layout.missing()) > self._long_backlog:
-            with suppress(OSError):  # A sandbox may forbid it. Each command then goes on doing its share.
-                _embed_in_background(self._view)
+            folders = self._view.here.root, self._view.user.store.folder
+            start_detached(["semantic", "embed"], f"{cache_path()}.lock", *folders)
         return layout
 
     def _wordings(self, numbers: list[int]) -> dict[int, str]:
@@ -261,15 +259,6 @@ class Meaning:
         if vectors is None:
             return {}
         return dict(zip(texts, pack(vectors), strict=True))
-
-
-def _embed_in_background(view: View) -> None:
-    """Start a short-lived process that works on the backlog, unless one was started a moment ago."""
-    stamp = f"{cache_path()}.started"
-    if os.path.exists(stamp) and abs(time.time() - os.path.getmtime(stamp)) < _BACKGROUND_PAUSE:
-        return
-    with open(stamp, "wb"):
-        start_detached(("semantic", "embed"), view.here.root, view.user.store.folder)
 
 
 def _unknown(cache: VectorCache, texts: list[str]) -> list[str]:

@@ -7,6 +7,7 @@ from collections import Counter
 
 from mematrix.language import cues
 from mematrix.language.prompts import persons_words
+from mematrix.language.words import ERROR_WORDS
 from mematrix.ledger.view import View
 from mematrix.model.filters import EVERYTHING
 from mematrix.model.kinds import HANDOFF, kind_named
@@ -37,10 +38,6 @@ _CROWDING_SHARE, _USUAL_CROWDING, _LEAST_CROWDING = 0.3, 0.68, 0.6
 
 _OPENING, _ERRORS, _ENDING = 300, 400, 200  # characters of a long prompt that are searched for
 _LINE = 200
-ERROR_WORDS = (
-    *("error", "exception", "fatal", "fail", "panic", "denied", "refused", "not found", "no such", "timed out"),
-    *("cannot", "could not", "unable to", "err!", "错误", "异常", "失败", "报错", "錯誤", "異常", "失敗"),
-)
 _DIGITS = dict.fromkeys(b"0123456789")
 # A line of a log or a stack trace: it opens with a time, a level, a client's address or a frame.
 _LOGGED = r"""(?mx)^[ \t]*(?:[\w.-]+\ +\|\ )?\[?(?:

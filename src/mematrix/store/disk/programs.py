@@ -1,7 +1,10 @@
-"""Finding a program to run."""
+"""Finding a program to run, and starting our own in the background."""
 
 import os
 import sys
+from contextlib import suppress
+
+from mematrix.store.disk import lock
 
 # Agents start us inside projects. Without -P, Python would import a project's own `json.py` or `mematrix/`.
 AS_MODULE = ("-P", "-m", "mematrix")
@@ -23,22 +26,26 @@ def own_command() -> tuple[str, ...]:
     return (program,)
 
 
-def start_detached(words: tuple[str, ...], folder: str, store_folder: str) -> None:
-    """Run one of our own commands and don't wait for it. It holds none of our streams, which an agent waits on."""
+def start_detached(words: list[str], lock_path: str, folder: str, store_folder: str) -> None:
+    """Run one of our own commands in the background, unless an earlier one still holds the lock."""
     import subprocess
-    import warnings
+    import threading
 
-    with warnings.catch_warnings(action="ignore", category=ResourceWarning):  # that it is still running
-        subprocess.Popen(
+    with suppress(OSError), open(lock_path, "ab") as held:  # a sandbox may forbid it
+        if not lock.try_to_take(held.fileno()):
+            return
+        process = subprocess.Popen(
             [*own_command(), *words],
-            cwd=folder,
-            env=os.environ | {"MEMATRIX_HOME": store_folder},
-            stdin=subprocess.DEVNULL,
+            stdin=held,  # This hands over the lock.
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
+            cwd=folder,
+            # Without the reset, a single binary's files would go when we exit.
+            env=os.environ | {"MEMATRIX_HOME": store_folder, "PYINSTALLER_RESET_ENVIRONMENT": "1"},
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
+        threading.Thread(target=process.wait, daemon=True).start()  # a server must not collect dead children
 
 
 def locate(name: str, suffixes: tuple[str, ...] = (".exe",)) -> str:

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 
 from mematrix.errors import Problem, StorageError
 from mematrix.language.text import escape_invisible
-from mematrix.store.disk import files, lock
+from mematrix.store.disk import files
 from mematrix.store.disk.folders import REMOTE
 from mematrix.store.disk.layout import Store
-from mematrix.store.disk.programs import own_command
+from mematrix.store.disk.programs import start_detached
 from mematrix.store.disk.usage import host_name
 
 _FRESH_SECONDS = 10
@@ -60,23 +60,8 @@ def machine_name() -> str:
 
 def start_exchange(store: Store) -> None:
     """Start a process that exchanges once, unless one is already waiting for its turn. So at most two exist."""
-    import subprocess
-    import threading
-
-    with suppress(OSError), open(store.path(f"{REMOTE}/waiting"), "ab") as waiting:  # a sandbox may forbid it
-        if not lock.try_to_take(waiting.fileno()):
-            return
-        process = subprocess.Popen(
-            [*own_command(), "exchange", store.folder],
-            stdin=waiting,  # This hands over the lock, which the process gives up when its turn comes.
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            cwd=store.folder,
-            env=os.environ | {"PYINSTALLER_RESET_ENVIRONMENT": "1"},  # or a single binary's files go when we exit
-            start_new_session=True,
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-        )
-        threading.Thread(target=process.wait, daemon=True).start()  # a server must not collect dead children
+    # The process gives up this lock when its turn comes.
+    start_detached(["exchange", store.folder], store.path(f"{REMOTE}/waiting"), store.folder, store.folder)
 
 
 def catch_up(store: Store) -> None:
