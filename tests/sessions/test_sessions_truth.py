@@ -213,3 +213,13 @@ def test_sessions_follow_a_project_that_moves_and_not_the_next_one_at_its_path(a
     assert listed(repo, all_projects=True) == [("new", "shop")]
     Mematrix(cwd=repo).remember("The build uses Make", kind="fact")
     assert listed(repo.rename(repo.with_name("mall")), all_projects=True) == [("new", "mall")]
+
+
+@pytest.mark.parametrize("question", ["What is the database password?", "数据库密码是什么？"])
+def test_a_password_that_answers_a_question_is_masked(agents, said, cached, question):
+    path = agents.write("codex", "s1", "Connect", question)
+    assert said() == ["Connect"]
+    agents.append(path, codex_row(agents, "event_msg", type="user_message", message="Xk29fjq8Zr7wAA1"))
+
+    assert said() == ["[secret]", "Connect"]
+    assert b"Xk29" not in cached()
