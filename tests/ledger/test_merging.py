@@ -2,9 +2,12 @@
 
 import random
 import subprocess
+from datetime import UTC, datetime
 
 import pytest
 
+from mematrix.model.place import Place
+from mematrix.store.markdown.document import parse
 from mematrix.store.write.merging import merged
 
 X = "- Use ruff <!-- mem id=xxxxxxxx kind=rule at=2026-01-01T00:00:00.000+00:00 sum=0000 -->\n"
@@ -155,3 +158,26 @@ def test_two_branches_append_to_different_archive_files(project, memory, git, co
     git(project, "merge", "--no-edit", ids[0])
 
     assert texts(memory) == []
+
+
+def test_any_additions_and_deletions_merge_to_what_both_sides_meant():
+    chance, numbers = random.Random(1), iter(range(10**6))
+    forms = ["- Item {}\n", "\nParagraph {}.\n\n", FENCE, X.replace("xxxxxxxx", "x{}"), "\n```\nmake {}\n```\n\n"]
+
+    def changed(blocks):
+        blocks = [block for block in blocks if block.startswith("\n#") or chance.random() < 0.8]
+        for _ in range(chance.randrange(4)):
+            blocks.insert(chance.randint(0, len(blocks)), chance.choice(forms).format(next(numbers)))
+        return blocks
+
+    def memories(text):
+        return sorted(one.id for one in parse(text, "", Place("global/notes"), datetime.now(UTC)).records)
+
+    for _ in range(300):
+        base = [*changed([]), "\n## Never\n\n", *changed([]), *changed([])]
+        versions = ["".join(blocks) for blocks in (base, changed(base), changed(base))]
+        old, ours, theirs = (set(memories(text)) for text in versions)
+
+        result = merged(*(text.encode() for text in versions)).decode()
+
+        assert memories(result) == sorted((ours & theirs) | ((ours | theirs) - old)), versions
