@@ -147,6 +147,19 @@ def test_a_new_line_stays_clear_of_typed_lines_subheadings_and_states(project, m
     assert [one.key for one in memory.list(kind="state").memories] == [f"flag{number}" for number in range(12)]
 
 
+def test_picking_a_branchs_second_forgetting_leaves_its_first_behind(project, memory, git, commit):
+    ids = [memory.remember(text, to="project/notes").memory.id for text in ("one", "two")]
+    commit()
+    git(project, "switch", "-c", "dev")
+    for memory_id in ids:
+        commit(memory.forget(memory_id))
+    git(project, "switch", "main")
+
+    git(project, "cherry-pick", "dev")
+
+    assert texts(memory) == ["one"]
+
+
 def test_two_branches_append_to_different_archive_files(project, memory, git, commit):
     ids = [memory.remember(text, to=f"project/{text}").memory.id for text in ("one", "two")]
     commit()
@@ -180,4 +193,4 @@ def test_any_additions_and_deletions_merge_to_what_both_sides_meant():
 
         result = merged(*(text.encode() for text in versions)).decode()
 
-        assert memories(result) == sorted((ours & theirs) | ((ours | theirs) - old)), versions
+        assert memories(result) == sorted((ours & theirs) | ((ours | theirs) - old)), (versions, result)

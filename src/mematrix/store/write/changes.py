@@ -119,10 +119,10 @@ def _rewrite(opened: dict[_File, MarkdownFile], step: dict[_File, dict[Record, R
 
 
 def _archive_name(store: Store, now: datetime) -> str:
-    """In a project, each branch of each clone has an archive file of its own, so that no two append to one."""
+    """In a project, each commit gets an archive file of its own, so it can be merged, picked or reverted anywhere."""
     name = f"{ARCHIVE}/{now:%Y-%m}"
     if store.project_root and (repository := git.enclosing(os.path.realpath(store.folder))):
-        writer = f"{host_name()} {repository.folder} {repository.branch or repository.commit}"
+        writer = f"{host_name()} {repository.folder} {repository.branch} {repository.commit}"
         name += f"-{zlib.crc32(os.fsencode(writer)):08x}"
     return f"{name}.md"
 

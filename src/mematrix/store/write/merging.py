@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from difflib import SequenceMatcher, get_close_matches
+from difflib import SequenceMatcher
 from itertools import pairwise
 
 from mematrix.store.disk.encoding import Decoded, decode
@@ -52,16 +52,15 @@ def merged(base: bytes, ours: bytes, theirs: bytes) -> bytes:
 
 def merged_text(base_text: str, own: Decoded, their_text: str) -> str:
     base, ours, theirs = (list(_pieces(text, own.newline)) for text in (base_text, own.text, their_text))
-    _combine_edited_blocks(base, ours, theirs)
     old, our_keys, their_keys = ({piece.key: piece for piece in side} for side in (base, ours, theirs))
     deleted = old.keys() - (our_keys.keys() & their_keys.keys())
     # A line that both sides added, or that one has moved, must not come out twice.
     allowed = Counter(piece.identity for piece in ours) | Counter(piece.identity for piece in theirs)
     pieces = []
     for piece in _woven(base, ours, theirs):
-        allowed[piece.identity] -= 1
-        if not piece.level and (piece.key in deleted or allowed[piece.identity] < 0):
+        if not piece.level and (piece.key in deleted or allowed.get(piece.identity) == 0):
             continue
+        allowed[piece.identity] -= 1
         if piece.key in old and piece.text == old[piece.key].text:
             piece = their_keys.get(piece.key, piece)  # they may have refreshed it
         pieces.append(piece)
@@ -97,22 +96,6 @@ def _pieces(text: str, newline: str) -> Iterator[_Piece]:
         scanned = block_end
 
 
-def _combine_edited_blocks(base: list[_Piece], ours: list[_Piece], theirs: list[_Piece]) -> None:
-    """Where both sides changed one typed block, such as two rows of a table, give each side both changes."""
-    old, kept = {piece.key for piece in base}, {piece.key for piece in (*ours, *theirs)}
-    for block in (one for one in base if one.key not in kept and "\n" in one.key and not one.is_signed):
-        forms: list[_Piece] = []
-        for side in (ours, theirs):
-            new = {piece.key: piece for piece in side if piece.key not in old and not piece.is_signed}
-            forms += (new[key] for key in get_close_matches(block.key, new, n=1))
-        if len(forms) == 2:
-            versions = ([_Piece(line, line) for line in iter_lines(one.text)] for one in (block, *forms))
-            text = "".join(line.text for line in _woven(*versions))
-            for side, form in zip((ours, theirs), forms, strict=True):
-                side[side.index(form)] = _Piece(text, text, form.gap, form.heading)
-            old.add(text)
-
-
 def _changes(base: list[_Piece], side: list[_Piece]) -> tuple[dict[int, _Piece], dict[int, list[_Piece]]]:
     """By position in the base: the pieces that this side still has, and those that it added in front of each."""
     kept: dict[int, _Piece] = {}
@@ -133,6 +116,8 @@ def _woven(base: list[_Piece], ours: list[_Piece], theirs: list[_Piece]) -> Iter
         pieces = list(_together(we_added[at], they_added[at]))
         if at in we_kept and at in they_kept:
             pieces.append(we_kept[at])
+        elif at < len(base) and at not in we_kept and at not in they_kept and len(pieces) == 2:
+            pieces = _as_one_block(base[at], pieces)
         for piece in pieces:
             # One side deleted "## Never" while the other typed a line under it. That line needs its heading.
             if lost_heading and not (piece.level or piece.is_signed) and piece is not we_kept.get(at):
@@ -144,6 +129,16 @@ def _woven(base: list[_Piece], ours: list[_Piece], theirs: list[_Piece]) -> Iter
             yield piece
         if at < len(base) and base[at].level and not any(piece.level for piece in pieces):
             lost_heading = base[at]
+
+
+def _as_one_block(old: _Piece, forms: list[_Piece]) -> list[_Piece]:
+    """Where the two sides changed different lines of a typed block, such as a table, one block with both changes."""
+    base, ours, theirs = ([_Piece(line, line) for line in iter_lines(one.text)] for one in (old, *forms))
+    is_one_block = set(base) <= {*ours, *theirs} and set(base) & set(ours) & set(theirs)
+    if not is_one_block or any(one.is_signed for one in forms):
+        return forms
+    text = "".join(line.text for line in _woven(base, ours, theirs))
+    return [_Piece(text, text, heading=old.heading)]
 
 
 def _together(ours: Sequence[_Piece], theirs: Sequence[_Piece]) -> Iterator[_Piece]:
