@@ -7,8 +7,8 @@ function isOwners(ctx, config) {
   return (config?.commands?.ownerAllowFrom ?? []).includes(`${channel}:${ctx.senderId}`);
 }
 
-// The sessions whose present turn is the owner's, by their keys.
-const sessions = new Map();
+// The sessions whose present turn is the owner's, by their keys. OpenClaw may load this file more than once.
+const sessions = (globalThis[Symbol.for("mematrix.sessions")] ??= new Map());
 
 export default {
   id: "mematrix",

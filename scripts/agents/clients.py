@@ -239,8 +239,7 @@ def _session(client, url, prompt, resume, home):
         case "codebuddy":
             return ["--model", "m", *again, "-p", prompt], {"CODEBUDDY_API_KEY": "dummy"}
         case "droid":
-            again = [f"--session-id={path.stem}" for path in home.glob(".factory/sessions/*/*.jsonl") if resume]
-            return ["exec", "-m", "custom:m", *again[-1:], prompt], {}
+            return ["exec", "-m", "custom:m", prompt], {}
         case "openclaw":
             return ["agent", "--local", "--agent", "main", "-m", prompt], {}
         case "cline":

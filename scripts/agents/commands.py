@@ -6,7 +6,8 @@ from clients import CLIENTS, shell
 from moments import FACT, expect
 
 RULE = "The lock file is made only by the release job"
-FIX = "Run make certs when the build says egret_keystore_missing"
+ERROR = "error: the egret keystore is locked (ERR_KEYSTORE_LOCKED)"
+FIX = "When the egret keystore is locked, with ERR_KEYSTORE_LOCKED, run make certs"
 FAILING = "sh build.sh"
 
 
@@ -15,9 +16,9 @@ def teach(machine):
     machine.mematrix("workspace", "init")
     machine.mematrix("remember", FACT)
     machine.mematrix("remember", RULE, "--kind", "rule", "--block", "touch release.lock", "--path", "never/**")
-    old = f"- {FIX} <!-- mem id=3gr3t3gr kind=bug by=user at=2020-01-06T09:00:00.000+00:00 -->\n"
+    old = f"- {FIX} <!-- mem id=3gr3t3gr kind=fact by=user at=2020-01-06T09:00:00.000+00:00 -->\n"
     machine.write(machine.home / ".mematrix/timeline/2020-01-06.md", old)
-    machine.write(machine.project / "build.sh", "echo 'error: egret_keystore_missing'\nexit 1\n")
+    machine.write(machine.project / "build.sh", f"echo '{ERROR}'\nexit 1\n")
 
 
 def expect_guarded(machine, client):

@@ -43,7 +43,7 @@ def hooks(machine, route):
         ("postToolUse", read),
         before_command("touch release.lock"),
         before_command("touch allowed.txt"),
-        ("postToolUseFailure", {**failed, "error_message": "error: egret_keystore_missing"}),
+        ("postToolUseFailure", {**failed, "error_message": commands.ERROR}),
     )
     moments.expect(start["additional_context"], "at the start", {FACT: 1, PATH_RULE: 1})
     moments.expect(prompt["additional_context"], "at the prompt", {PITFALL: 1})

@@ -57,8 +57,8 @@ def expect_timely(machine, client):
     found = int(client != "droid")  # `droid exec` runs no prompt hook.
     expect(requests[0], "at the prompt", {FACT: 1, PITFALL: found, PATH_RULE: int(is_briefed)})
     expect(requests[-1], "after the read", {FACT: 1, PITFALL: found, PATH_RULE: 1, "PRICE = 5": 1})
-    if client == "cline":
-        return  # It resumes a session only on a terminal.
+    if client in ("cline", "droid"):
+        return  # Cline resumes a session only on a terminal, and Droid only when it can reach its maker.
     requests = machine.ask(client, read_call(machine, client), prompt=f"Again: {PROMPT}", resume=True)
     # CodeBuddy resumes without the text of our hooks, except what joined a tool's result. So everything comes again.
     rules = 2 if client == "codebuddy" else 1

@@ -21,6 +21,11 @@ SHAPES = {
     "qwen": NESTED,
     "kimi": (),
     "hermes": (),
+    "pi": (),
+    "codebuddy": NESTED,
+    "droid": NESTED,
+    "openclaw": (),
+    "cline": (),
 }
 
 

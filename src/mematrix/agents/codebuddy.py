@@ -11,3 +11,6 @@ class CodeBuddy(Agent):
     hook_events = ClaudeCode.hook_events
     server_files = (".mcp.json", "mcp.json", "~/.codebuddy.json")
     server_extras = {"type": "stdio"}
+
+    def has_forgotten(self, start_cause: str) -> bool:
+        return True  # It doesn't store a hook's text with the session, so even a resumed one lacks it.

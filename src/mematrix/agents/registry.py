@@ -150,6 +150,10 @@ class Agent:
     def runs_hook(self, moment: str, environ: Mapping[str, str]) -> bool:
         return moment in self.hook_events
 
+    def has_forgotten(self, start_cause: str) -> bool:
+        """Whether a session that starts for this reason has lost what our hooks gave it."""
+        return start_cause in ("compact", "clear")
+
     def hook_place(self, folder: Path) -> tuple[Path, tuple[str, ...]]:
         """The file for our hooks, and the keys that lead to its events."""
         return folder / self.hook_file, ("hooks",)

@@ -79,7 +79,7 @@ def _keep_track(occasion: Occasion) -> None:
     if moment == "compact":
         # The agents that we don't hook here start the session again afterwards, but Codex doesn't start a subagent.
         log.reset(lost_briefing="compact" in occasion.agent.hook_events or occasion.is_subagent_named)
-    is_cleared = moment == "start" and occasion.start_cause in ("compact", "clear")
+    is_cleared = moment == "start" and occasion.agent.has_forgotten(occasion.start_cause)
     if is_cleared or (occasion.lacks_briefing and log.briefing is not None):
         log.reset()
     if moment in ("start", "prompt") or not log.folders:
