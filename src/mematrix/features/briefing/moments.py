@@ -105,6 +105,7 @@ class _Session:
             return []
         is_continued = self.occasion.start_cause in ("resume", "fork")
         if is_continued and self.agent.keeps_briefing and self.log.briefing is not None:
+            self._catch_up(briefs=False)
             return [self._news("more of the user's memory")]
         briefing = self._briefing(self.room, rules_only=self.occasion.is_subagent_named)
         if self._is_start_unproven:
@@ -205,15 +206,23 @@ class _Session:
 
     def _briefing(self, room: int, *, rules_only: bool = False, reads_context: bool = True) -> Told:
         self.log.note("visited", self._project)
+        ending = "" if rules_only else self._catch_up(briefs=True)
         while True:
-            records, text = self._opening(room, rules_only=rules_only, reads_context=reads_context)
+            records, text = self._opening(room, rules_only=rules_only, reads_context=reads_context, ending=ending)
             keys = [key_of(record) for record in records]
             self.log.note("briefing", *keys)
             # Copilot runs the first prompt's hook at the same time. If that one gave any of these, we choose again.
             if self.log.extras.keys().isdisjoint(keys):
                 return records, text
 
-    def _opening(self, most: int, *, rules_only: bool, reads_context: bool = True, only_here: bool = False) -> Told:
+    def _catch_up(self, *, briefs: bool) -> str:
+        from mematrix.features.briefing.opening import catch_up
+
+        return catch_up(self.caller, briefs=briefs)
+
+    def _opening(
+        self, most: int, *, rules_only: bool, reads_context: bool = True, only_here: bool = False, ending: str = ""
+    ) -> Told:
         from mematrix.features.briefing.opening import BRIEFING_DAYS, opening  # The file hook is quicker without it.
 
         if most < PROMPT_BYTES:
@@ -232,13 +241,13 @@ class _Session:
             return key_of(record) in had or (reads_context and is_held(record))
 
         # JSON's escapes take room too: a few in a hundred bytes as a rule, but up to as much again.
-        room = most - self.occasion.size_as_sent(framing.as_briefing(" "))
+        room = most - self.occasion.size_as_sent(framing.as_briefing(f" {ending}"))
         budget = room * 97 // 100
         while True:
             records, body = opening(self.caller, view, budget, leave_out=leave_out, rules_only=rules_only)
             if rules_only and not body:
                 return records, ""
-            text = framing.as_briefing(body)
+            text = framing.as_briefing(body + ending)
             excess = self.occasion.size_as_sent(text) - most
             if excess <= 0:
                 return records, text

@@ -62,13 +62,15 @@ def other_branches(view: View, handoffs: list[Record]) -> str:
     return one_line(f"Handoffs open on other branches: {listed}. `show ID` reads one, and `forget ID` closes it.")
 
 
-def catch_up(caller: Caller) -> str:
+def catch_up(caller: Caller, *, briefs: bool = True) -> str:
     """Take what is new from the remote, if there is one. Returns what the briefing ends with in that case."""
     if not has_remote(caller.store.folder):
         return ""
     from mematrix.store.disk import remote
 
     remote.catch_up(caller.store)
+    if not briefs:
+        return ""
     return f"\n{remote.briefing_note(caller.store, caller.now().timestamp())}"
 
 
