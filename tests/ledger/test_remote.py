@@ -10,7 +10,7 @@ import pytest
 
 from mematrix import Mematrix, MematrixError
 from mematrix.features.remote.mirror import Mirror
-from mematrix.store.disk import files, lock, remote
+from mematrix.store.disk import files, lock, programs, remote
 
 SECRET = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
 
@@ -79,8 +79,8 @@ def test_a_write_reaches_the_other_machines_next_session_with_no_git_typed(memat
 
 def test_no_process_piles_up_behind_a_slow_exchange(memory, bare, store, monkeypatch):
     memory.remote(str(bare))
-    started, own_command = [], remote.own_command
-    monkeypatch.setattr(remote, "own_command", lambda: started.append(1) or own_command())
+    started, own_command = [], programs.own_command
+    monkeypatch.setattr(programs, "own_command", lambda: started.append(1) or own_command())
 
     with lock.locked(str(store / ".remote")):
         for number in range(5):
