@@ -4,6 +4,7 @@ import json
 import sqlite3
 from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -41,9 +42,11 @@ def full(project, memory, clock, store):
 
 
 @pytest.fixture
-def empty(tmp_path, clock):
-    """Another home, and another project's new workspace."""
+def empty(tmp_path, clock, git):
+    """Another home, and a new workspace in a clone of the project, if there is one."""
     (folder := tmp_path / "second").mkdir()
+    for project in tmp_path.glob("shop"):
+        git(tmp_path, "clone", project, folder)
     (folder / "app.py").write_text("print()\n")
     with Mematrix(tmp_path / "other-home", folder, clock) as other:
         other.workspace_init()
@@ -74,11 +77,18 @@ def test_personal_memories_stay_personal_when_the_export_lies_in_a_project(full,
     ]
 
 
-def test_an_export_with_project_memories_needs_a_workspace(full, tmp_path):
-    with Mematrix(tmp_path / "other-home", tmp_path / "elsewhere") as other:
-        error = other.import_(full.export(output=tmp_path / "backup.jsonl").path).files[0].error
+@pytest.mark.parametrize("is_labelled", [True, False], ids=["0.3.0", "0.2.0"])
+def test_an_export_enters_another_projects_workspace_only_with_to(project, memory, tmp_path, is_labelled):
+    memory.workspace_add("The fraud threshold is 900")
+    row = json.loads(Path(memory.export(output=tmp_path / "backup.jsonl").path).read_text())
+    (tmp_path / "backup.jsonl").write_text(json.dumps(row if is_labelled else row | {"project_label": None}))
 
-        assert "workspace init" in error and not other.list().memories
+    with Mematrix(cwd=tmp_path / "elsewhere") as other:
+        other.workspace_init()
+        assert other.import_(tmp_path / "backup.jsonl").added == 1
+        assert not other.list(scope="project").memories
+        other.import_(tmp_path / "backup.jsonl", to="project/notes")
+        assert [one.text for one in other.list(scope="project").memories] == ["The fraud threshold is 900"]
 
 
 def test_of_two_wordings_of_one_memory_the_later_wins(full, empty, clock, tmp_path):

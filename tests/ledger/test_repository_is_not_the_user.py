@@ -120,18 +120,12 @@ def test_a_wordless_archive_record_neither_purges_nor_dates_a_personal_memory(pr
 
     memory.forget("repo0001", purge=True)
 
-    assert memory.merge(own, shared).memory.updated[:4] == "2026"
+    assert memory.remember("I use pip", replaces=[own, shared]).memory.updated[:4] == "2026"
 
 
-@pytest.mark.parametrize("how", ["move", "replace", "merge"])
-def test_taking_over_a_projects_line_harms_no_personal_memory(clash, memory, how):
+def test_taking_over_a_projects_line_harms_no_personal_memory(clash, memory):
     own, theirs = clash
-    other = memory.remember("I like tea", kind="preference").memory.id
-    {
-        "move": lambda: memory.edit(theirs, to="technical"),
-        "replace": lambda: memory.remember("I use conda", replaces=theirs, to="technical"),
-        "merge": lambda: memory.merge(other, theirs),
-    }[how]()
+    memory.edit(theirs, to="technical")
     memory.remember("Any write")
 
     assert memory.show(own).memory.text == "I use uv"

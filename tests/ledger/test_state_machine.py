@@ -82,6 +82,10 @@ class Life(RuleBasedStateMachine):
         keep = self.one_of(self.live, pick)
         kept = self.live.pop(keep)
         other = self.one_of(self.live, other_pick)
+        both = (self.memory.show(one, track=False).memory for one in (keep, other))
+        if len({(one.is_shared, one.project) for one in both}) > 1:
+            self.live[keep] = kept
+            return
         folded = self.live.pop(other)
         result = self.memory.merge(keep, other)
         assert kept[0] in result.memory.text

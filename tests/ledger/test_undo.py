@@ -65,19 +65,6 @@ def test_the_wording_given_to_an_undone_merge_stays_in_the_history(memory):
     assert "Both" in [event.text for event in memory.show(keep).history]
 
 
-def test_personal_words_leave_the_projects_history_with_the_undo_of_an_earlier_merge(project, memory):
-    keep, shared = (memory.workspace_add(text).memory.id for text in ("Alpha", "Gamma"))
-    private = memory.remember("I dislike Mondays").memory.id
-    memory.merge(keep, private)
-    memory.merge(keep, shared)
-
-    memory.restore(private)
-
-    assert "Mondays" not in words_in(project)
-    memory.restore(shared)
-    assert texts(memory) == ["Alpha", "Gamma", "I dislike Mondays"]
-
-
 @pytest.mark.parametrize("start", ["timeline", "technical", "architecture"])
 @pytest.mark.parametrize("to", ["preferences", "conventions"])
 def test_a_move_is_undone(project, memory, start, to):
@@ -101,7 +88,7 @@ def test_restoring_a_forgotten_memory_twice_does_not_undo_an_earlier_move(memory
 
 @pytest.mark.parametrize("place", ["technical", "architecture"])
 def test_undoing_a_replacement_by_an_existing_memory_leaves_both(project, memory, clock, place):
-    old = memory.remember("Port 8080", to="technical").memory
+    old = memory.remember("Port 8080", to="technical", private=True).memory
     newer = memory.remember("Port 9090", to=place).memory
     before = state(memory)
 
@@ -123,19 +110,21 @@ def test_purging_a_memory_spares_one_that_was_merged_in_and_taken_out_again(memo
     assert memory.restore(other).memory.text == "Beta"
 
 
-def test_a_clock_that_jumps_a_year_ends_no_undo(memory, clock):
-    forgotten = memory.remember("I use Vim").memory
+@pytest.mark.parametrize("jump", [31, 365])
+@pytest.mark.parametrize("to", ["technical", "conventions"])
+def test_a_clock_that_jumps_ends_no_undo(project, memory, clock, jump, to):
+    forgotten = memory.remember("I use Vim", to=to).memory
     memory.forget(forgotten.id)
 
-    for days in (365, 1, 2):
+    for days in (jump, 1, 2):
         clock.advance(days=days)
         memory.remember(f"Written {days} days on")
-    clock.advance(days=-367)
+    clock.advance(days=-jump - 3)
 
     assert memory.restore(forgotten.id).memory.text == "I use Vim"
 
 
-@pytest.mark.parametrize("gaps", [[31], [62], [365, 8], [200, 200]])
+@pytest.mark.parametrize("gaps", [[29, 2], [31, 8], [365, 8], [200, 200, 8]])
 def test_forgotten_words_are_dropped_once_the_clock_is_borne_out(memory, clock, store, gaps):
     memory.forget(memory.remember("I use Vim").memory.id)
 
@@ -245,17 +234,6 @@ def test_git_stash_and_its_pop_each_show_their_value(project, memory, git):
     assert texts(memory) == ["8080"]
     git(project, "stash", "pop")
     assert texts(memory) == ["9090"]
-
-
-def test_a_line_replaced_by_a_personal_memory_stays_hidden_from_a_teammate(project, memory, tmp_path, clock):
-    shared = memory.workspace_add("Use tabs").memory
-    notes = project / ".mematrix/notes.md"
-    line = notes.read_bytes()
-    memory.remember("I use spaces", replaces=shared.id, to="preferences")
-
-    notes.write_bytes(line)
-
-    assert texts(Mematrix(tmp_path / "teammate", now=clock)) == []
 
 
 def test_purge_warns_when_git_refuses_the_repository(project, memory, git, monkeypatch):

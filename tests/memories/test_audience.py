@@ -97,20 +97,20 @@ def test_two_projects_memories_are_not_merged(project, memory, blog, options):
     ids = [one.remember(f"Deploy on day {n}", **options).memory.id for n, one in enumerate((memory, blog))]
 
     for pair in (ids, ids[::-1]):
-        with pytest.raises(MematrixError, match="not merged"):
+        with pytest.raises(MematrixError, match="nothing was changed"):
             memory.merge(*pair)
 
 
 def test_a_merge_keeps_the_tie_the_paths_and_the_pin_and_its_undo_parts_them(repo, memory):
-    general = memory.remember("Write tests", kind="rule", everywhere=True).memory
+    general = memory.remember("Write tests", kind="rule").memory
     narrow = memory.remember("Use pytest", kind="rule", paths="api/**", pin=True).memory
 
     both = memory.merge(general.id, narrow.id).memory
-    assert (both.project, both.paths, both.pinned, len(memory.warnings)) == ("shop", ("api/**",), True, 2)
+    assert (both.project, both.paths, both.pinned, len(memory.warnings)) == ("shop", ("api/**",), True, 1)
     memory.restore(narrow.id)
 
     found = [(one.text, one.project, one.paths, one.pinned) for one in memory.list().memories]
-    assert found == [("Write tests", None, (), False), ("Use pytest", "shop", ("api/**",), True)]
+    assert found == [("Write tests", "shop", (), False), ("Use pytest", "shop", ("api/**",), True)]
 
 
 def test_the_command_line_pins_unpins_and_sets_paths(repo, mematrix):

@@ -185,7 +185,7 @@ def test_a_near_twin_is_saved_and_listed_as_related(memory, stored, new, options
 def test_a_batch_gives_a_result_a_line_and_each_line_sees_those_before(mematrix):
     lines = [
         {"text": "我用 pnpm"},
-        {"text": "包管理器: pnpm", "tags": ["node"]},
+        {"text": "包管理器: pnpm", "tags": ["node"], "everywhere": True},
         {"text": "我用 pnpm"},
         {"text": "8080", "key": "port"},
         {"text": "8080", "key": "port", "reason": "default"},

@@ -91,9 +91,10 @@ def test_a_correction_of_several_is_for_the_narrowest_audience(project, mematrix
 
     result = mematrix.json("remember", "Ruff does all formatting", "--replaces", wide.id, "--replaces", narrow.id)
 
-    assert [one["id"] for one in result["replaced"]] == [wide.id, narrow.id]
+    assert [one["id"] for one in result["replaced"]] == [narrow.id]
     assert [(one.text, *where(one)) for one in memory.list().memories] == [
-        ("Ruff does all formatting", "rule", "global/preferences", "shop")
+        ("Format with black", "rule", "global/preferences", None),  # other projects would have had neither
+        ("Ruff does all formatting", "rule", "global/preferences", "shop"),
     ]
 
 

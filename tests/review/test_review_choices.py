@@ -62,7 +62,7 @@ def test_every_choice_settles_its_finding_and_can_be_undone(project, memory, cal
     assert len(keys) == 10
 
     for key in keys:
-        for choice in choices_for(next(one for one in concerns(caller) if one.key == key)):
+        for choice in choices_for(caller.view(), next(one for one in concerns(caller) if one.key == key)):
             clock.advance(seconds=1)
             decision = decide(caller, next(one for one in concerns(caller) if one.key == key), choice.name)
             assert key not in [one.key for one in concerns(caller)], choice
@@ -78,8 +78,6 @@ def test_every_choice_settles_its_finding_and_can_be_undone(project, memory, cal
     [
         (PORTS, (SHARED, SHARED), "replace", (PORTS[1], "fact", "project/notes")),
         (PORTS, (SHARED, SHARED), "forget", (PORTS[0], "fact", "project/notes")),
-        (PORTS, (SHARED, NOTE), "replace", (PORTS[1], "fact", "project/notes")),
-        (PORTS, (SHARED, {}), "replace", (PORTS[1], "fact", "project/notes")),
         (PORTS, (PRIVATE, NOTE), "replace", (PORTS[1], "fact", "global/notes")),
         (OWNERS, (SHARED, SHARED), "merge", ("; ".join(OWNERS), "fact", "project/notes")),
         (TWINS, (NOTE, PRIVATE), "merge", (TWINS[1], "fact", "global/notes")),
@@ -103,12 +101,12 @@ def test_a_replaced_memory_and_its_reason_stay_in_the_history(project, memory, c
 
 
 @pytest.mark.parametrize("texts", [PORTS, OWNERS, TWINS])
-@pytest.mark.parametrize("later", [PRIVATE, {**NOTE, "private": True}], ids=["memory", "note"])
-def test_a_private_memory_is_not_offered_in_place_of_the_teams(project, memory, caller, clock, texts, later):
+@pytest.mark.parametrize("later", [PRIVATE, NOTE, {}], ids=["private", "note", "fact"])
+def test_a_personal_memory_is_not_offered_in_place_of_the_teams(project, memory, caller, clock, texts, later):
     teach(memory, clock, texts, SHARED, later)
     concern = concerns(caller)[0]
 
-    assert [one.name for one in choices_for(concern)] == ["keep", "forget"]
+    assert [one.name for one in choices_for(caller.view(), concern)] == ["keep", "forget"]
     assert "only you have the later one" in concern.problem
     with pytest.raises(MematrixError, match="not a choice"):
         decide(caller, concern, "replace")

@@ -126,7 +126,7 @@ COMMANDS = {
     "move to the project": lambda m, ids: m.edit(ids["Personal"], to="conventions"),
     "move from the project": lambda m, ids: m.edit(ids["Shared"], to="profile"),
     "merge": lambda m, ids: m.merge(ids["Personal"], ids["Typed"]),
-    "merge across stores": lambda m, ids: m.merge(ids["Shared"], ids["Personal"]),
+    "edit in the project": lambda m, ids: m.edit(ids["Shared"], text="New"),
     "refresh": lambda m, ids: m.refresh(ids["Typed"]),
     "forget": lambda m, ids: m.forget(ids["Typed"]),
     "forget from the project": lambda m, ids: m.forget(ids["Shared"]),

@@ -12,6 +12,7 @@ from mematrix.model.place import Place
 from mematrix.project import known
 from mematrix.project.finding import Project, find_project, plain_folder
 from mematrix.project.git_config import user_name
+from mematrix.store.disk import purged
 from mematrix.store.disk.layout import FOLDER_NAME, Store
 from mematrix.store.disk.settings import Settings
 from mematrix.store.index.index import Index, Progress
@@ -125,19 +126,30 @@ class Caller:
         With `recent_days`, the notes of older days may be missing or out of date.
         """
         here = project or self.here
-        for store in filter(None, (self.store, here.workspace)):
+        kept = None if recent_days else self.store.kept()  # the hook shows no history
+        for store in filter(None, (self.store, here.workspace, kept)):
             if store not in self._indexes:
                 self._indexes[store] = Index(store, partial(_now, self._clock), self.progress)
         if here.workspace:
             known.note(self.store, here)
-        view = View(
-            self._indexes[self.store], self._indexes[here.workspace] if here.workspace else None, here, self.now()
-        )
+        workspace = self._indexes[here.workspace] if here.workspace else None
+        view = View(self._indexes[self.store], workspace, here, self.now(), self._indexes[kept] if kept else None)
         view.catch_up(recent_days)
+        if kept:
+            self._follow_purges(view)
         for index in view.indexes:
             for problem in index.problems():
                 self.warn(problem)
         return view.reaching(reach)
+
+    def _follow_purges(self, view: View) -> None:
+        """Git or a sync tool may have brought the tombstone of a memory that was purged on another machine."""
+        if (ids := view.queries.purged_ids()) and (arrived := ids - purged.cleared_ids()):
+            from mematrix.features import purges  # slow to import, and seldom needed
+
+            for problem in purges.clear(view, arrived, []):
+                self.warn(problem)
+            view.catch_up()
 
 
 def _now(clock: Clock) -> datetime:

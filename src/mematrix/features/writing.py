@@ -9,11 +9,12 @@ from mematrix.features.blocks import context
 from mematrix.features.caller import Caller
 from mematrix.ledger.gate import Reach
 from mematrix.ledger.history import lineage, successor
+from mematrix.ledger.kept import unfinished_mark
 from mematrix.ledger.lookup import find_all
 from mematrix.ledger.tidying import tidy
 from mematrix.ledger.view import View
 from mematrix.ledger.writer import Writer
-from mematrix.model.record import Record
+from mematrix.model.record import TOMBSTONES, Record
 from mematrix.store.disk import lock
 from mematrix.store.disk.layout import Store
 from mematrix.store.disk.settings import Settings
@@ -48,6 +49,9 @@ def writing(caller: Caller, *stores: Store, dry_run: bool = False, leave_blocks:
     if dry_run:
         yield Writer(caller.view(Reach.OWN | caller.trust), [], "")
         return
+    mark = unfinished_mark(caller.store, caller.here)
+    if is_unfinished := os.path.exists(mark):
+        stores = (*stores, *filter(None, [caller.workspace]))
     with locked(caller, *stores) as held:
         writer = Writer(caller.view(Reach.OWN | caller.trust), held, caller.source())
         try:
@@ -58,8 +62,12 @@ def writing(caller: Caller, *stores: Store, dry_run: bool = False, leave_blocks:
         writer.commit()
         if writer.changed:
             writer.view.sources.check()
-        if caller.workspace in writer.changed and not leave_blocks:
+        for problem in writer.problems:
+            caller.warn(problem)
+        if caller.workspace in held and not leave_blocks and (is_unfinished or caller.workspace in writer.changed):
             refresh_blocks(caller, writer.view)
+            with suppress(OSError):
+                os.unlink(mark)
         if caller.store in writer.changed and not leave_blocks:
             refresh_blocks(caller, writer.view, personal=True)
 
@@ -93,7 +101,7 @@ def warn_of_source_lines(caller: Caller, view: View, gone: Iterable[Record]) -> 
 
 def stores_involved(caller: Caller, view: View, records: list[Record]) -> set[Store]:
     """The user's store, and the project's too if these memories, their history or their successors are in it."""
-    involved = [*records, *(earlier for record in records for earlier in lineage(view, record.id))]
+    involved = [*records, *(earlier for record in records for earlier in lineage(view, record.id, through=TOMBSTONES))]
     involved += filter(None, (successor(view, record) for record in records))
     return {caller.store, *(view.index_for(record).store for record in involved)}
 

@@ -72,9 +72,8 @@ def history(view: View, memory: Record) -> list[Event]:
     records = [one for one in lineage(view, memory.id, through=TOMBSTONES) if one.text or one.event != "edited"]
     if not memory.is_shared:
         # A project can't write a personal memory's past. It has only the tombstones of what the user took over.
-        records = [
-            one for one in records if view.index_for(one) is view.user or view.rivals.successor_id(one) == memory.id
-        ]
+        own = {one for one in records if view.index_for(one) is view.user or view.queries.is_kept(one)}
+        records = [one for one in records if one in own or view.rivals.successor_id(one) == memory.id]
     records += _losers_of_merges(view, memory)
     # A project's tombstone is in both archives. Keep the one that has the words.
     events = {(one.id, one.event, one.written, one.text): one for one in records}

@@ -6,9 +6,10 @@ from mematrix.errors import NotFoundError, UsageError
 from mematrix.language.text import escape_invisible, one_line
 from mematrix.ledger.gate import Reach
 from mematrix.ledger.history import is_gone, successor, tombstones
+from mematrix.ledger.kept import missing
 from mematrix.ledger.view import View
 from mematrix.model.limits import LABEL_BYTES, check_text
-from mematrix.model.record import ArchiveEvent, Record
+from mematrix.model.record import SAVED, ArchiveEvent, Record
 
 _LISTED = 8
 
@@ -30,7 +31,7 @@ def _only(view: View, given: str, found: list[Record]) -> Record:
 
 
 def find_any(view: View, given: str, *, archived_first: bool = False) -> Record:
-    """A memory, or the tombstone of an archived one."""
+    """A memory, the tombstone of an archived one, or this machine's copy of one that has left the workspace."""
     if not isinstance(given, str):
         raise UsageError(
             f"An id is a string, not a {type(given).__name__}.",
@@ -47,6 +48,8 @@ def find_any(view: View, given: str, *, archived_first: bool = False) -> Record:
             found = [*tombstones(view, events)] or live
         if found:
             return _only(view, given, [record for record in found if record.text] or found)
+    if copies := missing(view, typed.lower()):
+        return _only(view, given, [*copies])
     raise _unknown(view, given)
 
 
@@ -58,6 +61,8 @@ def find(view: View, given: str) -> Record:
     if record.event == "moved":
         raise NotFoundError(f"{record.id} has moved.", remedy=f"Its id is now {record.into}.", code="moved")
     remedy = f"`mematrix restore {record.id}` brings it back."
+    if record.event == SAVED:
+        raise NotFoundError(f"{record.id} is no longer in the project's files.", remedy=remedy, code="lost")
     if is_gone(view, record):
         remedy = "`mematrix list` shows the memories that there are."
     raise NotFoundError(f"{record.id} was {record.event}.", remedy=remedy, code="archived")

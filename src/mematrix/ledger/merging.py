@@ -10,7 +10,7 @@ from mematrix.ledger.history import earlier_forms, tombstones
 from mematrix.ledger.saving import combine
 from mematrix.ledger.writer import Writer
 from mematrix.model.fields import Merge
-from mematrix.model.place import NO_PROJECT, Audience
+from mematrix.model.place import NO_PROJECT
 from mematrix.model.record import FIELDS, ArchiveEvent, Record, later_than
 
 _MERGED_FIELDS = tuple(field.name for field in FIELDS if field.merge is not Merge.KEPT)
@@ -23,11 +23,8 @@ def merged(kept: Record, folded: Record, text: str | None = None) -> Record:
     new = replace(combine(kept, folded), text=_both(kept.text, folded.text) if text is None else text, expires=expires)
     if new.text == kept.text and not kept.paths:
         return new
-    # Words that were true of some files, or of one project, must not come to be said of all.
-    new = replace(new, paths=tuple(dict.fromkeys((*kept.paths, *folded.paths))))
-    if new.audience is not Audience.EVERYWHERE:
-        return new
-    return replace(new, project=folded.project, private=folded.private)
+    # Words that were true of some files must not come to be said of all.
+    return replace(new, paths=tuple(dict.fromkeys((*kept.paths, *folded.paths))))
 
 
 def _both(first: str, second: str) -> str:
@@ -62,13 +59,13 @@ def unmerge(writer: Writer, kept: Record, tombstone: ArchiveEvent) -> bool:
     elif later[0].text not in (state.text, _both(state.text, tombstone.text)):
         writer.set_aside(later[0], later_than(writer.now, kept))  # the wording that was given to the merge
     for step, (before, after) in enumerate(pairwise(later), start + 1):
-        writer.rewrite_history(forms[step], _with_fields(forms[step], state))
+        writer.rewrite_history(forms[step], with_fields(forms[step], state))
         if folded := merges.get(step):
             before, state = merged(before, folded), merged(state, folded)
         is_reworded |= before.text != after.text
         changed = (name for name in _MERGED_FIELDS if getattr(before, name) != getattr(after, name))
-        state = _with_fields(state, after, changed)
-    own = replace(_with_fields(kept, state), replaces="", up=later_than(writer.now, kept))
+        state = with_fields(state, after, changed)
+    own = replace(with_fields(kept, state), replaces="", up=later_than(writer.now, kept))
     if own.is_shared:
         own = replace(own, project=NO_PROJECT)
     writer.revise(kept, own, keep_history=False)
@@ -82,5 +79,5 @@ def _step_of(tombstone: ArchiveEvent, forms: list[ArchiveEvent]) -> int | None:
     return max(steps, default=None)
 
 
-def _with_fields(record: AnyRecord, source: Record, names: Iterable[str] = _MERGED_FIELDS) -> AnyRecord:
+def with_fields(record: AnyRecord, source: Record, names: Iterable[str] = _MERGED_FIELDS) -> AnyRecord:
     return replace(record, **{name: getattr(source, name) for name in names})

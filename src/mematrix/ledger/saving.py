@@ -7,6 +7,7 @@ from typing import Any
 
 from mematrix.language.dedup import says_the_same
 from mematrix.language.protocol import WHY
+from mematrix.ledger.admission import spreads
 from mematrix.ledger.twins import Twins
 from mematrix.ledger.writer import Writer
 from mematrix.model.fields import Merge
@@ -34,10 +35,14 @@ def _union(stored: tuple[str, ...], new: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(dict.fromkeys((*stored, *spellings.values())))
 
 
+def _items(stored: tuple[str, ...], new: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys((*stored, *new)))
+
+
 _COMBINE: dict[Merge, Callable[[Any, Any], Any]] = {
     Merge.CLAUSES: _clauses,
     Merge.UNION: _union,
-    Merge.ITEMS: lambda stored, new: tuple(dict.fromkeys((*stored, *new))),
+    Merge.ITEMS: _items,
     Merge.TIES: joined,
     Merge.EITHER: operator.or_,
 }
@@ -50,18 +55,17 @@ def combine(stored: Record, new: Record) -> Record:
         for field in FIELDS
         if field.merge in _COMBINE
     }
-    if new.files and stored.audience is Audience.EVERYWHERE:
-        combined["project"] = new.project  # the files are one project's
     return replace(stored, **combined)
 
 
 def inheriting(new: Record, old: Record, ties: Ties) -> Record:
-    """A memory that takes another's place, with that one's pin, tags, heading, files and paths."""
+    """A memory that takes another's place, with that one's pin, tags, heading, files, paths, needs and guards."""
     new = replace(new, pinned=new.pinned or old.pinned)
     if old.place == new.place:
         new = replace(new, section=new.section or old.section)
-    if old.is_shared or not new.is_shared:  # a personal memory's tags are not the team's to read
-        new = replace(new, tags=_union(old.tags, new.tags))
+    if old.is_shared or not new.is_shared:  # a personal memory's words are not the team's to read
+        new = replace(new, tags=_union(old.tags, new.tags), needed_for=_clauses(old.needed_for, new.needed_for))
+        new = replace(new, before=_items(old.before, new.before), block=_items(old.block, new.block))
     if new.audience is Audience.EVERYWHERE:
         return new
     files = joined(joined(old.files, ties.renewed(old.files)), new.files)
@@ -87,8 +91,11 @@ class Saving:
             return self.join(twin, split)
         return None
 
-    def join(self, twin: Record, new: Record) -> Saved:
+    def join(self, twin: Record, new: Record) -> Saved | None:
+        """None if that would give the new one's reason, tags or files to readers whom it is not for."""
         combined = combine(twin, new)
+        if spreads(self.view, new, twin, combined):
+            return None
         is_widened = (twin.audience, new.audience) == (
             Audience.PROJECT,
             Audience.EVERYWHERE,
@@ -109,7 +116,7 @@ class Saving:
         replaced = self.writer.take_key(new)
         for old in instead_of:
             if all(other.id != old.id for other in replaced):
-                self.writer.retire(old, "replaced", new)
+                self.writer.supersede(old, new)
                 replaced.append(old)
         for record in replaced:
             self.twins.change(record, None)

@@ -1,6 +1,7 @@
 """What every write does first: finish what an interrupted command began, and drop words whose 30 days are over."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
+from itertools import pairwise
 
 from mematrix.ledger.history import earlier_forms, lineage
 from mematrix.ledger.view import View
@@ -8,9 +9,8 @@ from mematrix.ledger.writer import Writer
 from mematrix.model.record import UNDO_WINDOW, ArchiveEvent, Record
 from mematrix.store.disk import files
 
-# The clock is trusted if something was written between these two ages ago. Writes of the last week don't count,
-# because the same wrong clock may have dated them.
-_RECENT, _LONGEST_GAP = timedelta(days=7), timedelta(days=100)
+# The same wrong clock may date several writes, so a jump is doubted for this long.
+_DOUBT = timedelta(days=7)
 
 
 def tidy(writer: Writer) -> None:
@@ -29,7 +29,7 @@ def tidy(writer: Writer) -> None:
         for old, successor in view.rivals.superseded:
             if old.signed and view.index_for(old).store in writer.held:
                 writer.retire(old, _interrupted_event(view, old, successor), successor)
-        _drop_overdue(writer)
+    _drop_overdue(writer)
     writer.commit()
 
 
@@ -41,30 +41,32 @@ def _interrupted_event(view: View, old: Record, successor: Record) -> str:
     return "replaced"
 
 
-def _overdue(view: View) -> list[ArchiveEvent]:
-    """The tombstones whose 30 days are over. After a long silence, count only up to the last write."""
-    personal = view.queries.personal()
-    overdue = personal.removed_before(view.now - UNDO_WINDOW)
-    if not overdue:
-        return []
-    last = personal.last_write_before(view.now - _RECENT)
-    if last and view.now - last > _LONGEST_GAP:
-        return personal.removed_before(last - UNDO_WINDOW)
-    return overdue
+def _has_clock_jumped(now: datetime, writes: list[datetime]) -> bool:
+    """Whether this write, or another of the last week, is dated over 30 days after the one before it."""
+    times = [*(one for one in writes if one < now), now]
+    return any(later - earlier > UNDO_WINDOW and now - later < _DOUBT for earlier, later in pairwise(times))
 
 
 def _drop_overdue(writer: Writer) -> None:
     view = writer.view
+    kept = view.queries.kept_before(view.now - UNDO_WINDOW)
+    overdue = []
+    if view.user.store in writer.held:
+        overdue = view.queries.personal().removed_before(view.now - UNDO_WINDOW)
+    if not (kept or overdue) or _has_clock_jumped(view.now, view.queries.write_times()):
+        return
+    for copy in kept:
+        writer.remove(copy)
     doomed: list[ArchiveEvent] = []
-    for tombstone in _overdue(view):
+    for tombstone in overdue:
         history = [record for record in lineage(view, tombstone.id) if view.index_for(record) is view.user]
         is_last = all(record.written <= tombstone.written for record in history)
         if tombstone.event != "forgotten" or view.get(tombstone.id) or not is_last:
             doomed.append(tombstone)  # it was restored or moved, so its earlier wordings are still a memory's history
             continue
         doomed += history
-        for copy in view.queries.personal().lines_with_id(tombstone.id):
-            if not copy.retouched:
-                writer.remove(copy)  # a merge brought the line back
+        for line in view.queries.personal().lines_with_id(tombstone.id):
+            if not line.retouched:
+                writer.remove(line)  # a merge brought the line back
     for record in {(one.path, one.line): one for one in doomed if one.text}.values():
         writer.erase(record)

@@ -24,10 +24,12 @@ def in_file_order(records: Iterable[Record]) -> list[Record]:
 class View:
     """It gives only what a model in this project may be told, unless it is made with `reaching`."""
 
-    def __init__(self, user: Index, project: Index | None, here: Project, now: datetime) -> None:
+    def __init__(
+        self, user: Index, project: Index | None, here: Project, now: datetime, kept: Index | None = None
+    ) -> None:
         self.user, self.project, self.here, self.now = user, project, here, now
         self.indexes = [user, project] if project else [user]
-        self.queries = Queries(*self.indexes)
+        self.queries = Queries(*self.indexes, kept=kept)
         self.rivals = Rivals(self.queries, here)
         self.sources = Sources(self.queries, here.root)
         self.tallies = Tallies(user.store, project.store if project else None)
@@ -46,7 +48,7 @@ class View:
 
     def catch_up(self, recent_days: int | None = None) -> None:
         since = self.now.date() - timedelta(recent_days) if recent_days else None
-        for index in self.indexes:
+        for index in filter(None, (*self.indexes, self.queries.kept)):
             index.refresh(since)
         self.rivals.settle()
 

@@ -1,19 +1,20 @@
 """The steps that every change is made of: add a memory, revise it, retire it."""
 
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 
+from mematrix.errors import Problem, StorageError
+from mematrix.ledger import admission
 from mematrix.ledger.history import lineage
+from mematrix.ledger.kept import checkout_id, unfinished_mark
 from mematrix.ledger.view import View
-from mematrix.model.record import ArchiveEvent, Record, later_than, new_id
-from mematrix.store.disk import files
+from mematrix.model.record import SAVED, ArchiveEvent, Record, later_than, new_id
+from mematrix.store.disk import files, lock
 from mematrix.store.disk.layout import Store
 from mematrix.store.index.index import Index
 from mematrix.store.index.queries import Queries, as_filed, has_alias
 from mematrix.store.write.changes import Changes
-
-# After these events the memory's words go to the user's archive, since the project's archive is committed.
-_PRIVATE = ("forgotten", "moved")
 
 
 def _has_real_id(record: Record) -> bool:
@@ -26,6 +27,9 @@ class Writer:
     def __init__(self, view: View, held: list[Store], who: str) -> None:
         self.view, self.who, self.now = view, who, view.now
         self.changes = Changes(view.now)
+        self._kept = Changes(view.now)
+        self._must_keep = False
+        self.problems: list[Problem] = []
         self.changed: set[Store] = set()
         self.held = held
 
@@ -34,12 +38,37 @@ class Writer:
         stores = {index.store for index in changes.indexes()}
         if not stores.issubset(self.held):
             raise files.ChangedError(stores.difference(self.held).pop().folder)
+        self._write_kept()
         if stores:
             self.changed |= stores
             try:
                 changes.write()
             finally:
                 self.view.rivals.settle()
+
+    def _write_kept(self) -> None:
+        """This comes first, so that the words are here before they leave the project's files."""
+        changes, self._kept = self._kept, Changes(self.now)
+        for index in changes.indexes():
+            try:
+                index.store.make_folder()
+                with lock.locked(index.store.folder):
+                    changes.write()
+            except StorageError as error:
+                if self._must_keep:
+                    raise
+                # A sandbox may allow only the project, and that must not stop an agent from saving.
+                cause = "this machine could keep no copy of the change, so only git can undo it."
+                self.problems.append(Problem("not-kept", cause, error.remedy, index.store.folder))
+
+    def _keep(self, event: ArchiveEvent) -> None:
+        if kept := self.view.queries.kept:
+            self._kept.log(kept, replace(event, project=self.view.here.label()))
+
+    def _keep_copy(self, record: Record) -> None:
+        """Git may throw a line away before it is committed."""
+        if root := self.view.index_for(record).store.project_root:
+            self._keep(ArchiveEvent.of(record, SAVED, self.now, self.who, checkout_id(root)))
 
     def stored(self, record: Record) -> Record:
         """A record that has been committed, with its file and line."""
@@ -49,6 +78,8 @@ class Writer:
         index = self.view.index_for(replace(record, path=""))
         record = replace(record, path=index.store.path(self.changes.destination(index, record.place)), line=0, end=0)
         self.changes.add(index, record)
+        if not record.origin:  # an imported line is still in its own file
+            self._keep_copy(record)
         return record
 
     def sign(self, record: Record) -> Record:
@@ -73,22 +104,25 @@ class Writer:
         return self.revise(record, new, keep_history=False)
 
     def remove(self, record: Record) -> None:
+        if (kept := self.view.queries.kept) and self.view.queries.is_kept(record):
+            self._kept.remove(kept, record)
+            return
         self.changes.remove(self.view.index_for(record), as_filed(record) if record.line else record)
 
     def _event(self, record: Record, event: str, on: datetime, into: str = "") -> ArchiveEvent:
         return replace(ArchiveEvent.of(record, event, on, self.who, into), replaces="")
 
-    def set_aside(self, record: Record, on: datetime, archive: Index | None = None) -> None:
+    def set_aside(self, record: Record, on: datetime) -> None:
         """Keep a wording in the history, though it is not a form that the memory can go back to."""
         event = replace(self._event(record, "edited", on), replaces=record.id)
-        self._log(archive or self.view.index_for(record), event)
+        self._log(self.view.index_for(record), event)
 
     def rewrite_history(self, old: ArchiveEvent, new: ArchiveEvent) -> None:
         if new != old:
             self._log(self.view.index_for(old), new)
             self.remove(old)
 
-    def _prepare(self, record: Record, on: datetime, archive: Index) -> None:
+    def _prepare(self, record: Record, on: datetime) -> None:
         """Before a memory changes, deal with the lines that depend on it."""
         if not record.line:
             return
@@ -96,13 +130,13 @@ class Writer:
         for copy in Queries(index).lines_with_id(as_filed(record).id):
             if (copy.path, copy.line) != (record.path, record.line):  # it lost to this one in a merge
                 if (copy.text, copy.reason) != (record.text, record.reason):
-                    self.set_aside(copy, on, archive)
+                    self.set_aside(copy, on)
                 self.remove(copy)
         for event in self.view.queries.events_into(record.id):
             # B was merged into A, and then `git stash` brought both back. A later A would make B's tombstone hide B
             # again, so the tombstone is cancelled.
             is_back = event.event == "merged" and event.written > record.written and self.view.get(event.id)
-            if is_back and self.view.index_for(event) is index:
+            if is_back and self.view.index_for(event) is index and not self.view.queries.is_kept(event):
                 self._cancel(event, on)
 
     def _cancel(self, tombstone: ArchiveEvent, on: datetime) -> None:
@@ -119,7 +153,9 @@ class Writer:
         if keep_history:
             new = replace(new, up=max(on, new.up or on), replaces=merging)
             self._log(index, replace(self._event(old, "edited", on), id=new.id, replaces=merging))
-        self._prepare(old, on, index)
+        self._prepare(old, on)
+        if new.place == old.place and (keep_history or (old.signed and new.up != old.up)):
+            self._keep_copy(new)
         if new.place == old.place:
             self.changes.swap(index, as_filed(old), new)
             return new
@@ -135,32 +171,53 @@ class Writer:
             self.retire(other, "replaced", signed)
             values.remove(other)
 
+    def fold(self, kept: Record, new: Record, folded: Record) -> Record:
+        """Revise `kept` to `new`, which has what `folded` said too, and retire that."""
+        if admission.spreads(self.view, folded, kept, new):
+            raise admission.refusal(kept, folded)
+        new = self.revise(kept, new, merging=folded.id)
+        self.supersede(folded, new, "merged")
+        return new
+
+    def supersede(self, old: Record, successor: Record, event: str = "replaced", *, is_new: bool = True) -> None:
+        """Retire a memory in favour of another, provided that all its readers get that one."""
+        if not admission.reaches(self.view, successor, old):
+            raise admission.refusal(old, successor)
+        self.retire(old, event, successor, is_new=is_new)
+
     def retire(
         self, record: Record, event: str, successor: Record | None = None, *, is_new: bool = True
     ) -> ArchiveEvent:
         """Take a memory out of its file, and leave a tombstone. Undoing it retires the successor if that `is_new`."""
         index = self.view.index_for(record)
         tombstone = self._tombstone(record, event, successor)
-        on = tombstone.on or self.now
         if not is_new:
             tombstone = replace(tombstone, replaces=tombstone.into)
-        archive = self.view.user if event in _PRIVATE else index
-        self._prepare(record, on, archive)
+        self._prepare(record, tombstone.on or self.now)
         if successor and self.view.index_for(successor) is not index:
             # This is written first, and is what lets a line of one store stand in for a line of the other.
             self._log(self.view.user, replace(tombstone.without_words(), event="edited"))
             if event != "moved":
                 # The old line must stay hidden from readers who can't see the other store.
                 self._log(index, replace(tombstone.without_words(), into=""))
-        if archive is not index:
-            for earlier in lineage(self.view, record.id):
-                if earlier.text and self.view.index_for(earlier) is index:
-                    self._log(archive, replace(earlier, into=self.view.rivals.successor_id(earlier)))
-                    self.erase(earlier)
-            self._log(index, tombstone.without_words())
-        self._log(archive, tombstone)
+        if record.is_shared and event in ("forgotten", "moved"):
+            self._take_out_of_project(record, event)
+        self._log(index, tombstone)
         self.remove(record)
         return tombstone
+
+    def _take_out_of_project(self, record: Record, event: str) -> None:
+        if event == "forgotten":
+            self._must_keep = True  # the reply promises an undo
+        else:
+            with suppress(StorageError):
+                self.view.user.store.kept().make_folder()
+                files.replace(unfinished_mark(self.view.user.store, self.view.here), b"")
+        # Releases before 0.3.0 put earlier wordings in the project's archive.
+        for earlier in lineage(self.view, record.id):
+            if earlier.text and self.view.index_for(earlier) is self.view.project and not earlier.project:
+                self._log(self.view.index_for(earlier), earlier)
+                self.remove(earlier)
 
     def _tombstone(self, record: Record, event: str, successor: Record | None) -> ArchiveEvent:
         now = self.now
@@ -175,15 +232,15 @@ class Writer:
     def note(self, record: Record, event: str) -> None:
         """Put an event that has no words of its own into a memory's history."""
         note = self._event(record, event, record.up or self.now).without_words()
-        archives = {self.view.index_for(record)}
-        if self.view.user.store in self.held:
-            archives.add(self.view.user)  # it may hold the words, and be tidied from outside this project
-        for archive in archives:
-            self._log(archive, note)
+        self._log(self.view.index_for(record), note)
+        if record.is_shared and self.view.queries.personal().events_of(record.id):
+            self._log(self.view.user, note)  # before 0.3.0 its words went there, and may be tidied from elsewhere
 
     def _log(self, archive: Index, event: ArchiveEvent) -> None:
-        if event.is_shared and archive is self.view.user:
-            event = replace(event, project=self.view.here.label())
+        """A project's archive is committed, so it gets the id alone, and this machine keeps the words."""
+        if archive is self.view.project and event.text:
+            self._keep(event)
+            event = event.without_words()
         self.changes.log(archive, event)
 
     def erase(self, event: ArchiveEvent) -> None:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 MANUAL = "manual"  # the source of a line that was typed into a file
 # Archive events that hide older copies of their id. The others (edited, restored) are history alone.
 TOMBSTONES = ("forgotten", "replaced", "merged", "moved", "closed", "purged")
+SAVED = "saved"  # the event of a copy that this machine keeps of what it writes to a workspace
 UNDO_WINDOW = timedelta(days=30)
 
 _ID_LETTERS = "0123456789abcdefghjkmnpqrstvwxyz"

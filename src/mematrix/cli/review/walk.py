@@ -12,7 +12,7 @@ from mematrix.features.review.choices import Decision
 from mematrix.features.review.titles import CHECKS, memories_of, nothing_found
 from mematrix.language.text import count, escape_invisible
 
-_KEYS = {"keep": "k", "dismiss": "d", "replace": "r", "merge": "m", "move": "v", "forget": "f"}
+_KEYS = {"keep": "k", "dismiss": "d", "replace": "r", "merge": "m", "move": "v", "forget": "f", "restore": "b"}
 # By the key that picks it, the name of an action and its label.
 Offers = dict[str, tuple[str, str]]
 

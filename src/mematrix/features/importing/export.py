@@ -98,7 +98,7 @@ def _row(every: AllProjects, record: Record) -> _Row:
         elif stored.sort is Sort.TEXT:
             value = value or None
         row[stored.export] = value
-    if every.is_wanted and record.is_shared:
+    if record.is_shared:
         row["project_label"] = view.here.label()
     row |= {name: getattr(memory, name) for name in SHOWN}
     return row | {"in_project": view is every.view and view.is_here(record)}

@@ -39,6 +39,7 @@ class Placing:
         self.targets = Targets(caller)
         self.now = caller.now()
         self._labels: dict[str, str] = {}
+        self._exported_from: set[str] = set()  # the labels of the project in which an export was made
 
     def read(self, path: str, given: str) -> Source:
         """For a file that was named as `given`, or found in that folder. Raises if any of it can't be imported."""
@@ -49,7 +50,7 @@ class Placing:
         is_cloned = self.targets.is_cloned(path, is_export=is_export and path == given)
         source = Source(path, reading.format, target, [], is_export and not (is_cloned or self.place))
         source.is_cloned, source.has_subject = is_cloned, reading.has_subject
-        self._labels = self._adopted_labels(reading)
+        self._labels, self._exported_from = self._adopted_labels(reading), reading.own_labels
         if is_cloned:
             self._labels = {}
             reading.entries = [_without_authority(entry, target) for entry in reading.entries]
@@ -109,13 +110,12 @@ class Placing:
                 records[position] = replace(record, id="" if record.key else own_id, origin=origin)
 
     def _adopted_labels(self, reading: Reading) -> dict[str, str]:
-        """The project that takes in an export's workspace also gets its states, handoffs and timeline entries."""
-        if not (project := self.caller.project) or not reading.own_labels:
+        """A project with the name of the one that was exported gets the user's own memories of that one."""
+        if not (project := self.caller.project):
             return {}
-        takes_over = not self.place and any(one.place.is_shared and not one.project for one in reading.entries)
         ids = project.label().rpartition("@")[2]
-        strangers = (label for label in reading.own_labels if "@" in label and not project.owns(ProjectLabel(label)))
-        return {label: f"{label}.{ids}" for label in strangers if takes_over or label.startswith(f"{project.name}@")}
+        strangers = (label for label in reading.own_labels if not project.owns(ProjectLabel(label)))
+        return {label: f"{label}.{ids}" for label in strangers if label.startswith(f"{project.name}@")}
 
     def _owner(self, entry: Entry, source: Source) -> ProjectLabel:
         """The project that an entry names itself."""
@@ -123,6 +123,19 @@ class Placing:
         if entry.project and not is_label and entry.project not in self._labels:
             self._labels[entry.project] = self.targets.owners.label_for(entry.project)
         return ProjectLabel(self._labels.get(entry.project, entry.project))
+
+    def _may_enter(self, entry: Entry, source: Source) -> bool:
+        """Whether an entry that is bound for the workspace is this project's, or --to hands it over."""
+        is_workspace_row = source.format == exported.FORMAT and entry.place.is_shared
+        if is_workspace_row and self.place and entry.project in ("", *self._exported_from):
+            return True
+        if entry.project:
+            label = entry.project if source.format == exported.FORMAT else self._owner(entry, source)
+            return self.caller.here.owns(ProjectLabel(label))
+        if is_workspace_row and not source.is_cloned:
+            # Before 0.3.0 an export named its project only on personal memories.
+            return any(self.caller.here.owns(ProjectLabel(label)) for label in self._exported_from)
+        return True
 
     def _place(self, entry: Entry, source: Source, kind: str) -> Place:
         target = source.target
@@ -141,9 +154,12 @@ class Placing:
         if kind == "state" and not (key or original.id):
             kind = "fact"
         place, owner = self._place(entry, source, kind), self._owner(entry, source)
-        if place.is_shared and owner and not self.caller.here.owns(owner):
-            # Another project's memory never enters this workspace.
-            place = Place(f"global/from-{slug(owner.name) or 'project'}/{place.topic}")
+        if place.is_shared and not self._may_enter(entry, source):
+            place = Place(f"global/from-{slug(owner.name) or 'export'}/{place.topic}")
+            owner = owner or self.caller.here.label()
+            cause = f"{source.path}: memories that are not known to be this project's were kept in your own store."
+            remedy = "`mematrix edit ID --to project/NAME` shares one."
+            self.caller.notice("kept-personal", cause, remedy)
         # An explicit --to frees a project's file from its project, but not what an agent kept for that project alone.
         if not source.keeps_ids and (target.is_native or not self.place):
             owner = owner or ProjectLabel(target.project)

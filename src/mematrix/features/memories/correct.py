@@ -1,6 +1,6 @@
 """Keeping a memory true: `edit` and `refresh`. Neither changes who taught it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import cast
 
@@ -115,12 +115,15 @@ def edit(caller: Caller, id: str, given: Changes) -> Changed:
 
 
 def _with_changes(caller: Caller, record: Record, given: Changes) -> Record:
+    key = record.key if record.kind != HANDOFF else ""
     if given.text is not None:
         record = replace(record, text=clean_text(given.text))
     if given.kind and (kind := parse_kind(given.kind)) != record.kind:
         record = replace(record, kind=kind, key="")
     if given.key is not None:
         record = replace(record, key=clean_label(given.key, "The key"))
+    if key and not record.key and given.text is None:
+        record = replace(record, text=f"{key}: {record.text}")  # "8080" says nothing without "port"
     if given.key and not given.kind and record.kind != HANDOFF:
         record = replace(record, kind="state")
     if given.reason is not None:
@@ -146,7 +149,20 @@ def _with_changes(caller: Caller, record: Record, given: Changes) -> Record:
     return record
 
 
+def warn_of_guards(caller: Caller, new: Record, olds: Sequence[Record]) -> None:
+    """New words may allow the command that the old ones stopped, and only their author can tell."""
+    patterns = dict.fromkeys(pattern for old in olds for pattern in (*old.before, *old.block))
+    remedy = f"To change that, run `mematrix edit {new.id}` with --before or --block; '' clears one."
+    for pattern in patterns:
+        if pattern in (*new.before, *new.block):
+            caller.notice("guard-kept", f"{new.id} stops `{pattern}`, as the earlier wording did.", remedy)
+        else:
+            caller.notice("guard-dropped", f"{new.id} does not stop `{pattern}`. The earlier wording did.", remedy)
+
+
 def _warn_of_surprises(caller: Caller, old: Record, new: Record, given: Changes) -> None:
+    if given.text and new.text != old.text and given.before is None and given.block is None:
+        warn_of_guards(caller, new, [old])
     if new.expires and (reading := how_it_was_read(given.expires, new.expires)):
         caller.notice("date-reading", reading)
     if leaves_briefing(new) and new.kind != old.kind and not kind_named(new.kind).own_place.is_timeline:

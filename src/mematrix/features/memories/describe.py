@@ -75,7 +75,8 @@ def changed(result: Changed) -> str:
 def affected(result: Affected) -> str:
     ids = [memory.id for memory in result.memories]
     if result.outcome == "purged":
-        return f"Erased for good: {', '.join(ids)}\n"
+        beyond = "This does not reach backups, or the transcripts that your agents keep of their sessions."
+        return _lines(f"Erased for good: {', '.join(ids)}", beyond)
     if result.outcome == "refreshed":
         return _lines("Still true:", *map(line, result.memories))
     undo = f"Undo within 30 days with: mematrix restore {ids[0] if len(ids) == 1 else 'ID'}"

@@ -7,7 +7,7 @@ from mematrix.features.writing import changing, warn_of_source_lines
 
 
 def forget(caller: Caller, ids: tuple[str, ...]) -> Affected:
-    with changing(caller, *ids, also=[caller.store]) as (writer, records):
+    with changing(caller, *ids) as (writer, records):
         gone = []
         for record in writer.sign_all(records):
             # Retire the key's older values too, or one that a merge left in the file would take its place.

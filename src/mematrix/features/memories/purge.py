@@ -4,6 +4,7 @@ import os
 import re
 from dataclasses import replace
 
+from mematrix.features import purges
 from mematrix.features.blocks.upkeep import update_blocks
 from mematrix.features.caller import Caller
 from mematrix.features.memories.correct import Affected
@@ -12,16 +13,11 @@ from mematrix.ledger.history import lineage, successor
 from mematrix.ledger.lookup import find_all, find_any
 from mematrix.ledger.view import View
 from mematrix.ledger.writer import Writer
-from mematrix.model.record import ArchiveEvent, Record, later_than
-from mematrix.search.meaning import erase_vectors
-from mematrix.store.disk import git
-from mematrix.store.disk.folders import cache_folder
+from mematrix.model.record import TOMBSTONES, ArchiveEvent, Record, later_than
+from mematrix.store.disk import git, purged
 from mematrix.store.disk.layout import is_conflict_copy
-from mematrix.store.index import database
 from mematrix.store.index.queries import as_filed, has_alias
 
-# A shorter text may turn up inside other memories by chance.
-_DISTINCTIVE = 12
 _MARKS_A_RUN = 50  # Windows limits the length of a command line
 
 
@@ -32,9 +28,12 @@ def purge(caller: Caller, ids: tuple[str, ...]) -> Affected:
     with writing(caller, *stores) as writer:
         view = writer.view
         records = find_all(view, ids, find_any)
+        for record in records:
+            if not isinstance(record, ArchiveEvent):
+                writer.take_key(record)
+        writer.commit()
         erased = [line for record in records for line in _erase(writer, record)]
         writer.commit()
-        _erase_vectors(caller, view, erased)
         memories = tuple(view.presenter.memory(replace(record, text="", reason="")) for record in records)
         warn_of_source_lines(caller, view, records)
         for record in records:
@@ -44,20 +43,15 @@ def purge(caller: Caller, ids: tuple[str, ...]) -> Affected:
             cause = "its memory block may still hold the text."
             caller.notice("purge-incomplete", cause, "Mend that file and sync, or edit the text out.", path)
         _warn_of_git(caller, view, erased)
-    caller.close()
-    try:
-        database.delete_all()
-    except OSError as error:
-        _warn_of_cache(caller, error)
+        for problem in purges.clear(view, view.queries.purged_ids() | {one.id for one in records}, erased):
+            caller.warn(problem)
     return Affected("purged", memories)
 
 
 def _erase(writer: Writer, record: Record) -> list[Record]:
-    """Remove every line that holds this memory or an earlier form of it, and return those lines."""
+    """Remove every line that holds this memory, an earlier form or a predecessor, and return those lines."""
     view = writer.view
-    if not isinstance(record, ArchiveEvent):
-        writer.take_key(record)
-    events = lineage(view, record.id)
+    events = lineage(view, record.id, through=TOMBSTONES)
     copies = [copy for one in {record.id, *(event.id for event in events)} for copy in view.queries.lines_with_id(one)]
     # The same words typed again by hand are a new memory, though they have its former id. A conflict copy's are not.
     former = (copy for copy in view.queries.lines_with_id(record.was) if copy.signed or is_conflict_copy(copy.path))
@@ -73,31 +67,19 @@ def _erase(writer: Writer, record: Record) -> list[Record]:
     return [as_filed(line) for line in lines if line.text]
 
 
-def _erase_vectors(caller: Caller, view: View, erased: list[Record]) -> None:
-    try:
-        erase_vectors(view, erased)
-    except OSError as error:
-        _warn_of_cache(caller, error)
-
-
-def _warn_of_cache(caller: Caller, error: OSError) -> None:
-    cause = f"The cache still holds the text: {error.strerror}."
-    caller.notice("purge-incomplete", cause, f"Delete {cache_folder()} by hand.")
-
-
-def _warn_of_quotes(caller: Caller, view: View, purged: Record) -> None:
+def _warn_of_quotes(caller: Caller, view: View, record: Record) -> None:
     """Another memory may hold the same words, after a merge or a move."""
-    holders = view.queries.quoting(purged.text, 3) if len(purged.text) >= _DISTINCTIVE else []
-    if isinstance(purged, ArchiveEvent) and purged.event in ("merged", "moved"):
-        holders += filter(None, [successor(view, purged)])
+    holders = view.queries.quoting(record.text, 3) if len(record.text.encode()) >= purged.DISTINCTIVE else []
+    if isinstance(record, ArchiveEvent) and record.event in ("merged", "moved"):
+        holders += filter(None, [successor(view, record)])
     for holder in {holder.id: holder for holder in holders}.values():
-        cause = f"the words of {purged.id} live on in {holder.id}."
+        cause = f"the words of {record.id} live on in {holder.id}."
         caller.notice("purge-quoted", cause, "Purge that too if they must go.", holder.path, holder.line)
 
 
 def _warn_of_git(caller: Caller, view: View, lines: list[Record]) -> None:
     stores = {view.index_for(line).store for line in lines}
-    # A project's forgotten words wait in the user's archive, but were committed with the project.
+    # A project's earlier words are kept on this machine, but were committed with the project.
     stores |= {caller.workspace for line in lines if caller.workspace and line.is_shared}
     # Look for a signed line by its id and checksum, since a tombstone has the id alone; for any other by its words.
     marks = {f"id={_literal(line.id)} .*sum=" for line in lines if line.signed}

@@ -5,11 +5,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 from mematrix.features.caller import Caller
+from mematrix.features.memories.correct import warn_of_guards
 from mematrix.features.memories.drafting import Draft, Options, draft, hint
 from mematrix.features.memories.routing import following
 from mematrix.features.memories.validate import Names, author_for
 from mematrix.features.writing import warn_of_source_lines, writing
 from mematrix.language.dedup import says_the_same
+from mematrix.ledger.admission import reaches, readers
 from mematrix.ledger.lookup import find_all
 from mematrix.ledger.saving import Saved, Saving, inheriting
 from mematrix.ledger.twins import Twins
@@ -131,20 +133,38 @@ class _Run:
         new = self._labelled(self._for_its_audience(draft.record, given, olds))
         if not (olds or given.force):
             if pasted := self._pasted(new.text):
-                if not (given.kind or given.key or given.to or given.shared or new.expires):
-                    return self.saving.join(pasted, replace(new, text=pasted.text, project=pasted.project))
+                names_none = not (given.kind or given.key or given.to or given.shared or given.private or new.expires)
+                like = replace(new, text=pasted.text, place=pasted.place, project=pasted.project)
+                if names_none and (joined := self.saving.join(pasted, like)):
+                    return joined
                 new = replace(new, text=pasted.text, reason=new.reason or pasted.reason)
             if joined := self.saving.join_twin(new):
                 return joined
         if not (new.key or olds):
             return self.saving.add(new)
-        for old in (*olds, *self.view.rivals.values(new)[-1:]):
-            new = inheriting(new, old, self.view.presenter.ties)
+        olds = [old for old in olds if self._may_replace(new, old)]
+        new = self._as_heir(new, [*olds, *self.view.rivals.values(new)[-1:]])
         # Its time is taken under the lock, so that of two writers the one that comes second wins.
         at = new.at if new.up or new.is_timeline else self.writer.now
         stamp = self.writer.stamp_for(new, *olds)
         new = replace(new, at=at, up=stamp if stamp != at else None, replaces=olds[0].id if olds else "")
         return self.saving.add(new, olds)
+
+    def _may_replace(self, new: Record, old: Record) -> bool:
+        if reaches(self.view, new, old):
+            return True
+        cause = f"{old.id} stays, because it is for {readers(old)}, and the new memory only for {readers(new)}."
+        self.caller.notice("not-replaced", cause, f"If nobody needs it, run `mematrix forget {old.id}`.")
+        return False
+
+    def _as_heir(self, new: Record, olds: list[Record]) -> Record:
+        heir = new
+        for old in olds:
+            heir = inheriting(heir, old, self.view.presenter.ties)
+        if new.before or new.block:
+            heir = replace(heir, before=new.before, block=new.block)
+        warn_of_guards(self.caller, heir, olds)
+        return heir
 
     def _for_its_audience(self, new: Record, given: Options, olds: list[Record]) -> Record:
         """A correction, or a key's next value, is for those who saw the last one, unless the command says otherwise."""

@@ -7,12 +7,13 @@ from mematrix.features.caller import Caller
 from mematrix.features.memories.correct import Changed, changed
 from mematrix.features.writing import stores_involved, writing
 from mematrix.ledger.history import earlier_forms, is_overdue, tombstones
+from mematrix.ledger.kept import missing
 from mematrix.ledger.lookup import find_any
 from mematrix.ledger.merging import unmerge
 from mematrix.ledger.view import View
 from mematrix.ledger.writer import Writer
 from mematrix.model.place import NO_PROJECT
-from mematrix.model.record import UNDO_WINDOW, ArchiveEvent, Record
+from mematrix.model.record import SAVED, UNDO_WINDOW, ArchiveEvent, Record
 
 
 def restore(caller: Caller, given: str) -> Changed:
@@ -20,12 +21,29 @@ def restore(caller: Caller, given: str) -> Changed:
     found = _restorable(view, given)
     with writing(caller, caller.store_for(found.place), *stores_involved(caller, view, [found])) as writer:
         found = _restorable(writer.view, given)
+        if isinstance(found, ArchiveEvent) and found.event == SAVED:
+            return _save_again(writer, found)
         if isinstance(found, ArchiveEvent):
             return _bring_back(caller, writer, found)
         before = None if found.has_expired(writer.now) else _before_its_move(writer.view, found)
         back = _revived(writer, before or found)
         back = writer.revise(found, replace(back, up=writer.stamp_for(back, found)))
         return changed(writer, "restored", back, writer.take_key(back))
+
+
+def _save_again(writer: Writer, copy: ArchiveEvent) -> Changed:
+    """Git threw the line away. It may have put an earlier wording back, or the memory that this one had replaced."""
+    view = writer.view
+    earlier = view.get(copy.id) or view.get(copy.was)
+    back = _revived(writer, copy)
+    back = replace(back, up=writer.stamp_for(back, copy))
+    writer.remove(copy)
+    back = writer.revise(earlier, back) if earlier and earlier.is_shared else writer.add(back)
+    replaced = writer.take_key(back)
+    if (old := view.get(copy.replaces)) and old not in replaced:
+        writer.retire(old, "replaced", back)
+        replaced.append(old)
+    return changed(writer, "restored", back, replaced)
 
 
 def _before_its_move(view: View, record: Record) -> Record | None:
@@ -40,6 +58,8 @@ def _before_its_move(view: View, record: Record) -> Record | None:
 
 def _restorable(view: View, given: str) -> Record:
     record = find_any(view, given, archived_first=True)
+    for copy in missing(view, record.id):
+        return copy
     if not isinstance(record, ArchiveEvent):
         if record.has_expired(view.now) or _before_its_move(view, record):
             return record
@@ -65,7 +85,7 @@ def _restorable(view: View, given: str) -> Record:
         )
     if not record.text:
         raise MematrixError(
-            f"The words of {record.id} are not here: they wait in the personal archive of whoever removed it.",
+            f"The words of {record.id} are not here: they are kept on the machine where it was {record.event}.",
             remedy="Restore it there, in its project, or look for it with `git log -p .mematrix`.",
             code="words-elsewhere",
         )
@@ -79,7 +99,7 @@ def _revived(writer: Writer, record: Record) -> Record:
     if record.has_expired(writer.now):
         record = replace(record, expires=None)
     if record.is_shared:
-        record = replace(record, project=NO_PROJECT)  # the user's archive had noted whose it was
+        record = replace(record, project=NO_PROJECT)  # the archive had noted whose it was
     return replace(record, replaces="")
 
 

@@ -8,6 +8,7 @@ from mematrix.features import review
 from mematrix.features.caller import Caller
 from mematrix.features.review.concerns import Concern
 from mematrix.language.text import count, short_path
+from mematrix.ledger import kept
 from mematrix.ledger.view import View
 from mematrix.model.confidence import GRACE, fades_from
 from mematrix.model.kinds import HANDOFF
@@ -47,6 +48,14 @@ def fading(view: View, records: Iterable[Record]) -> Iterator[Concern]:
             break
         problem = f"This has not been recalled or confirmed for {count((view.now - start + GRACE).days, 'day')}."
         yield Concern("fading", (record,), problem, _still_true(record))
+
+
+def lost(view: View) -> Iterator[Concern]:
+    for copy in kept.lost(view):
+        if not copy.secret:
+            problem = "This was saved to the project, and left its files without ever being committed."
+            remedy = f"`mematrix restore {copy.id}` brings it back. Or run `mematrix review --dismiss {copy.id}`."
+            yield Concern("lost", (copy,), problem, remedy)
 
 
 def left_source(caller: Caller, view: View) -> Iterator[Concern]:

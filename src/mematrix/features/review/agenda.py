@@ -31,5 +31,5 @@ class Agenda:
 
 def agenda(caller: Caller, view: View, *, thorough: bool = False) -> Agenda:
     concerns = find(caller, view, thorough=thorough)
-    items = [Item(one.key, present(view, one), choices_for(one), one) for one in concerns.found]
+    items = [Item(one.key, present(view, one), choices_for(view, one), one) for one in concerns.found]
     return Agenda(items, concerns.cut_short, concerns.uncompared, concerns.by_meaning)

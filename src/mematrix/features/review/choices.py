@@ -7,9 +7,13 @@ from mematrix.errors import MematrixError, UsageError
 from mematrix.features.caller import Caller
 from mematrix.features.memories import correct, forget, merge, restore
 from mematrix.features.review.concerns import Concern, fingerprint, store_of
-from mematrix.features.review.pairs import is_note, is_only_the_users
+from mematrix.features.review.pairs import is_note
 from mematrix.features.writing import changing
+from mematrix.ledger.admission import reaches
 from mematrix.ledger.gate import Reach
+from mematrix.ledger.lookup import find
+from mematrix.ledger.merging import with_fields
+from mematrix.ledger.view import View
 from mematrix.model.kinds import HANDOFF
 from mematrix.model.record import Record
 from mematrix.store.disk import dismissed
@@ -20,7 +24,7 @@ _CONFIRMABLE = ("quiet", "stale", "fading", "left-source")
 
 @dataclass(frozen=True, slots=True)
 class Choice:
-    name: str  # keep, dismiss, replace, merge, move or forget
+    name: str  # keep, dismiss, replace, merge, move, restore or forget
     label: str  # for a button or a prompt
     done: str  # what to say afterwards
 
@@ -37,9 +41,11 @@ class Decision:
             step(caller)
 
 
-def choices_for(concern: Concern) -> list[Choice]:
+def choices_for(view: View, concern: Concern) -> list[Choice]:
     if len(concern.records) == 2:
-        return _pair_choices(concern.check, *concern.records)
+        return _pair_choices(view, concern.check, *concern.records)
+    if concern.check == "lost":
+        return [Choice("keep", "Leave it out", "Left out."), Choice("restore", "Bring it back", "Brought back.")]
     choices = [Choice("keep", "Leave it", "Left as it is.")]
     if concern.check in _CONFIRMABLE:
         choices = [Choice("keep", "Still true", "Confirmed."), Choice("dismiss", "Don't ask again", "Left as it is.")]
@@ -60,20 +66,18 @@ def _move_choice(record: Record, moved: Record) -> Choice:
     return Choice("move", f"Move to {place}", f"Moved to {place}.")
 
 
-def _pair_choices(check: str, earlier: Record, later: Record) -> list[Choice]:
+def _pair_choices(view: View, check: str, earlier: Record, later: Record) -> list[Choice]:
+    """None of them shares a memory, or takes one from readers who get nothing in its place."""
     choices = [Choice("keep", "Keep both", "Kept both.")]
-    # Teammates would lose the earlier one, and get nothing in its place.
-    can_replace = not is_only_the_users(earlier, later) or (check != "duplicate" and _takes_its_place(earlier, later))
-    if check != "duplicate" and can_replace:
+    can_replace = reaches(view, later, earlier)
+    can_merge = can_replace and reaches(view, earlier, later)
+    if check != "duplicate" and (can_replace or _takes_its_place(earlier, later)):
         choices.append(_replace_choice(earlier, later))
-    # A merge must not carry words into the project's store, or from one project to all of them.
-    is_one_store = earlier.is_shared == later.is_shared
-    can_join = is_one_store and earlier.project.name == later.project.name and not (earlier.key or later.key)
-    if check == "duplicate" and is_one_store:
+    if check == "duplicate" and can_merge:
         choices.append(Choice("merge", "Merge, in the longer wording", "Merged."))
     elif check == "duplicate" and can_replace:
         choices.append(Choice("replace", "Forget the earlier", "Forgot the earlier."))
-    elif check == "superseded" and can_join:
+    elif check == "superseded" and can_merge and not (earlier.key or later.key):
         choices.append(Choice("merge", "Merge, with both wordings", "Merged."))
     return [*choices, Choice("forget", "Forget the later", "Forgot the later.")]
 
@@ -88,32 +92,30 @@ def _replace_choice(earlier: Record, later: Record) -> Choice:
 def _takes_its_place(earlier: Record, later: Record) -> bool:
     """Whether the later memory must move to the earlier one's place in order to replace it.
 
-    A note must, or both would be out of the briefing in a month. So must a personal fact that replaces one of the
-    team's, or teammates would have neither. The choice's label names that place, so nothing is shared unasked.
+    A note must, or both would be out of the briefing in a month. It stays with its own readers.
     """
-    if earlier.key or is_note(earlier):
+    if earlier.key or earlier.is_shared or is_note(earlier) or later.audience is not earlier.audience:
         return False
-    if earlier.is_shared:
-        return not (later.is_shared or later.private) and (is_note(later) or later.kind == "fact")
     return is_note(later)
 
 
 def decide(caller: Caller, concern: Concern, name: str) -> Decision:
     """Carry out the choice with this name. If it can't be done in full, nothing is changed."""
-    choice = next((one for one in choices_for(concern) if one.name == name), None)
-    if not choice:
-        names = ", ".join(one.name for one in choices_for(concern))
-        raise UsageError(f"'{name}' is not a choice here.", remedy=f"Choose one of: {names}.", code="unknown-choice")
     view = caller.view(Reach.OWN)
+    choices = {one.name: one for one in choices_for(view, concern)}
+    if name not in choices:
+        remedy = f"Choose one of: {', '.join(choices)}."
+        raise UsageError(f"'{name}' is not a choice here.", remedy=remedy, code="unknown-choice")
     for record in concern.records:
-        _check_unchanged(view.get(record.id), record)
+        if concern.check != "lost":
+            _check_unchanged(view.get(record.id), record)
     steps: list[Undo] = []
     try:
         steps.extend(_carry_out(caller, concern, name))
     except MematrixError:
         Decision("", tuple(steps)).undo(caller)
         raise
-    return Decision(choice.done, tuple(steps))
+    return Decision(choices[name].done, tuple(steps))
 
 
 def _carry_out(caller: Caller, concern: Concern, name: str) -> Iterator[Undo]:
@@ -132,10 +134,10 @@ def _carry_out(caller: Caller, concern: Concern, name: str) -> Iterator[Undo]:
         kept, folded = sorted(concern.records, key=lambda one: (is_note(one), bool(one.project), one.kind != "rule"))
         text = max(last.text, first.text, key=len) if concern.check == "duplicate" else None
         yield _restoring(merge.merge(caller, kept.id, folded.id, text=text).replaced[0].id)
-    elif name == "replace" and concern.check != "duplicate":
-        yield from _replace(caller, first, last)
     elif name == "replace":
-        yield _forget(caller, first)
+        yield from _replace(caller, first, last, may_move=concern.check != "duplicate")
+    elif name == "restore":
+        yield from _bring_back(caller, first)
     else:
         yield _forget(caller, last)
         if last.key and not first.signed and first.kind == "state":
@@ -198,12 +200,31 @@ def _move(caller: Caller, record: Record, like: Record) -> str:
         return writer.revise(old, replace(old, kind=like.kind, place=place, project=project)).id
 
 
-def _replace(caller: Caller, earlier: Record, later: Record) -> Iterator[Undo]:
-    successor = later.id
-    if _takes_its_place(earlier, later) and earlier.is_shared:
-        successor = correct.edit(caller, later.id, correct.Changes(kind=earlier.kind, to=earlier.place)).memory.id
-        yield _restoring(later.id)
-    elif _takes_its_place(earlier, later):
-        successor = _move(caller, later, earlier)
-        yield _restoring(successor)
-    yield _restoring(merge.supersede(caller, earlier.id, successor).replaced[0].id)
+def _replace(caller: Caller, earlier: Record, later: Record, *, may_move: bool) -> Iterator[Undo]:
+    if may_move and _takes_its_place(earlier, later):
+        moved = _move(caller, later, earlier)
+        yield _putting_back(moved, later)
+        later = find(caller.view(), moved)
+    result = merge.supersede(caller, earlier.id, later.id)
+    yield _putting_back(result.memory.id, later)
+    yield _restoring(result.replaced[0].id)
+
+
+def _putting_back(memory_id: str, was: Record) -> Undo:
+    def undo(caller: Caller) -> None:
+        with changing(caller, memory_id) as (writer, (now,)):
+            if (back := replace(with_fields(now, was), kind=was.kind, place=was.place)) != now:
+                writer.revise(now, back)
+
+    return undo
+
+
+def _bring_back(caller: Caller, copy: Record) -> Iterator[Undo]:
+    earlier = caller.view().get(copy.id) or caller.view().get(copy.was)
+    result = restore.restore(caller, copy.id)
+    if earlier and earlier.is_shared:
+        yield _putting_back(result.memory.id, earlier)
+    elif result.replaced:
+        yield _restoring(result.replaced[0].id)
+    else:
+        yield lambda caller: forget.forget(caller, (result.memory.id,))

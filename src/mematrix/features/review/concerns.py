@@ -46,5 +46,6 @@ def key_of(check: str, records: Iterable[Record]) -> str:
 
 def store_of(view: View, records: Iterable[Record]) -> Store:
     """Where a dismissal is kept. Only one that is about the project's memories alone may be the project's."""
-    stores = {view.index_for(record).store for record in records}
-    return stores.pop() if len(stores) == 1 else view.user.store
+    if view.project and all(one.is_shared and not view.queries.is_kept(one) for one in records):
+        return view.project.store
+    return view.user.store

@@ -61,6 +61,8 @@ class Checks:
     def run(self, check: str) -> Iterator[Concern]:
         view, records = self._view, self._records
         match check:
+            case "lost":
+                return ageing.lost(view)
             case "contradiction":
                 return chain(values.two_values(view), self.pairs.concerns(check))
             case "quiet":

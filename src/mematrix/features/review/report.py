@@ -7,7 +7,7 @@ from mematrix.features.caller import Caller
 from mematrix.features.review.concerns import Concern, store_of
 from mematrix.features.review.finding import MOST, Concerns, find
 from mematrix.ledger.gate import Reach
-from mematrix.ledger.lookup import find_all
+from mematrix.ledger.lookup import find_all, find_any
 from mematrix.ledger.view import View
 from mematrix.model.filters import several
 from mematrix.model.memory import Memory
@@ -50,7 +50,7 @@ def warn_of_limits(caller: Caller, concerns: Concerns) -> None:
 def _dismiss(caller: Caller, view: View, ids: tuple[str, ...]) -> list[Finding]:
     if not ids:
         return []
-    records = find_all(view, ids)
+    records = find_all(view, ids, find_any)
     named = {record.id for record in records}
     chosen = _meant(find(caller, view, thorough=True).found, named)
     if len(records) == 2 and not chosen:

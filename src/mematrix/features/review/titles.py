@@ -8,6 +8,7 @@ from mematrix.render.lines import line
 
 # Each check with its heading, the most harmful first.
 CHECKS = {
+    "lost": "Gone from the project without ever being committed",
     "contradiction": "Contradicting",
     "superseded": "Perhaps replaced by a later memory",
     "duplicate": "Near duplicates",

@@ -2,6 +2,7 @@
 
 import os
 import re
+import zlib
 from collections import deque
 from collections.abc import Container, Iterator
 from contextlib import ExitStack, suppress
@@ -13,6 +14,7 @@ from mematrix.errors import Problem, StorageError
 from mematrix.model.place import ARCHIVED, Place
 from mematrix.store.disk import files, git
 from mematrix.store.disk.encoding import decode
+from mematrix.store.disk.folders import state_folder
 
 FOLDER_NAME = ".mematrix"
 FORMAT = 1
@@ -92,6 +94,10 @@ class Store:
 
     def name_of(self, path: str) -> str:
         return path[len(self.folder) + 1 :].replace(os.sep, "/")
+
+    def kept(self) -> "Store":
+        """Where this machine keeps the words of projects' archives for this user. Nothing syncs or commits it."""
+        return Store(os.path.join(state_folder(), f"kept-{zlib.crc32(os.fsencode(self.folder)):08x}"))
 
     def exists(self) -> bool:
         return os.path.isdir(self.folder)

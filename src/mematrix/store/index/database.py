@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 # Raise this when reading or tokenising changes. Any other value in a file gets that file rebuilt.
-_REVISION = 13
+_REVISION = 14
 VERSION = zlib.crc32(f"{_REVISION} {__version__}".encode()) >> 1
 
 _SUFFIXES = ("-wal", "-shm", "-journal", "")  # of the files that make up one database
@@ -51,6 +51,7 @@ _SCHEMA = (
     """CREATE INDEX by_into ON records ("into") WHERE "into" != ''""",
     "CREATE INDEX rivals ON records (live) WHERE key != '' OR replaces != ''",
     "CREATE INDEX waiting ON records (event) WHERE event IN ('forgotten', 'moved') AND text != ''",
+    "CREATE INDEX purges ON records (id) WHERE event = 'purged'",
     "CREATE INDEX outranked ON records (id) WHERE NOT live AND event = '' AND signed",
     "CREATE INDEX imported ON records (origin, live, retouched, up, seen) WHERE origin != '' AND live",
     "CREATE INDEX tied ON records (live) WHERE files != '' OR paths != ''",

@@ -4,6 +4,9 @@ A *live* record is the winning copy of its id. An *event* is a record of the arc
 
 A project's files may say anything, so they are not allowed to use a personal memory's id. A line that does is given an
 alias, and an event that does is left out. Every id in an answer therefore names one memory of one store.
+
+A project's archive holds ids alone, and the words of its events are in this machine's *kept* archive. A kept event
+counts as the project's, and only while the project's archive has the same event, so it follows git's branches.
 """
 
 import json
@@ -20,6 +23,7 @@ from mematrix.store.index.index import Index
 from mematrix.store.index.positions import FIRST_ARCHIVED, PROJECT
 
 _IN_ARCHIVE = f"n >= {FIRST_ARCHIVED} AND event != ''"
+_HAPPENED_BEFORE = 'julianday("on") < julianday(?)'
 _RIVALS = "live = 1 AND (key != '' OR replaces != '')"
 _ALIAS = "project-"
 _PROJECT_PLACE = r"project(?:/[^./\\][^/\\]*)+"
@@ -37,8 +41,8 @@ def as_filed(record: Record) -> Record:
 class Queries:
     """Asks the user's index and then the project's, or only one of them."""
 
-    def __init__(self, *indexes: Index) -> None:
-        self._indexes = indexes
+    def __init__(self, *indexes: Index, kept: Index | None = None) -> None:
+        self._indexes, self.kept = indexes, kept
 
     def personal(self) -> "Queries":
         """The same queries, put to the user's index alone."""
@@ -48,10 +52,29 @@ class Queries:
         """The store that a record was read from, or will be written to."""
         user, last = self._indexes[0], self._indexes[-1]
         is_in_last = record.path.startswith(last.store.path("")) if record.path else record.is_shared
-        return last if is_in_last else user
+        return last if is_in_last or self.is_kept(record) else user
+
+    def is_kept(self, record: Record) -> bool:
+        return self.kept is not None and record.path.startswith(self.kept.store.path(""))
+
+    def kept_events(self, condition: str = _IN_ARCHIVE, values: Sequence[object] = ()) -> list[ArchiveEvent]:
+        """What this machine keeps, of every project and branch."""
+        if not self.kept:
+            return []
+        return [one for one in self.kept.records(condition, values) if isinstance(one, ArchiveEvent)]
+
+    def kept_before(self, moment: datetime) -> list[ArchiveEvent]:
+        return self.kept_events(_HAPPENED_BEFORE, (moment.isoformat(),))
 
     def _events(self, condition: str, values: Sequence[object] = ()) -> list[ArchiveEvent]:
-        return [one for one in self._records(condition, values) if isinstance(one, ArchiveEvent)]
+        found = [one for one in self._records(condition, values) if isinstance(one, ArchiveEvent)]
+        project = self._indexes[-1]
+        if not (project.store.project_root and (kept := self.kept_events(condition, values))):
+            return found
+        sql = f"""SELECT id, event, "on" FROM records WHERE id {ANY_OF} AND {_IN_ARCHIVE}"""
+        ids = {one.id for one in kept}
+        known = set(project.rows(sql, (json.dumps(list(ids - self.personal_ids(*ids))),)))
+        return found + [one for one in kept if one.on and (one.id, one.event, one.on.isoformat()) in known]
 
     def _records(self, condition: str, values: Sequence[object] = ()) -> list[Record]:
         return [record for index in self._indexes for record in self._numbered(index, condition, values).values()]
@@ -159,14 +182,17 @@ class Queries:
 
     def removed_before(self, moment: datetime) -> list[ArchiveEvent]:
         """The forgotten and moved memories whose words the archive still has."""
-        condition = """event IN ('forgotten', 'moved') AND text != '' AND julianday("on") < julianday(?)"""
+        condition = f"event IN ('forgotten', 'moved') AND text != '' AND {_HAPPENED_BEFORE}"
         return self._events(condition, (moment.isoformat(),))
 
-    def last_write_before(self, moment: datetime) -> datetime | None:
-        written = """coalesce("on", up, at)"""
-        sql = f"SELECT {written}, max(julianday({written})) FROM records WHERE julianday({written}) < julianday(?)"
-        latest = self._indexes[0].rows(sql, (moment.isoformat(),))[0][0]
-        return datetime.fromisoformat(latest) if latest else None
+    def write_times(self) -> list[datetime]:
+        """When the user wrote: a moment from each hour in which they did, to their store or to a project."""
+        sql = """SELECT coalesce("on", up, at) AS t FROM records WHERE t != '' GROUP BY substr(t, 1, 13)"""
+        own = filter(None, (self._indexes[0], self.kept))
+        return sorted(datetime.fromisoformat(one) for index in own for (one,) in index.rows(sql))
+
+    def purged_ids(self) -> set[str]:
+        return {one for (one,) in self._rows("SELECT id FROM records WHERE event = 'purged'")}
 
     def quoting(self, text: str, limit: int) -> list[Record]:
         return self._records("instr(text, ?) LIMIT ?", (text, limit))

@@ -6,6 +6,7 @@ from itertools import groupby, islice
 
 from mematrix.language.secrets import mask_secrets
 from mematrix.language.text import count
+from mematrix.store.disk.purged import without_purged
 
 _PASTE = r"""(?msx)
       ^[ \t]*(```|~~~)[^`\n]*\n.*?(?:^[ \t]*\1|\Z)
@@ -91,11 +92,11 @@ def title_of(turns: Iterable[str]) -> str:
 
 
 def masked(text: str, follows: str = "") -> str:
-    """Without secrets, and without the half characters that JSON allows and UTF-8 doesn't.
+    """Without secrets or purged words, and without the half characters that JSON allows and UTF-8 doesn't.
 
     It is judged with the end of the turn that it `follows`, since a bare password may answer a question.
     """
-    text = text.encode(errors="replace").decode()
+    text = without_purged(text.encode(errors="replace").decode())
     if follows and len(text) < _LEAD_CHARACTERS:
         question = mask_secrets(follows[-_LEAD_CHARACTERS:].rpartition("\n")[2])
         lead = re.sub(r"(?:是什么|是多少)?[?？.。]$", ":", question) + "\n"  # it labels its answer, as "password:" does

@@ -1,0 +1,67 @@
+"""Memories that were saved to a workspace from this machine, and are no longer in its files."""
+
+import os
+import re
+import zlib
+
+from mematrix.ledger.view import View
+from mematrix.model.filters import Filter
+from mematrix.model.record import SAVED, TOMBSTONES, UNDO_WINDOW, ArchiveEvent, Record
+from mematrix.project import known
+from mematrix.project.finding import Project
+from mematrix.store.disk import git
+from mematrix.store.disk.layout import Store
+
+
+def checkout_id(root: str) -> str:
+    """Tells a project's clones and worktrees apart."""
+    return f"{zlib.crc32(os.fsencode(root)):08x}"
+
+
+def unfinished_mark(user: Store, project: Project) -> str:
+    """A file that exists while a memory is on its way out of this project."""
+    return user.kept().path(f"moving-{checkout_id(project.root)}")
+
+
+def missing(view: View, prefix: str = "") -> list[ArchiveEvent]:
+    """The last copy of each memory that the workspace has neither in that form, nor in a later one, nor archived."""
+    if not view.project:
+        return []
+    # What was saved in another checkout is looked for there, as long as that exists.
+    roots = {root for root, _, _ in known.noted(view.user.store)} - {view.here.root, view.project.store.project_root}
+    others = {checkout_id(root) for root in roots if os.path.isdir(root)}
+    latest = {}
+    for copy in sorted(view.queries.kept_events(), key=lambda one: one.memory().written):
+        is_recent = copy.on and view.now <= copy.on + UNDO_WINDOW
+        if copy.event == SAVED and copy.id.startswith(prefix) and is_recent and view.here.owns(copy.project):
+            latest[copy.id] = copy
+    return [copy for copy in latest.values() if copy.into not in others and not _is_accounted_for(view, copy.memory())]
+
+
+def _is_accounted_for(view: View, saved: Record) -> bool:
+    if view.queries.personal_ids(saved.id):
+        return True  # a project's line may not stand in for a personal memory
+    if any(line.written >= saved.written for line in view.queries.lines_with_id(saved.id)):
+        return True
+    return any(one.event in TOMBSTONES and one.written >= saved.written for one in view.queries.events_of(saved.id))
+
+
+def lost(view: View) -> list[ArchiveEvent]:
+    """The missing memories that git never had, and that were not retired or said again."""
+    from mematrix.store.markdown.entries import checksum  # `show` starts sooner without it
+
+    if not (view.project and (copies := missing(view))):
+        return []
+    retired = {one.id: one.written for one in view.queries.kept_events() if one.event in TOMBSTONES}
+    said = {(one.text, one.reason) for one in view.queries.live(Filter(scope="project"))}
+    since = min(copy.on or view.now for copy in copies) - UNDO_WINDOW
+    log = ("log", "--all", "-m", "-U0", "--format=", "--no-color", "--no-textconv", f"--since={since.isoformat()}")
+    patches = git.run(view.project.store.folder, *log, "--", ".") or ""
+    committed = set(re.findall(r"<!-- mem id=(\w+) .* sum=(\w+)", patches))
+    return [
+        copy
+        for copy in copies
+        if (copy.id, checksum(copy.text, copy.reason)) not in committed
+        and (copy.text, copy.reason) not in said
+        and retired.get(copy.id, 0) < copy.memory().written
+    ]
