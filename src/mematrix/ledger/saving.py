@@ -92,15 +92,14 @@ class Saving:
         return None
 
     def join(self, twin: Record, new: Record) -> Saved | None:
-        """None if that would give the new one's reason, tags or files to readers whom it is not for."""
+        """None if that would give the reason, tags or files of either to readers whom they are not for."""
         combined = combine(twin, new)
         if spreads(self.view, new, twin, combined):
             return None
-        is_widened = (twin.audience, new.audience) == (
-            Audience.PROJECT,
-            Audience.EVERYWHERE,
-        ) and new.scope == twin.scope
-        if is_widened and not (twin.key or twin.files or twin.paths):
+        is_widened = (twin.audience, new.audience) == (Audience.PROJECT, Audience.EVERYWHERE)
+        if is_widened and new.scope == twin.scope and not (twin.key or twin.files or twin.paths):
+            if spreads(self.view, twin, new, combine(new, twin)):
+                return None
             combined = replace(combined, project=NO_PROJECT, private=False)
         if combined == twin:
             return Saved("duplicate", twin)
