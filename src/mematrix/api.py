@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
 
 from mematrix.features.caller import Caller, Clock, Folder
@@ -37,6 +38,15 @@ if TYPE_CHECKING:
 
     Given = ParamSpec("Given")
     Result = TypeVar("Result")
+    Saved = TypeVar("Saved", Remembered, Changed)
+
+
+def _with_patterns_tried(caller: Caller, result: Saved, given: Mapping[str, object]) -> Saved:
+    if not (given.get("before") or given.get("block")):
+        return result
+    from mematrix.features.patterns import would_stop
+
+    return replace(result, would_stop=would_stop(caller, result.memory))
 
 
 class Mematrix:
@@ -139,7 +149,9 @@ class Mematrix:
         from mematrix.features.memories.drafting import Options
         from mematrix.features.memories.remember import remember
 
-        return self._run(remember, text, Options(**options), replaces=replaces, dry_run=dry_run)
+        with self._call() as caller:
+            result = remember(caller, text, Options(**options), replaces=replaces, dry_run=dry_run)
+            return _with_patterns_tried(caller, result, options)
 
     def remember_batch(
         self, lines: Iterable[Line], *, dry_run: bool = False, **defaults: Any
@@ -233,7 +245,8 @@ class Mematrix:
         given = arguments(locals(), "id")
         from mematrix.features.memories.correct import Changes, edit
 
-        return self._run(edit, id, Changes(**given))
+        with self._call() as caller:
+            return _with_patterns_tried(caller, edit(caller, id, Changes(**given)), given)
 
     def merge(self, keep: str, other: str, *, text: str | None = None, allow_secret: bool = False) -> Changed:
         """Fold `other` into `keep`, with both wordings unless `text` is given."""

@@ -1,5 +1,6 @@
 """Which shell lines a pattern matches, and what saving one says."""
 
+import json
 import sys
 
 import platformdirs
@@ -65,6 +66,25 @@ def test_a_pattern_leaves_other_commands_alone(pattern):
 def test_a_pattern_that_matches_everything_or_nothing_is_refused(pattern):
     with pytest.raises(UsageError, match="The pattern"):
         Mematrix().remember("Be careful", before=[pattern])
+
+
+def test_saving_a_pattern_names_the_past_commands_that_it_would_have_stopped(mematrix, repo, home):
+    token = f"ghp_{'a1B2c3' * 6}"
+    lines = ["git push", "git push -f", f"git push -f https://{token}@example.com/shop", "git push -f"]
+    calls = [{"type": "tool_use", "name": "Bash", "input": {"command": line}} for line in lines]
+    common = {"cwd": str(repo), "sessionId": "s", "timestamp": "2026-01-02T10:00:00Z"}
+    rows = [{"type": "user", "message": {"content": "Ship it"}}, {"type": "assistant", "message": {"content": calls}}]
+    (folder := home / ".claude/projects/p").mkdir(parents=True)
+    (folder / "s.jsonl").write_text("".join(f"{json.dumps(row | common)}\n" for row in rows))
+
+    printed = mematrix("remember", "Never force-push", "--block", "git push -f", "--dry-run").stdout
+    saved = Mematrix().remember("Never force-push", block=["git push -f"])
+
+    assert "would have stopped" in printed and "git push -f https://" in printed and token not in printed
+    assert len(saved.would_stop) == 2 and saved.would_stop[0] == "git push -f"
+    assert len(Mematrix().edit(saved.memory.id, before=["git push"]).would_stop) == 3
+    assert Mematrix().remember("Use uv", block=["pip"]).would_stop == ()
+    assert Mematrix().remember("Use tabs").would_stop is None
 
 
 @pytest.mark.parametrize("sort", ["cache", "state", "data"])

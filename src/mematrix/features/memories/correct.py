@@ -44,6 +44,7 @@ class Changed:
     outcome: str  # edited, moved, unchanged, merged or restored
     memory: Memory
     replaced: tuple[Memory, ...] = ()  # what went to the archive
+    would_stop: tuple[str, ...] | None = None  # past commands that its patterns match, if any were given
 
 
 @dataclass(frozen=True, slots=True)

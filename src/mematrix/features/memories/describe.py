@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from mematrix.features.memories.remember import Remembered
     from mematrix.features.memories.workspace import Workspace
 
+_COMMAND_WIDTH = 300
 _REMEMBERED = {
     "added": "Saved to {place}:",
     "replaced": "Saved to {place}:",
@@ -50,10 +51,20 @@ def _archived(memories: tuple[Memory, ...], *, dry_run: bool = False) -> list[st
     return [f"Now in the archive (undo with `mematrix restore {memories[-1].id}`):", *map(line, memories)]
 
 
+def _would_stop(commands: tuple[str, ...] | None) -> list[str]:
+    if commands is None:
+        return []
+    if not commands:
+        return ["It would have stopped no command in this project's recent sessions."]
+    shown = (one_line(command)[:_COMMAND_WIDTH] for command in commands)
+    return ["In this project's recent sessions it would have stopped:", *(f"  $ {command}" for command in shown)]
+
+
 def remembered(result: Remembered, *, dry_run: bool = False) -> str:
     titles = _WOULD_REMEMBER if dry_run else _REMEMBERED
     lines = [titles[result.outcome].format(place=place(result.memory)), line(result.memory)]
     lines += _archived(result.replaced, dry_run=dry_run)
+    lines += _would_stop(result.would_stop)
     if result.related:
         lines.append("Related (if one says the same or the opposite, `merge` or `forget` it):")
         lines += (line(memory, where=place(memory)) for memory in result.related)
@@ -69,7 +80,7 @@ def batch_line(result: Remembered) -> str:
 
 def changed(result: Changed) -> str:
     title = _CHANGED[result.outcome].format(place=place(result.memory))
-    return _lines(title, line(result.memory), *_archived(result.replaced))
+    return _lines(title, line(result.memory), *_archived(result.replaced), *_would_stop(result.would_stop))
 
 
 def affected(result: Affected) -> str:

@@ -36,6 +36,7 @@ class Remembered:
     related: tuple[Memory, ...]
     replaced: tuple[Memory, ...]  # what went to the archive
     hint: str | None
+    would_stop: tuple[str, ...] | None = None  # past commands that its patterns match, if any were given
 
 
 def remember(caller: Caller, text: str, given: Options, *, replaces: Names = None, dry_run: bool = False) -> Remembered:
