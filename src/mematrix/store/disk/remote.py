@@ -16,6 +16,7 @@ from mematrix.store.disk.usage import host_name
 
 _FRESH_SECONDS = 10
 _WAIT_SECONDS = 1.8
+_MOST_TOLD = 3  # problems in one briefing
 # Trouble has lasted once this many exchanges in a row have failed, or the first of them is this old.
 _LASTING_FAILURES, _LASTING_SECONDS = 3, 3600
 
@@ -79,7 +80,7 @@ def briefing_note(store: Store, now: float) -> str:
     """This machine's name, and whatever is wrong if no briefing has said so yet."""
     state, path = State.of(store), store.path(f"{REMOTE}/told")
     lines = [f"This machine is {machine_name()}. A memory that names another machine is true only there."]
-    problems = {f"{one.path or state.failing_since}": one for one in state.problems(store, now)}
+    problems = {f"{one.path or state.failing_since}": one for one in state.problems(store, now)[:_MOST_TOLD]}
     told = []
     with suppress(OSError, StorageError, ValueError):
         told = json.loads(files.read(path)[0])
