@@ -348,3 +348,19 @@ def test_files_and_paths_follow_a_rename(repo, memory, git, store):
     assert memory.list().memories[0].stale.startswith("src/codec.py has changed")
     memory.refresh(saved.id)
     assert "src/codec.py@" in (store / "global/notes.md").read_text("utf-8")
+
+
+def test_memory_follows_a_new_address_to_every_machine(tmp_path, new_repo, clone, git, store):
+    shop = new_repo("shop")
+    save(shop, "Saved before there was a remote")
+    git(shop, "remote", "add", "origin", "git@example.com:me/shop")
+    save(shop, "Builds go through Bazel")
+    save(container := clone(shop, "container", "git@example.com:me/shop"), "Learned in a container")
+    (container / ".git").rename(tmp_path / "thrown-away")
+    links = sorted(store.glob(".projects/*"))
+    git(shop, "remote", "set-url", "origin", "git@example.com:company/store")
+    assert "container" in told(shop) and sorted(store.glob(".projects/*")) == links
+    save(shop, "The company owns it now")
+
+    other_home = shutil.copytree(store, tmp_path / "other-home")
+    assert len(Mematrix(other_home, clone(shop, "second", "https://example.com/company/store")).list().memories) == 4

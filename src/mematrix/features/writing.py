@@ -18,6 +18,7 @@ from mematrix.model.record import TOMBSTONES, Record
 from mematrix.store.disk import lock
 from mematrix.store.disk.layout import Store
 from mematrix.store.disk.settings import Settings
+from mematrix.store.index.terms import Terms
 
 
 @contextmanager
@@ -62,6 +63,8 @@ def writing(caller: Caller, *stores: Store, dry_run: bool = False, leave_blocks:
         writer.commit()
         if writer.changed:
             writer.view.sources.check()
+        if writer.changed and caller.store in held:
+            writer.view.here.link(Terms(writer.view.queries.bases()).projects)
         for problem in writer.problems:
             caller.warn(problem)
         if caller.workspace in held and not leave_blocks and (is_unfinished or caller.workspace in writer.changed):
