@@ -94,3 +94,11 @@ def test_an_allowed_secret_is_searchable_but_not_through_mcp(repo, memory):
     assert VALUE in memory.recall("staging").text
     told = memory.recall().text + reply("recall", query="staging") + reply("forget", id=saved.id)
     assert VALUE not in told + reply("restore", id=saved.id) + reply("show", id=saved.id)
+
+
+@pytest.mark.parametrize("name", ["in a sentence", "under a heading"])
+def test_a_typed_secret_stays_withheld_once_its_line_is_signed(project, memory, name):
+    Path(".mematrix/notes.md").write_text(f"{TYPED[name][0]}\n")
+    memory.edit(memory.list().memories[0].id, pin=True)
+
+    assert VALUE not in memory.recall().text + memory.recall("staging").text

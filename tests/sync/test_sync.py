@@ -279,7 +279,7 @@ def test_importing_a_synced_file_adds_nothing_of_ours(mematrix, shop):
 
 def test_other_targets_are_written_refreshed_and_removed(shop, project):
     before = tree(project)
-    names = [".cursor/rules/memory.mdc", ".github/copilot-instructions.md", "docs/AGENTS.md"]
+    names = [".cursor/rules/memory.mdc", ".github/copilot-instructions.md", "docs/bots.md"]
     assert set(statuses(shop.sync(targets=names)).values()) == {"created"}
     assert read(names[0]).startswith("---\n") and "\nalwaysApply: true\n---\n" in read(names[0])
     added = shop.workspace_add("We use Postgres").memory

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from mematrix.language.secrets import MASK, mask_secrets
 from mematrix.model.fields import Sort
-from mematrix.model.record import WORDED_FIELDS, Record
+from mematrix.model.record import MANUAL, WORDED_FIELDS, Record
 from mematrix.project.finding import Project
 
 AnyRecord = TypeVar("AnyRecord", bound=Record)
@@ -47,8 +47,8 @@ def sees(here: Project, reach: Reach, record: Record) -> bool:
 def is_withheld(reach: Reach, record: Record) -> bool:
     if not record.secret or Reach.SECRETS in reach:
         return False
-    # Our commands refuse a secret without --allow-secret, so one that is as we wrote it was saved on purpose.
-    is_allowed = record.signed and not record.retouched
+    # Our commands refuse a secret without --allow-secret, so one that nobody typed into a file was saved on purpose.
+    is_allowed = record.signed and not record.retouched and record.source != MANUAL
     return not (is_allowed and Reach.ALLOWED_SECRETS in reach)
 
 
