@@ -103,6 +103,8 @@ class Record:
             words += value if field.sort is LIST else [value]
         if self.key:
             words.append(f"{self.key}={self.text}")  # with `db_password` as its key, the text is an assignment
+        if self.section:
+            words.append(f"# {self.section}\n{self.text}")  # and under "Passwords", a lone value is one
         return "\n".join(words)
 
     def has_expired(self, now: datetime) -> bool:

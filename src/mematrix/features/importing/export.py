@@ -4,7 +4,7 @@ import json
 import os
 import sqlite3
 from collections.abc import Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass, field
 
 from mematrix.errors import UsageError
@@ -54,11 +54,7 @@ def export(caller: Caller, format: str | None, output: Folder | None, *, all_pro
     if len(data) > IMPORT_BYTES:
         caller.notice("too-large", f"The export is over the limit of {spell_size(IMPORT_BYTES)} for one import.")
     if path:
-        is_new = not os.path.exists(path)
         files.replace(path, data)
-        if is_new:
-            with suppress(OSError):  # some file systems have no modes
-                os.chmod(path, 0o600)
         is_in_repository = caller.project and caller.project.repository and is_inside(path, caller.project.root)
         if is_in_repository and any(not record.is_shared for record in records):
             caller.notice(
