@@ -27,7 +27,7 @@ def hooks(machine, route):
     moments.teach(machine)
     commands.teach(machine)
     if route == "plugin":
-        machine.put_mematrix_on_path()
+        machine.write(machine.home / ".profile", f'PATH="$PATH:{machine.scratch}/venv/bin"\n')  # It uses a login shell.
         (machine.home / ".cursor").mkdir()
         shutil.copy(HERE.parents[1] / "hooks/cursor.json", machine.home / ".cursor/hooks.json")
     else:
@@ -36,7 +36,7 @@ def hooks(machine, route):
         machine.mematrix("install", "cursor", "claude-code")
     read = {"tool_name": "Read", "tool_input": {"file_path": str(machine.project / "src/pay.py")}, "tool_output": ""}
     failed = {"tool_name": "Shell", "tool_input": {"command": commands.FAILING}, "failure_type": "error"}
-    start, prompt, _, blocked, allowed, failure = answers = run_engine(
+    start, prompt, _, blocked, allowed, failure, as_claude_code = answers = run_engine(
         machine,
         ("sessionStart", {}),
         ("beforeSubmitPrompt", {"prompt": PROMPT, "attachments": []}),
@@ -44,12 +44,13 @@ def hooks(machine, route):
         before_command("touch release.lock"),
         before_command("touch allowed.txt"),
         ("postToolUseFailure", {**failed, "error_message": commands.ERROR}),
+        ("preToolUse", {"tool_name": "Shell", "tool_input": {"command": "touch allowed.txt"}}),
     )
     moments.expect(start["additional_context"], "at the start", {FACT: 1, PATH_RULE: 1})
     moments.expect(prompt["additional_context"], "at the prompt", {PITFALL: 1})
-    assert blocked["permission"] == "deny", f"the engine answered {answers}"
+    assert blocked.get("permission") == "deny", f"the engine answered {answers}"
     moments.expect(blocked["user_message"], "at the blocked command", {commands.RULE: 1})
-    assert "permission" not in allowed, f"the engine answered {allowed}"
+    assert not allowed and not as_claude_code, f"the engine answered {answers}"
     moments.expect(failure["additional_context"], "after the failure", {commands.FIX: 1})
 
 

@@ -442,14 +442,16 @@ def test_cursors_hooks_are_written_so_that_it_loads_them(home):
 @pytest.mark.skipif(os.name == "nt", reason="The lines are for sh.")
 @pytest.mark.parametrize("name", [name for name, agent in AGENTS.items() if not isinstance(agent, PluginAgent)])
 def test_a_missing_or_broken_program_stops_no_command(tmp_path, name):
-    write(tmp_path, {"broken/mematrix": "#!/bin/sh\nexit 2\n"})
+    # Cursor's line can't force its exit code, and there only 2 denies, which no crash of Python gives.
+    crash, harmless = (1, (1, 127)) if name == "cursor" else (2, (0,))
+    write(tmp_path, {"broken/mematrix": f"#!/bin/sh\nexit {crash}\n"})
     (tmp_path / "broken/mematrix").chmod(0o755)
     event = AGENTS[name].hook_events["command"].partition(":")[0]
     for folder in ("broken", "missing"):
         entry = hook_entries(AGENTS[name], Launch((str(tmp_path / folder / "mematrix"),)))[event]
         (handler,) = entry.get("hooks", [entry])
         done = subprocess.run(handler.get("bash") or handler["command"], shell=True, capture_output=True)
-        assert (done.returncode, done.stdout) == (0, b"")
+        assert done.returncode in harmless and not done.stdout
 
 
 @pytest.mark.parametrize(("name", "file"), [("claude-code", "claude"), ("gemini", "hooks"), ("cursor", "cursor")])

@@ -38,9 +38,9 @@ class Copilot(Agent):
 
     def hook_entry(self, event: str, matcher: str, line: str) -> dict[str, Any]:
         shell = "powershell" if os.name == "nt" else "bash"
-        # Its events don't say which they are.
-        named = line.replace(" hook copilot", f" hook copilot --event {event}", 1)
-        return with_matcher(matcher, type="command", **{shell: named})
+        if " --event " not in line:  # Its events don't say which they are.
+            line = line.replace(" hook copilot", f" hook copilot --event {event}", 1)
+        return with_matcher(matcher, type="command", **{shell: line})
 
     def shape(self, event_name: str, text: str) -> str:
         if self._is_in_editor(event_name):

@@ -3,7 +3,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from mematrix.agents.registry import Agent, as_json, find_folder
+from mematrix.agents.registry import NEVER_FAIL, Agent, as_json, find_folder
 
 
 class Cursor(Agent):
@@ -46,7 +46,8 @@ class Cursor(Agent):
         return root is not None and os.path.exists(os.path.join(root, ".cursorignore"))
 
     def hook_entry(self, event: str, matcher: str, line: str) -> dict[str, Any]:
-        return {"command": line}
+        # It adds the event to the line's end, where only the last command gets it. It denies only at exit code 2.
+        return {"command": line.removesuffix(NEVER_FAIL)}
 
     def shape(self, event_name: str, text: str) -> str:
         return as_json(additional_context=text)

@@ -30,6 +30,9 @@ _CLASSES = {
 }
 # The files that `sync` writes by default: every agent's `sync_file`, with dotfiles last.
 SYNC_FILES = ("CLAUDE.md", "AGENTS.md", "GEMINI.md", ".cursorrules")
+# Agents take some exit codes for a denial, and Copilot takes any but 0, even that of a program that is missing.
+# It means the same to sh and PowerShell, and cmd passes it on as words that the hook ignores.
+NEVER_FAIL = " ; exit 0"
 
 
 class Agent:

@@ -5,11 +5,8 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from mematrix.agents.registry import NEVER_FAIL
 from mematrix.store.disk.programs import AS_MODULE, own_command
-
-# Agents take some exit codes for a denial, and Copilot takes any but 0, even that of a program that is missing.
-# It means the same to sh and PowerShell, and cmd passes it on as words that the hook ignores.
-NEVER_FAIL = " ; exit 0"
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,8 +19,8 @@ class Launch:
     def server(self) -> list[str]:
         return [*self.command, "mcp"]
 
-    def hook(self, agent: str) -> list[str]:
-        words = [*self.command, "hook", agent]
+    def hook(self, agent: str, *options: str) -> list[str]:
+        words = [*self.command, "hook", agent, *options]
         if self.home:
             # An option and not a variable, because no one way to set a variable suits every agent's shell.
             words += ["--home", self.home]

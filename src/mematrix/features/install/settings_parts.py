@@ -7,9 +7,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, ClassVar
 
-from mematrix.agents.registry import Agent
+from mematrix.agents.registry import NEVER_FAIL, Agent
 from mematrix.features.install.jsonc import JsonText, Keys
-from mematrix.features.install.launch import NEVER_FAIL, Launch, join, parse_hook, split
+from mematrix.features.install.launch import Launch, join, parse_hook, split
 from mematrix.features.install.parts import PartState, Script, write_own
 from mematrix.features.install.pending import PendingFiles, unreadable
 from mematrix.features.install.yaml_document import YamlDocument
@@ -155,10 +155,14 @@ class Server:
 
 def hook_entries(agent: Agent, launch: Launch) -> dict[str, dict[str, Any]]:
     """What belongs under each of the agent's events."""
-    line, entries = join(launch.hook(agent.name), powershell=agent.powershell), {}
+    entries = {}
     for moment, wanted in agent.hook_events.items():
         event, _, matcher = wanted.partition(":")
-        entries[event] = agent.hook_entry(event, matcher, line + NEVER_FAIL if moment == "command" else line)
+        line = join(launch.hook(agent.name), powershell=agent.powershell)
+        if moment == "command":
+            # Cursor runs Claude Code's line too, and gives the event to `exit`. With no name, it would be a start.
+            line = join(launch.hook(agent.name, "--event", event), powershell=agent.powershell) + NEVER_FAIL
+        entries[event] = agent.hook_entry(event, matcher, line)
     return entries
 
 
