@@ -15,6 +15,7 @@ from mematrix.ledger.view import View
 from mematrix.ledger.writer import Writer
 from mematrix.model.record import TOMBSTONES, ArchiveEvent, Record, later_than
 from mematrix.store.disk import git, purged
+from mematrix.store.disk.folders import has_remote
 from mematrix.store.disk.layout import is_conflict_copy
 from mematrix.store.index.queries import as_filed, has_alias
 
@@ -84,6 +85,13 @@ def _warn_of_git(caller: Caller, view: View, lines: list[Record]) -> None:
     # Look for a signed line by its id and checksum, since a tombstone has the id alone; for any other by its words.
     marks = {f"id={_literal(line.id)} .*sum=" for line in lines if line.signed}
     marks |= {_literal(line.text.split("\n")[0][:200]) for line in lines if line.was or not line.signed}
+    if caller.store in stores and has_remote(caller.store.folder):
+        cause = "If this text was sent to your remote, the remote's history still has it, as does each machine's copy."
+        remedy = (
+            "To be rid of it, run `mematrix remote --off` on each machine, and join a new repository. "
+            "If it was a secret, replace the secret."
+        )
+        caller.notice("purge-in-remote", cause, remedy)
     for store in stores:
         repository = git.enclosing(os.path.realpath(store.folder))
         if repository and (has_it := _git_has(store.folder, sorted(marks))) is not False:
