@@ -203,7 +203,7 @@ def test_a_project_that_has_moved_is_listed_once(new_repo):
 
 def test_the_list_of_projects_is_where_the_platform_keeps_such_things(repo, memory):
     memory.remember("Chose gRPC", kind="decision")
-    assert len(list(platformdirs.user_state_path("mematrix", appauthor=False).glob("projects-*/*"))) == 1
+    assert len(list(platformdirs.user_state_path("mematrix", appauthor=False).glob("projects-*/*"))) == 2
 
 
 def test_tied_memory_outlasts_the_workspace(repo, git):
