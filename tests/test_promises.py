@@ -168,10 +168,10 @@ def test_lines_that_0_2_wrote_open_whole(store, tmp_path):
         "utf-8",
     )
 
-    found = Mematrix(cwd=tmp_path / "shop").list().memories
+    found = Mematrix(cwd=tmp_path / "shop").list(all_projects=True).memories
 
     assert [(one.text, one.reason, one.project, one.paths, one.pinned, one.author) for one in found] == [
-        ("Polling", None, None, ("src/*.py",), False, "Lin"),
+        ("Polling", None, "shop", ("src/*.py",), False, "Lin"),
         ("Use Redis locks", "slow", "shop", ("jobs/**",), True, None),
     ]
 
