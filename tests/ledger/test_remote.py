@@ -206,6 +206,21 @@ def test_a_store_that_is_kept_in_git_by_hand_is_left_alone(memory, store, bare, 
     assert git(store, "log", "--format=%s") == "By hand\n"
 
 
+def test_what_was_saved_before_a_project_had_an_address_is_its_own_on_the_other_machine(repo, machine, git, tmp_path):
+    a = machine("a")
+    a.remember("Never use an ORM")
+    git(repo, "remote", "add", "origin", "git@example.com:me/shop.git")
+    a.remember("Use ruff")
+    git(tmp_path, "clone", repo, "clone")
+    git(tmp_path / "clone", "remote", "set-url", "origin", "git@example.com:me/shop.git")
+
+    exchange(a)
+    machine("b")
+
+    assert any((tmp_path / "b/.projects").iterdir())
+    assert texts(Mematrix(tmp_path / "b", tmp_path / "clone")) == ["Never use an ORM", "Use ruff"]
+
+
 def test_an_address_that_does_not_answer_changes_nothing(machine, bare, tmp_path):
     a = machine("a")
 

@@ -8,6 +8,7 @@ import os
 import re
 import time
 from contextlib import suppress
+from glob import glob
 
 from mematrix.errors import MematrixError, StorageError
 from mematrix.features.caller import Caller
@@ -22,8 +23,11 @@ from mematrix.store.markdown.document import parse
 from mematrix.store.write.merging import merged
 
 _TRIES = 5  # against other machines that push first
-# The only names that travel. No part of one can lead out of its folder, on Windows either.
-_MEMORY_FILE = re.compile(r"(?:global|timeline|\.archive)(?:/(?![.#~])[^/\\:\x00-\x1f\ufffd]+)+\.[mM][dD]")
+# The only names that travel: memory, and the marks that say which project it belongs to after a change of address.
+# No part of one can lead out of its folder, on Windows either.
+_MEMORY_FILE = re.compile(
+    r"(?:global|timeline|\.archive)(?:/(?![.#~])[^/\\:\x00-\x1f\ufffd]+)+\.[mM][dD]|\.projects/[\w~-]+"
+)
 
 
 def in_background(home: str) -> None:
@@ -134,7 +138,8 @@ class Exchange:
         """The files that differ from this commit's, with no bytes for one that has been deleted."""
         tree = self.mirror.tree(commit)
         with lock.locked(self.store.folder):
-            names = filter(_MEMORY_FILE.fullmatch, {*tree, *self.store.scan().stamps})
+            marks = (name.replace(os.sep, "/") for name in glob(".projects/*", root_dir=self.store.folder))
+            names = filter(_MEMORY_FILE.fullmatch, {*tree, *self.store.scan().stamps, *marks})
             contents = ((name, self._read(name)[0]) for name in sorted(names))
             return {name: data for name, data in contents if not is_blob(data, tree.get(name, ""))}
 
