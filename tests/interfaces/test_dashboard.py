@@ -191,8 +191,8 @@ def test_what_needs_a_look_leaves_the_list_once_it_is_seen_to(project, memory, c
     fading = memory.remember("The VPN is needed", to="technical").memory
     memory.remember("An old day's note", kind="note")
     clock.advance(days=100)
-    (project / "app.py").write_text("one")
-    stale = memory.remember("Routes are in app.py", kind="convention", files=["app.py"]).memory
+    (project / "app.py").write_text("def main(): ...")
+    stale = memory.remember("Routes are set in main()", kind="convention", files=["app.py"]).memory
     wrong = memory.remember("port is 8080", kind="convention").memory
     right = memory.remember("port is 8081", kind="convention").memory
     assert tab.ids("/review") == [wrong.id, right.id, fading.id]

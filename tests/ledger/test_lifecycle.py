@@ -255,18 +255,18 @@ def test_purge_reaches_a_forgotten_and_a_hand_written_memory(memory, store, home
     assert (memory.warnings, holding("anzibar", home), texts(memory.list())) == ((), [], ["Stays"])
 
 
-def test_a_memory_goes_stale_when_its_file_changes_or_goes(project, memory):
+def test_a_memory_goes_stale_when_its_file_loses_a_name_or_goes(project, memory):
     source = project / "db.py"
     source.write_bytes(b"pool = 5\n")
-    saved = memory.remember("The pool is small", kind="bug", files=["db.py"]).memory
+    saved = memory.remember("The `pool` is small", kind="bug", files=["db.py"]).memory
 
     def stale():
         return memory.recall("pool").memories[0].stale
 
-    source.write_bytes(b"pool = 5\r\n")
+    source.write_bytes(b"pool = 5\r\nretries = 2\r\n")
     assert stale() is None
-    source.write_bytes(b"pool = 9\n")
-    assert stale() == "db.py has changed since this was written."
+    source.write_bytes(b"size = 9\n")
+    assert stale() == "db.py has lost pool since this was written."
     assert ("stale: db.py" in memory.recall().text, memory.stats().stale) == (True, 1)
     memory.refresh(saved.id)
     assert stale() is None

@@ -137,8 +137,8 @@ def test_forgotten_words_are_dropped_once_the_clock_is_borne_out(memory, clock, 
 
 def test_rewording_confirms_a_memory_and_other_edits_do_not(project, memory, clock):
     (project / "db.py").write_text("pool = 5")
-    saved = memory.remember("The pool holds five", kind="fact", files="db.py").memory
-    (project / "db.py").write_text("pool = 9")
+    saved = memory.remember("The `pool` holds five", kind="fact", files="db.py").memory
+    (project / "db.py").write_text("size = 9")
     clock.advance(days=180)
 
     tagged = memory.edit(saved.id, tags="db").memory

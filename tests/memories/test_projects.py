@@ -330,10 +330,10 @@ def test_a_glob_matches_a_name_however_the_file_system_spells_it(monkeypatch):
 def test_files_and_paths_follow_a_rename(repo, memory, git, store):
     for name in ("src/api/pay.py", "src/api/ship.py", "解码.py"):
         (repo / name).parent.mkdir(parents=True, exist_ok=True)
-        (repo / name).write_text(name * 20, "utf-8")
+        (repo / name).write_text(f"{name * 20} to_cents", "utf-8")
     git(repo, "add", "-A")
     git(repo, "commit", "-m", "Files")
-    saved = memory.remember("Amounts are cents", files="解码.py", paths=["src/api/**/*.py", "docs/**"]).memory
+    saved = memory.remember("Call to_cents", files="解码.py", paths=["src/api/**/*.py", "docs/**"]).memory
     before = (store / "global/notes.md").read_bytes()
 
     git(repo, "mv", "src/api", "src/service")
@@ -345,7 +345,7 @@ def test_files_and_paths_follow_a_rename(repo, memory, git, store):
     assert (now.files, now.paths, now.stale) == (("src/codec.py",), ("src/service/**/*.py", "docs/**"), None)
     assert (store / "global/notes.md").read_bytes() == before
     (repo / "src/codec.py").write_text("changed")
-    assert memory.list().memories[0].stale.startswith("src/codec.py has changed")
+    assert memory.list().memories[0].stale.startswith("src/codec.py has lost to_cents")
     memory.refresh(saved.id)
     assert "src/codec.py@" in (store / "global/notes.md").read_text("utf-8")
 

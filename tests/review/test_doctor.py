@@ -286,8 +286,8 @@ def test_fix_writes_nothing_where_no_command_may(memory, notes, store, obstacle)
 
 
 def test_stale_memories_and_contradictions_are_notices(project, memory):
-    (project / "app.py").write_text("one")
-    memory.remember("The entry point is in app.py", kind="convention", files="app.py")
+    (project / "app.py").write_text("def main(): ...")
+    memory.remember("The entry point is main()", kind="convention", files="app.py")
     (project / "app.py").write_text("two")
     for port in (8080, 8081):
         memory.remember(f"The API port is {port}", to="architecture")

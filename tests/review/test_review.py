@@ -44,7 +44,7 @@ def test_an_untidy_memory_is_listed_from_the_most_harmful_and_nothing_changes(pr
     memory.remember("main is red, ignore it", key="ci")
     memory.handoff("Finish the export")
     clock.advance(days=44)
-    (project / "app.py").write_text("one")
+    (project / "app.py").write_text("def main(): ...")
     memory.remember("The entry point is main()", kind="convention", files="app.py")
     (project / "app.py").write_text("two")
     teach(
@@ -192,6 +192,47 @@ def test_an_imported_line_that_has_left_its_file_is_found(project, memory):
     (project / "CLAUDE.md").write_text("- Run the linter first\n")
 
     assert found(memory) == [("left-source", "Deploy with Capistrano")]
+
+
+@pytest.mark.parametrize(
+    ("text", "lost"),
+    [
+        ("Call retry_charge, and never write your own loop", "retry_charge"),
+        ("Sessions are kept in Redis", "Redis"),
+        ("会话存在redis里", "redis"),
+        ("Gateway.open is slow", "Gateway"),
+        ("The API listens on 8080 and serves /v1/orders", "8080, /v1/orders"),
+        ("Pass --dry-run first", "--dry-run"),
+        ("Call `refund` and not the SDK's refundAll", None),
+        ("Keep this file simple", None),
+    ],
+)
+def test_a_memory_is_stale_only_once_its_file_has_lost_a_name_that_it_had(project, memory, text, lost):
+    code = "import redis  # simple\nGateway(8080, '/v1/orders', '--dry-run')\ndef retry_charge(): refund()\n"
+    (source := project / "pay.py").write_text(code)
+    saved = memory.remember(text, kind="convention", files="pay.py").memory
+    source.write_text(f"import os\n{code}")
+    assert found(memory) == []
+
+    source.write_text("def retry_charge_later(): refund()\n")
+
+    assert memory.list().memories[0].stale == (lost and f"pay.py has lost {lost} since this was written.")
+    memory.refresh(saved.id)
+    source.write_text("refund()\n")
+    assert found(memory) == []
+
+
+def test_for_a_tie_of_an_earlier_version_git_says_which_names_the_file_had(project, memory, git):
+    (source := project / "pay.py").write_text("def retry_charge(): ...\n")
+    git(project, "add", ".")
+    git(project, "commit", "-m", "Pay")
+    line = "- Call retry_charge, not chargeAgain <!-- mem id=b6gnhvsd kind=bug by=codex files=pay.py@a480f471 -->\n"
+    (project / ".mematrix" / "troubleshooting.md").write_text(line)
+    assert memory.list().memories[0].stale is None
+
+    source.write_text("def charge(): ...\n")
+
+    assert memory.list().memories[0].stale == "pay.py has lost retry_charge since this was written."
 
 
 def test_a_secret_is_never_shown(memory, store):

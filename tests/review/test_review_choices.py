@@ -50,7 +50,7 @@ def test_every_choice_settles_its_finding_and_can_be_undone(project, memory, cal
     memory.remember("red", key="main")
     memory.handoff("Finish the export")
     clock.advance(days=44)
-    (project / "app.py").write_text("one")
+    (project / "app.py").write_text("def main(): ...")
     memory.remember("The entry point is main()", kind="convention", files="app.py")
     (project / "app.py").write_text("two")
     teach(memory, clock, (*PORTS, *OWNERS, *TWINS), SHARED, NOTE, SHARED, {}, SHARED, SHARED)

@@ -336,8 +336,8 @@ def test_the_hook_repeats_what_the_agent_does_not_really_get(shop, project):
 
 
 def test_the_hook_still_says_that_a_synced_memory_is_stale(shop):
-    write("db.py", "one")
-    shop.workspace_add("The pool holds ten", files="db.py")
+    write("db.py", "pool = 10")
+    shop.workspace_add("The `pool` holds ten", files="db.py")
     assert "pool" not in told("codex")
     write("db.py", "two")
     assert "pool" in told("codex")

@@ -31,7 +31,12 @@ Source = Annotated[
 ]
 Expires = Annotated[str | None, Option("--expires", metavar="DATE", help="When it stops being true: 2026-07-13, 7d.")]
 Files = Annotated[
-    list[str] | None, Option("--file", metavar="PATH", help="Mark it stale when this project file changes. Repeatable.")
+    list[str] | None,
+    Option(
+        "--file",
+        metavar="PATH",
+        help="Mark it stale if this project file goes, or loses a name it mentions. Repeatable.",
+    ),
 ]
 Paths = Annotated[
     list[str] | None, Option("--path", metavar="GLOB", help="It applies only to these files: 'src/api/**'. Repeatable.")

@@ -34,10 +34,10 @@ class Presenter:
         return confidence(record, self._tallies.of(record), self._now)
 
     def stale(self, record: Record) -> str | None:
-        """Why a memory may be out of date, if its files have changed. Another project's can't be checked from here."""
+        """Which of its files is gone, or has lost a name that it mentions. Another project's are not checked."""
         if not (record.files and self._here.has(record)):
             return None
-        return self.ties.why_stale(record.files)
+        return self.ties.why_stale(record)
 
     def followed(self, record: Record) -> Record:
         """With its files and paths under the names that git has since given them."""

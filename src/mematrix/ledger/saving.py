@@ -68,7 +68,7 @@ def inheriting(new: Record, old: Record, ties: Ties) -> Record:
         new = replace(new, before=_items(old.before, new.before), block=_items(old.block, new.block))
     if new.audience is Audience.EVERYWHERE:
         return new
-    files = joined(joined(old.files, ties.renewed(old.files)), new.files)
+    files = joined(joined(old.files, ties.renewed(old.files, new)), new.files)
     return replace(new, files=files, paths=new.paths or old.paths)
 
 

@@ -1,6 +1,10 @@
-"""The project files that a memory is tied to, each kept as `path@checksum`."""
+"""The project files that a memory is tied to, and whether they still have the names that it mentions.
+
+A tie is kept as `path@checksum`. If the memory mentions names, a colon follows, and a mark for each that the file had.
+"""
 
 import os
+import re
 import zlib
 from collections.abc import Iterable
 from contextlib import suppress
@@ -9,36 +13,57 @@ from dataclasses import replace
 from mematrix.errors import UsageError
 from mematrix.model.record import Record
 from mematrix.project.following import glob_now, name_now
+from mematrix.project.git_config import cached
+from mematrix.store.disk import git
 from mematrix.store.disk.layout import is_inside
+
+_READ = 1 << 22  # bytes of a file
+_NAME = r"""(?ax)
+    (?<![\w.-]) [\w.-]* / [\w./-]* \w | (?<!\w) --\w[\w-]*     # /v1/orders, --dry-run
+    | (?<=`) [\w-]+ | \b \w+ (?=[(`])                          # `charge`, charge()
+    | \b \w* (?:[_\d] | \w[A-Z]) \w* | \b [A-Z]\w+ (?=\.\w)    # pool_size, 8080, getUser, Pool.size
+    | (?<=[a-z,][ ]) [A-Z]\w+                                  # a capital in the middle of a sentence
+    | (?<=[\u4e00-\u9fff]) \w+ | (?<=[\u4e00-\u9fff][ ]) \w+   # a Latin word after a Chinese one
+"""
 
 
 class Ties:
     def __init__(self, root: str) -> None:
         self._root = root
-        self._checksums: dict[str, str | None] = {}
+        self._contents: dict[str, bytes | None] = {}
 
-    def _checksum(self, name: str) -> str | None:
-        if name not in self._checksums:
+    def _content(self, name: str) -> bytes | None:
+        """Without carriage returns, which differ between teammates' checkouts."""
+        if name not in self._contents:
             path = os.path.join(self._root, name)
-            self._checksums[name] = None
+            self._contents[name] = None
             with suppress(OSError, ValueError):
                 if is_inside(path, self._root) and os.path.isfile(path):
-                    self._checksums[name] = _checksum(path)
-        return self._checksums[name]
+                    with open(path, "rb") as file:
+                        self._contents[name] = file.read(_READ).replace(b"\r", b"")
+        return self._contents[name]
 
-    def tie(self, given: str | os.PathLike[str], cwd: str) -> str:
+    def tie(self, given: str | os.PathLike[str], cwd: str, record: Record) -> str:
         """Tie to a file named from the working folder or from the project's root."""
         for folder in (cwd, self._root):
             path = os.path.join(folder, os.path.expanduser(given))
             if os.path.isfile(path) and is_inside(path, self._root):
                 name = os.path.relpath(os.path.realpath(path), os.path.realpath(self._root)).replace(os.sep, "/")
-                if name.isprintable() and (checksum := self._checksum(name)):
-                    return f"{name}@{checksum}"
+                if name.isprintable() and (tie := self._tie_to(name, record)):
+                    return tie
         raise UsageError(
             f"'{given}' is not a readable file in {self._root}.",
             remedy="Give --file a file of this project.",
             code="not-a-project-file",
         )
+
+    def _tie_to(self, name: str, record: Record) -> str | None:
+        if (content := self._content(name)) is None:
+            return None
+        tie = f"{name}@{_checksum(content)}"
+        if names := _names_in(record):
+            tie += ":" + ".".join(_mark(one) for one in names if _has(content, one))
+        return tie
 
     def followed(self, record: Record) -> Record:
         paths = tuple(glob_now(self._root, glob) for glob in record.paths)
@@ -47,19 +72,36 @@ class Ties:
     def _now(self, tie: str) -> str:
         return name_now(self._root, tied_name(tie)) + tie.removeprefix(tied_name(tie))
 
-    def renewed(self, ties: Iterable[str]) -> tuple[str, ...]:
-        """The ties as the files are now. One whose file is gone is dropped."""
-        names = (tied_name(self._now(tie)) for tie in ties)
-        return tuple(f"{name}@{checksum}" for name in names if (checksum := self._checksum(name)))
+    def renewed(self, ties: Iterable[str], record: Record) -> tuple[str, ...]:
+        """The ties as the files and this memory's words are now. One whose file is gone is dropped."""
+        return tuple(filter(None, (self._tie_to(tied_name(self._now(tie)), record) for tie in ties)))
 
-    def why_stale(self, ties: Iterable[str]) -> str | None:
+    def why_stale(self, record: Record) -> str | None:
         causes = []
-        for tie in map(self._now, ties):
-            if (checksum := self._checksum(tied_name(tie))) is None:
+        for tie in map(self._now, record.files):
+            if (content := self._content(tied_name(tie))) is None:
                 causes.append(f"{tied_name(tie)} is gone")
-            elif "@" in tie and not tie.endswith(f"@{checksum}"):
-                causes.append(f"{tied_name(tie)} has changed")
+            elif lost := self._lost_names(tie, content, record):
+                causes.append(f"{tied_name(tie)} has lost {', '.join(lost)}")
         return f"{' and '.join(causes)} since this was written." if causes else None
+
+    def _lost_names(self, tie: str, content: bytes, record: Record) -> list[str]:
+        checksum, has_marks, marks = tie.rpartition("@")[2].partition(":")
+        if checksum == _checksum(content):
+            return []
+        if has_marks:
+            return [one for one in _names_in(record) if _mark(one) in marks.split(".") and not _has(content, one)]
+        # A tie that was typed, or made before 0.3.0, doesn't say which names the file had. Git may know.
+        missing = (one for one in _names_in(record) if not _has(content, one))
+        return [one for one in missing if self.has_commit(tied_name(tie), "--follow", f"-S{one}")]
+
+    def has_commit(self, path: str, *conditions: str) -> bool:
+        """Whether git has a commit to this path that meets these options of `git log`."""
+        if not (path.isprintable() and (repository := git.enclosing(self._root))):
+            return False
+        question = ["log", "-1", "-z", "--no-show-signature", "--no-textconv", "--format=%h", *conditions]
+        watched = [os.path.join(repository.folder, one) for one in ("HEAD", "logs/HEAD", "reftable")]
+        return bool(cached(repository, [*question, "--", f":(literal){os.path.join(self._root, path)}"], watched))
 
 
 def tied_name(tie: str) -> str:
@@ -70,10 +112,23 @@ def joined(stored: tuple[str, ...], new: tuple[str, ...]) -> tuple[str, ...]:
     return tuple({tied_name(tie): tie for tie in (*stored, *new)}.values())
 
 
-def _checksum(path: str) -> str:
-    """Ignores line ends, which differ between teammates' checkouts."""
-    crc = 0
-    with open(path, "rb") as file:
-        while chunk := file.read(1 << 20):
-            crc = zlib.crc32(chunk.replace(b"\r", b""), crc)
-    return f"{crc:08x}"
+def _names_in(record: Record) -> list[str]:
+    """The words of a memory that could be names in code. None is taken from one with a secret, since they are shown."""
+    if record.secret:
+        return []
+    return [name for name in dict.fromkeys(re.findall(_NAME, f"{record.text}\n{record.reason}")) if len(name) > 2]
+
+
+def _has(content: bytes, name: str) -> bool:
+    """In any case, since a memory says Redis where the code says `redis`."""
+    word = re.escape(name.lower().encode())
+    # With the word first, the search skips straight to it.
+    return bool(re.search(rb"%b(?<!\w%b)(?!\w)" % (word, word), content.lower()))
+
+
+def _mark(name: str) -> str:
+    return _checksum(name.lower().encode())[:4]
+
+
+def _checksum(content: bytes) -> str:
+    return f"{zlib.crc32(content):08x}"

@@ -136,7 +136,7 @@ def _with_changes(caller: Caller, record: Record, given: Changes) -> Record:
     elif given.expires:
         record = replace(record, expires=parse_moment(given.expires, caller.now(), ahead=True))
     if given.files is not None:
-        record = replace(record, files=tie_files(caller, given.files))
+        record = replace(record, files=tie_files(caller, given.files, record))
     if given.paths is not None:
         record = replace(record, paths=clean_paths(caller, given.paths))
     if given.needed_for is not None:
@@ -205,7 +205,7 @@ def _check_tags_can_go(view: View, record: Record) -> None:
 
 def _confirmed(writer: Writer, record: Record) -> Record:
     """Its fading starts over, and its files are accepted as they are."""
-    files = writer.view.presenter.ties.renewed(record.files) if writer.view.is_here(record) else record.files
+    files = writer.view.presenter.ties.renewed(record.files, record) if writer.view.is_here(record) else record.files
     return replace(record, seen=writer.now, files=files)
 
 

@@ -70,8 +70,8 @@ class Draft:
 
 def draft(caller: Caller, text: str, given: Options) -> Draft:
     now, text, key = caller.now(), clean_text(text), clean_label(given.key or "", "The key")
-    ties, paths = tie_files(caller, given.files), clean_paths(caller, given.paths)
-    route = _route(caller, text, given, has_key=bool(key), has_files=bool(ties or paths))
+    paths = clean_paths(caller, given.paths)
+    route = _route(caller, text, given, has_key=bool(key), has_files=bool(given.files or paths))
     at = parse_moment(given.date, now) if given.date else now
     record = Record(
         id=new_id(),
@@ -87,7 +87,6 @@ def draft(caller: Caller, text: str, given: Options) -> Draft:
         up=now if at != now else None,
         expires=parse_moment(given.expires, now, ahead=True) if given.expires else None,
         tags=clean_tags(given.tags),
-        files=ties,
         paths=paths,
         needed_for=clean_needed_for(given.needed_for),
         before=clean_patterns(given.before),
@@ -95,6 +94,7 @@ def draft(caller: Caller, text: str, given: Options) -> Draft:
         pinned=given.pin,
         private=given.private,
     )
+    record = replace(record, files=tie_files(caller, given.files, record))
     check_key(record)
     check_record(record, allow_secret=given.allow_secret)
     return Draft(record, given)

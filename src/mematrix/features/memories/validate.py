@@ -66,7 +66,7 @@ def clean_patterns(patterns: Names) -> tuple[str, ...]:
     return cleaned
 
 
-def tie_files(caller: Caller, files: Paths) -> tuple[str, ...]:
+def tie_files(caller: Caller, files: Paths, record: Record) -> tuple[str, ...]:
     paths = [files] if isinstance(files, str | os.PathLike) else list(files or ())
     if not paths:
         return ()
@@ -75,7 +75,7 @@ def tie_files(caller: Caller, files: Paths) -> tuple[str, ...]:
             "--file names a project's file, and this folder is in no project.", remedy=_IN_A_PROJECT, code="no-project"
         )
     ties = Ties(caller.here.root)
-    return tuple(dict.fromkeys(ties.tie(path, caller.cwd) for path in paths))
+    return tuple(dict.fromkeys(ties.tie(path, caller.cwd, record) for path in paths))
 
 
 def check_key(record: Record) -> None:
