@@ -44,7 +44,7 @@ def test_an_option_of_edit_is_in_the_library_and_the_command():
 def test_the_shell_completes_commands():
     env = {**os.environ, "_MEMATRIX_COMPLETE": "complete_bash", "COMP_WORDS": "mematrix re", "COMP_CWORD": "1"}
     done = subprocess.run([sys.executable, "-m", "mematrix"], env=env, capture_output=True, text=True)
-    assert done.stdout.split() == ["remember", "recall", "review", "refresh", "restore"]
+    assert done.stdout.split() == ["remember", "recall", "review", "refresh", "restore", "remote"]
 
 
 @pytest.mark.parametrize("args", [["frobnicate"], ["recall", "--bogus"], ["show"], ["-C", "nowhere", "recall"]])

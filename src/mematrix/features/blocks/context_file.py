@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from mematrix.errors import Problem, StorageError
 from mematrix.features.blocks.markers import END, START, MarkerError, find_block, lines_of, open_fence
 from mematrix.store.disk import files
-from mematrix.store.disk.encoding import Decoded, decode
+from mematrix.store.disk.encoding import Decoded, decode, detect
 
 # Cursor applies a rule file to every request only if its header says so.
 _RULE_HEADER = "---\ndescription: Project memory, from Mematrix\nalwaysApply: true\n---\n\n"
@@ -42,7 +42,10 @@ class ContextFile:
         # Agents read these files as UTF-8, so nearly all are. Every save to a workspace comes here, and must be quick.
         decoded = decode(data, "utf-8")
         if decoded.damaged_line or "\0" in decoded.text:
-            decoded = decode(data)
+            # Our block is left out of the guess, or writing it could change how the file is read the next time.
+            above, _, rest = data.partition(START.encode())
+            around = above + rest.partition(END.encode())[2]
+            decoded = decode(data, detect(data if around.isascii() else around))
         lines = lines_of(decoded.text)
         try:
             return ContextFile(path, data, status, decoded, lines, find_block(lines))
