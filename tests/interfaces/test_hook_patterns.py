@@ -1,14 +1,11 @@
 """Which shell lines a pattern matches, and what saving one says."""
 
 import json
-import sys
 
-import platformdirs
 import pytest
 
 from mematrix import Mematrix, UsageError
 from mematrix.language import commands
-from mematrix.store.disk import folders
 
 MATCHES = {
     "git push --force": [
@@ -85,13 +82,3 @@ def test_saving_a_pattern_names_the_past_commands_that_it_would_have_stopped(mem
     assert len(Mematrix().edit(saved.memory.id, before=["git push"]).would_stop) == 3
     assert Mematrix().remember("Use uv", block=["pip"]).would_stop == ()
     assert Mematrix().remember("Use tabs").would_stop is None
-
-
-@pytest.mark.parametrize("sort", ["cache", "state", "data"])
-@pytest.mark.parametrize("moved", [False, True])
-def test_the_hook_finds_the_platforms_folders_without_the_library(monkeypatch, tmp_path, sort, moved):
-    monkeypatch.delenv(f"XDG_{sort.upper()}_HOME", raising=False)
-    if moved and sys.platform == "linux":
-        monkeypatch.setenv(f"XDG_{sort.upper()}_HOME", str(tmp_path))
-    usual = getattr(platformdirs, f"user_{sort}_dir")("mematrix", appauthor=False)
-    assert getattr(folders, f"{sort}_folder")() == usual

@@ -1,7 +1,8 @@
 """Where this machine keeps what does not belong in a store."""
 
 import os
-import sys
+
+import platformdirs
 
 from mematrix.store.disk.files import close_to_others
 
@@ -22,26 +23,14 @@ def _own(folder: str) -> str:
 
 def cache_folder() -> str:
     """For what can be rebuilt, such as the index."""
-    return _folder("cache", linux="~/.cache", macos="~/Library/Caches")
+    return _own(platformdirs.user_cache_dir(_NAME, appauthor=False))
 
 
 def state_folder() -> str:
     """For what holds only on this machine and can't be rebuilt, such as where its projects are."""
-    return _folder("state", linux="~/.local/state", macos="~/Library/Application Support")
+    return _own(platformdirs.user_state_dir(_NAME, appauthor=False))
 
 
 def data_folder() -> str:
     """For what was downloaded, such as the model."""
-    return _folder("data", linux="~/.local/share", macos="~/Library/Application Support")
-
-
-def _folder(sort: str, *, linux: str, macos: str) -> str:
-    """The folder that platformdirs gives. Importing that would be a quarter of a hook's time, so only Windows does."""
-    if os.name == "nt":
-        import platformdirs
-
-        return str(getattr(platformdirs, f"user_{sort}_dir")(_NAME, appauthor=False))
-    base = os.environ.get(f"XDG_{sort.upper()}_HOME", "")
-    if not os.path.isabs(base):
-        base = os.path.expanduser(macos if sys.platform == "darwin" else linux)
-    return os.path.join(base, _NAME)
+    return _own(platformdirs.user_data_dir(_NAME, appauthor=False))
