@@ -94,10 +94,11 @@ def test_another_workspace_in_an_export_stays_that_projects(project, memory, tmp
 
 
 @pytest.mark.parametrize("format", ["jsonl", "sqlite"])
-def test_an_export_keeps_pins_paths_authors_and_origins(project, memory, tmp_path, clock, format):
+def test_an_export_keeps_pins_paths_authors_and_origins(project, memory, tmp_path, clock, git, format):
     memory.workspace_add("Amounts are int64", pin=True, paths=["db/**"])
     memory.import_(write(project / "CLAUDE.md", "- Port 80\n"))
     backup = memory.export(format=format, output=tmp_path / "backup").path
+    git(tmp_path, "clone", project, "copy")
 
     with Mematrix(tmp_path / "other", write(tmp_path / "copy/CLAUDE.md", "- Port 81\n").parent, clock) as other:
         other.workspace_init()

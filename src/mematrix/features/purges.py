@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from mematrix.errors import Problem, StorageError
+from mematrix.errors import Problem
 from mematrix.ledger.view import View
 from mematrix.ledger.writer import Writer
 from mematrix.model.record import Record
@@ -16,7 +16,7 @@ def clear(view: View, ids: set[str], erased: list[Record]) -> list[Problem]:
     """Erase the kept copies of these ids, and the caches. `erased` has the lines that were taken out of the stores."""
     try:
         purged.note((), ())
-    except StorageError:
+    except OSError:
         if not erased:
             return []  # in a sandbox, which would do this again at every command
     writer = Writer(view, [], "")
@@ -30,7 +30,7 @@ def clear(view: View, ids: set[str], erased: list[Record]) -> list[Problem]:
     except OSError as error:
         cause = f"The cache still holds the text: {error.strerror}."
         writer.problems.append(Problem("purge-incomplete", cause, f"Delete {cache_folder()} by hand."))
-    with suppress(StorageError):
+    with suppress(OSError):
         purged.note(ids, (words for line in erased for words in (line.text, line.reason)))
     return writer.problems
 

@@ -159,7 +159,8 @@ class Placing:
             owner = owner or self.caller.here.label()
             cause = f"{source.path}: memories that are not known to be this project's were kept in your own store."
             remedy = "`mematrix edit ID --to project/NAME` shares one."
-            self.caller.notice("kept-personal", cause, remedy)
+            if self.place or not target.is_tracked:  # else they are left out, with a notice of its own
+                self.caller.notice("kept-personal", cause, remedy)
         # An explicit --to frees a project's file from its project, but not what an agent kept for that project alone.
         if not source.keeps_ids and (target.is_native or not self.place):
             owner = owner or ProjectLabel(target.project)

@@ -104,7 +104,7 @@ def fate(event: Event) -> str:
     what = f"{event.event} on {day}"
     if event.into and event.event == "replaced":
         what = f"replaced by {event.into} on {day}"
-    elif event.into:
+    elif event.into and event.event != "saved":
         what = f"{event.event} into {event.into} on {day}"
     if event.days_left:
         return f"{what}, {count(event.days_left, 'day')} left to restore"

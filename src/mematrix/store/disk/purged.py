@@ -15,12 +15,15 @@ _GONE = "[purged]"
 
 def _lines(name: str) -> set[str]:
     with suppress(OSError, StorageError):
-        return set(files.read(os.path.join(state_folder(), name))[0].decode(errors="replace").split("\n")) - {""}
+        return set(files.read(os.path.join(state_folder(), name))[0].decode(errors="replace").splitlines()) - {""}
     return set()
 
 
 def _add(name: str, lines: Iterable[str]) -> None:
-    files.replace(os.path.join(state_folder(), name), "\n".join(sorted(_lines(name).union(lines))).encode())
+    """Appends, so that two commands at once lose no line. A torn line spoils only itself."""
+    files.make_folder(state_folder())
+    with open(os.open(os.path.join(state_folder(), name), os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600), "ab") as file:
+        file.write("".join(f"\n{line}" for line in set(lines) - _lines(name)).encode())
 
 
 def cleared_ids() -> set[str]:
