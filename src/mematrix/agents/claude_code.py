@@ -3,6 +3,9 @@ from typing import Any
 
 from mematrix.agents.registry import Agent
 
+# The key in its settings that moves the memory which it keeps itself.
+MEMORY_SETTING = "autoMemoryDirectory"
+
 
 class ClaudeCode(Agent):
     title = "Claude Code"
@@ -22,7 +25,6 @@ class ClaudeCode(Agent):
     context_setting = "claudeMdExcludes"
     imports_in = ("CLAUDE.md", "AGENTS.md")
     native_memory = ("rules", "projects/*/memory")
-    memory_setting = "autoMemoryDirectory"
     hook_events = {
         "start": "SessionStart",
         "prompt": "UserPromptSubmit",

@@ -1,5 +1,8 @@
 from mematrix.agents.registry import Agent, as_json
 
+# The file in its folder whose "projects" maps each project's path to the name of its memory's folder.
+PROJECT_LIST = "projects.json"
+
 
 class Gemini(Agent):
     title = "Gemini CLI"
@@ -17,7 +20,6 @@ class Gemini(Agent):
     context_setting = "fileName"
     imports_in = ("GEMINI.md",)
     native_memory = ("tmp/*/memory",)
-    project_list = "projects.json"
     hook_events = {
         "start": "SessionStart",
         "prompt": "BeforeAgent",

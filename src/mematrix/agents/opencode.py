@@ -2,7 +2,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from mematrix.agents.registry import PluginAgent, find_folder
+from mematrix.agents.registry import AGENTS, PluginAgent, find_folder
 
 
 class OpenCode(PluginAgent):
@@ -18,7 +18,6 @@ class OpenCode(PluginAgent):
     user_context = sync_file = "AGENTS.md"
     project_context = (("AGENTS.md", "CLAUDE.md"),)
     unsure_context = ("CLAUDE.md",)
-    falls_back_on = "claude-code"
     server_files = ("opencode.json", "opencode.jsonc")
     server_keys = ("mcp",)
     server_extras = {"type": "local"}
@@ -33,3 +32,12 @@ class OpenCode(PluginAgent):
 
     def server_entry(self, words: list[str]) -> tuple[dict[str, Any], str]:
         return {"command": words}, "environment"
+
+
+def fallback_of(path: str, environ: Mapping[str, str], *, in_project: bool) -> tuple[str, str] | None:
+    """Claude Code's file that OpenCode reads only while this one does not exist, and how to name it."""
+    if in_project and Path(path).name == "AGENTS.md":
+        return str(Path(path).with_name("CLAUDE.md")), "CLAUDE.md"
+    if not in_project and Path(path) == AGENTS["opencode"].user_context_file(environ):
+        return (file := str(AGENTS["claude-code"].user_context_file(environ))), file
+    return None

@@ -74,9 +74,6 @@ class Agent:
     rule_files: tuple[str, ...] = ()
     # Globs, in its folder, of the memory that it keeps itself.
     native_memory: tuple[str, ...] = ()
-    memory_setting = ""
-    project_list = ""
-    falls_back_on = ""
 
     # Its name for the event at each of our moments. A matcher may follow a colon. Where a failed command has no event
     # of its own, "failure" names the same one as "file".

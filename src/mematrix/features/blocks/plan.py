@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from mematrix.agents.opencode import fallback_of
 from mematrix.agents.registry import AGENTS, SYNC_FILES
 from mematrix.errors import Problem, StorageError
 from mematrix.features.blocks.block import paragraph
@@ -241,13 +242,7 @@ class Planner:
         if self.root and name == _ZED_READS[0]:
             later = (one for one in _ZED_READS[1:] if self._is_hand_written(below(folder, one), path))
             return next(((below(folder, one), one) for one in later), None)
-        for agent in (agent for agent in AGENTS.values() if agent.falls_back_on):
-            other = AGENTS[agent.falls_back_on]
-            if self.root and os.path.basename(path) == agent.sync_file:
-                return os.path.join(os.path.dirname(path), other.sync_file), other.sync_file
-            if not self.root and path == str(agent.user_context_file(self.environ)):
-                return (file := str(other.user_context_file(self.environ))), file
-        return None
+        return fallback_of(path, self.environ, in_project=bool(self.root))
 
     def _pointer(self, file: ContextFile) -> str:
         """Decided when we make the file, so that a later edit to the other one is not drift in this one."""

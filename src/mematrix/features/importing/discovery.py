@@ -7,6 +7,7 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
+from mematrix.agents.claude_code import MEMORY_SETTING
 from mematrix.agents.registry import AGENTS, user_home
 from mematrix.errors import StorageError
 from mematrix.features.importing.formats.names import CONTEXT_FILES, RULE_FILES, RULE_FOLDERS
@@ -77,24 +78,22 @@ def read_setting(path: Path, name: str) -> object:
 
 
 def moved_memory(root: str, environ: Mapping[str, str], *, is_local: bool) -> list[Path]:
-    """The folders that settings tell agents to keep their memory in: the user's, or the user's own for this project.
+    """Where the user's settings, or their own for this project, tell Claude Code to keep its memory, if they do.
 
     Settings that came with the repository are not followed, since they could point at any folder.
     """
-    folders = []
-    for agent in (agent for agent in AGENTS.values() if agent.memory_setting):
-        local = f"{agent.default_folder}/settings.local.json"
-        named = read_setting(
-            Path(root, local) if is_local else agent.folder(environ) / "settings.json", agent.memory_setting
-        )
-        if isinstance(named, str) and named.isprintable() and not (is_local and git.run(root, "ls-files", "--", local)):
-            folders.append(Path(os.path.expanduser(named)))
-    return [folder for folder in folders if folder.is_absolute()]
+    local = ".claude/settings.local.json"
+    path = Path(root, local) if is_local else AGENTS["claude-code"].folder(environ) / "settings.json"
+    named = read_setting(path, MEMORY_SETTING)
+    if not isinstance(named, str) or not named.isprintable() or (is_local and git.run(root, "ls-files", "--", local)):
+        return []
+    folder = Path(os.path.expanduser(named))
+    return [folder] if folder.is_absolute() else []
 
 
 def agent_folders(root: str, environ: Mapping[str, str]) -> dict[str, str]:
     """The folders in which agents keep the user's settings and memory, each with its agent's name."""
     folders = {str(agent.folder(environ)): agent.name for agent in AGENTS.values()}
-    mover = next((agent.name for agent in AGENTS.values() if agent.memory_setting), "")
-    folders |= {str(one): mover for is_local in (False, True) for one in moved_memory(root, environ, is_local=is_local)}
+    for is_local in (False, True):
+        folders |= dict.fromkeys(map(str, moved_memory(root, environ, is_local=is_local)), "claude-code")
     return folders | {os.path.realpath(folder): name for folder, name in folders.items()}

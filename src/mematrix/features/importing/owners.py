@@ -8,6 +8,7 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path, PurePath, PureWindowsPath
 
+from mematrix.agents.gemini import PROJECT_LIST
 from mematrix.agents.registry import AGENTS
 from mematrix.features.caller import Caller
 from mematrix.features.importing.discovery import moved_memory, read_setting
@@ -69,12 +70,11 @@ class Owners:
     def _project_folder(self, own: Path) -> str:
         """`own` is the agent's folder for the project, which holds `memory`."""
         top = own.parent.parent
-        for agent in AGENTS.values():
-            if agent.project_list and (top == agent.folder(self.environ) or top.name == agent.default_folder):
-                listed = read_setting(top / agent.project_list, "projects")
-                if not isinstance(listed, dict):
-                    listed = {}
-                return next((path for path, name in listed.items() if name == own.name), f"/{own.name}")
+        if top == AGENTS["gemini"].folder(self.environ) or top.name == AGENTS["gemini"].default_folder:
+            listed = read_setting(top / PROJECT_LIST, "projects")
+            if not isinstance(listed, dict):
+                listed = {}
+            return next((path for path, name in listed.items() if name == own.name), f"/{own.name}")
         if own.parent.name != "projects" or not re.match(r"-|[A-Za-z]--", own.name):
             return ""
         for folder in (self.caller.here.root, *_working_folders(own), *_folders_spelled(own.name)):

@@ -121,7 +121,7 @@ def check(agent: Agent, launch: Launch, environ: Mapping[str, str]) -> Wiring:
         hook_file = str(plan.plugin or plan.parts[-1].path)
         return Wiring(agent.name, "broken", hook_file, "The hook has not been approved.", _approval(agent))
     if behind := next((part for part, state in reversed(found) if state and state.outdated), None):
-        problem = "Its skills or hooks came from another version of Mematrix, or some are missing."
+        problem = f"{agent.title} has the skills or hooks of another version of Mematrix, or lacks some."
         remedy = f"Run `mematrix install {agent.name}`, which adds the new hooks and updates the rest."
         return Wiring(agent.name, "behind", str(behind.path), problem, remedy)
     if plan.unapproved:
