@@ -475,6 +475,11 @@ def test_a_failed_command_brings_its_fix_once(agent, shop, event, line, fields, 
     assert agent.send(event, tool_input={"command": line}, **fields) == ""
 
 
+def test_a_file_that_speaks_of_an_error_is_no_failure(agent, shop):
+    shop.remember(f"On `{ERROR}`, restart pgbouncer", kind="bug")
+    assert agent.send("PostToolUse", tool_input={"command": "cat notes.txt | head"}, tool_response=ERROR) == ""
+
+
 def test_a_failed_line_brings_its_files_rules_even_with_failures_off(agent, shop, store):
     shop.remember(f"On `{ERROR}`, restart pgbouncer", kind="bug")
     write(store / "config.toml", "[hook]\nfailures = false\n")

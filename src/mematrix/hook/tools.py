@@ -56,6 +56,8 @@ def failure_in(result: object, command: str, *, has_failed: bool) -> str:
         code = next(map(int, reversed(re.findall(_EXIT_CODE, ending))), None)
     # Codex gives a bare output with no exit code, and a pipe's is only that of its last command.
     is_unknown = "|" in command or (code is None and not isinstance(result, dict))
+    if _READERS.issuperset(re.findall(r"(?:^|[|;&\n]) *([\w./-]+)", command[:_LONGEST_COMMAND])):
+        is_unknown = False  # A file that is only shown may well speak of errors.
     may_have_failed = has_failed or code or (is_unknown and any(sign in ending for sign in ERROR_WORDS))
     return output if may_have_failed else ""
 
