@@ -29,8 +29,8 @@ def expect_guarded(machine, client):
     assert blocked.count(RULE) > first.count(RULE), "the model was not told why"
     assert (machine.project / "allowed.txt").exists(), "another command was stopped too"
     expect(first, "at the start", {FACT: 1, FIX: 0})
-    # Kimi Code drops the text of a hook after a tool.
-    expect(last, "after the failure", {FACT: 1, FIX: int(client != "kimi")})
+    # Kimi Code drops the text of a hook after a tool, and Droid runs none after a failure.
+    expect(last, "after the failure", {FACT: 1, FIX: int(client not in ("kimi", "droid"))})
 
 
 def guarded(machine, client):

@@ -104,7 +104,8 @@ def fork(machine, client):
         request = machine.ask(client, None, "--fork-session", resume=True)[0]
     else:
         request = machine.ask(client, resume="fork")[0]
-    expect(request, "in the fork", {FACT: 1, RULE: 1})
+    # Claude Code doesn't say which session this is a copy of, so a briefing that has changed comes whole.
+    expect(request, "in the fork", {FACT: 2 if client == "claude-code" else 1, RULE: 1})
 
 
 def codex_server_variables(machine):

@@ -9,6 +9,7 @@ import pytest
 
 from mematrix import Mematrix
 from mematrix.agents.registry import AGENTS
+from mematrix.hook.event import Event
 
 NODE = shutil.which("node")
 # Stands in for OpenClaw: for each turn, whether it was briefed and whether it may call our tools.
@@ -76,3 +77,9 @@ def test_the_hook_loads_only_the_agent_that_it_answers(project):
         "mematrix.agents.registry",
         "mematrix.agents.qwen",
     }
+
+
+def test_codebuddy_reports_a_failed_command_as_a_result_with_an_error():
+    result = {"exitCode": 1, "is_error": True, "error": "Stdout: the keystore is locked\nExit Code: 1"}
+    fields = {"hook_event_name": "PostToolUse", "tool_name": "Bash", "tool_input": {"command": "make"}}
+    assert "keystore" in Event({**fields, "tool_response": result}).failure()

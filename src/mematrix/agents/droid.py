@@ -8,12 +8,12 @@ class Droid(Agent):
     programs = ("droid",)
     default_folder = ".factory"
     folder_variables = (("FACTORY_HOME_OVERRIDE", ".factory"),)
+    # It runs no hook after a tool that failed.
     hook_events = {
         "start": "SessionStart",
         "prompt": "UserPromptSubmit",
         "file": "PostToolUse",
         "command": "PreToolUse:Execute",
-        "failure": "PostToolUse",
     }
     server_extras = {"type": "stdio"}
 
