@@ -95,7 +95,7 @@ def _shell(event, item):
 def person(path, *, with_needed_for=False):
     """The first project has a workspace, the others are bare repositories, and the rest is saved from the home."""
     data = json.loads(path.read_text(encoding="utf-8"))
-    blocks = {one["ref"]: one["block"] for one in data["blocks"]}
+    blocks = {one["ref"]: one["block"] for one in data.get("blocks", ())}
     for one in data["memories"]:
         one["block"] = blocks.get(one["ref"], [])
         if with_needed_for:

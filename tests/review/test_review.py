@@ -66,10 +66,11 @@ def test_an_untidy_memory_is_listed_from_the_most_harmful_and_nothing_changes(pr
     findings = found(memory)
 
     assert [one[0] for one in findings] == [
-        *("contradiction", "superseded", "duplicate", "quiet", "quiet", "stale", "fading"),
-        *("lasting", "recalled", "one-project"),
+        *("contradiction", "stale", "quiet", "quiet", "superseded", "one-project"),
+        *("lasting", "recalled", "duplicate", "fading"),
     ]
-    assert findings[:2] == [("contradiction", *PORTS), ("superseded", *OWNERS)]
+    assert (findings[0], findings[4]) == (("contradiction", *PORTS), ("superseded", *OWNERS))
+    assert not any("forget" in one.remedy.split("`")[1] for one in memory.review().findings)
     assert snapshot(store, project) == before
     assert sorted(one.check for one in memory.doctor().findings if one.id) == sorted(one[0] for one in findings)
 
@@ -233,6 +234,56 @@ def test_for_a_tie_of_an_earlier_version_git_says_which_names_the_file_had(proje
     source.write_text("def charge(): ...\n")
 
     assert memory.list().memories[0].stale == "pay.py has lost retry_charge since this was written."
+
+
+def test_a_path_that_the_project_has_lost_is_asked_about_until_it_is_confirmed(
+    project, memory, clock, git, monkeypatch
+):
+    def commit():
+        monkeypatch.setenv("GIT_COMMITTER_DATE", clock().isoformat())
+        git(project, "add", "-A")
+        git(project, "commit", "-m", "Change")
+        clock.advance(days=1)
+
+    (project / "scripts").mkdir()
+    (project / "scripts/ship.sh").write_text("true")
+    commit()
+    (lost,) = teach(memory, clock, "Release with ./scripts/ship.sh.", kind="convention")
+    teach(memory, clock, "Keep input/output code out of Node.js and dist/main.js", kind="convention")
+    shutil.rmtree(project / "scripts")
+    commit()
+    teach(memory, clock, "Nobody should bring scripts/ back", kind="convention")
+
+    (asked,) = memory.review().findings
+
+    assert asked.problem == "This mentions scripts/ship.sh, which the project no longer has."
+    memory.refresh(lost)
+    assert found(memory) == []
+
+
+def test_a_month_old_fact_that_sounds_passing_is_offered_for_retiring_once(repo, memory, clock):
+    passing = ("Staging is down for an upgrade", "小王这周请假")
+    ids = teach(memory, clock, *passing, "Prices are stored in cents", "Page Kim if the queue is down")
+    teach(memory, clock, "The office is broken into three floors", pin=True)
+    assert found(memory) == []
+    clock.advance(days=100)
+    assert [one for one in found(memory) if one[1] in passing] == [("passing", text) for text in passing]
+    assert [one[0] for one in found(memory)].count("passing") == 2
+
+    memory.edit(ids[0], kind="note", to="timeline")
+    memory.refresh(ids[1])
+
+    assert "Staging" not in memory.recall().text and "Staging" in memory.recall("staging").text
+    clock.advance(days=40)
+    assert {one[0] for one in found(memory)} == {"fading"}
+
+
+def test_the_model_pairs_only_rivals_and_hears_what_passes(meaning, memory, clock):
+    teach(memory, clock, "I use Vim", "I use MySQL", "I prefer tabs", "I like Rust", "I use Neovim now")
+    teach(memory, clock, remark := "The import job got stuck halfway, so I restarted it", "Prices are stored in cents")
+    clock.advance(days=31)
+
+    assert [one[1:] for one in found(memory)] == [("I use Vim", "I use Neovim now"), (remark,)]
 
 
 def test_a_secret_is_never_shown(memory, store):

@@ -9,6 +9,7 @@ import zlib
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
+from datetime import timedelta
 
 from mematrix.errors import UsageError
 from mematrix.model.record import Record
@@ -25,6 +26,7 @@ _NAME = r"""(?ax)
     | (?<=[a-z,][ ]) [A-Z]\w+                                  # a capital in the middle of a sentence
     | (?<=[\u4e00-\u9fff]) \w+ | (?<=[\u4e00-\u9fff][ ]) \w+   # a Latin word after a Chinese one
 """
+_PATH = r"(?a)(?<![\w/~.:-])(?:\./)?(\.?\w[\w-]*(?:/|\.[a-z])[\w./-]*)"  # src/api, legacy/ or deploy.sh
 
 
 class Ties:
@@ -93,9 +95,18 @@ class Ties:
             return [one for one in _names_in(record) if _mark(one) in marks.split(".") and not _has(content, one)]
         # A tie that was typed, or made before 0.3.0, doesn't say which names the file had. Git may know.
         missing = (one for one in _names_in(record) if not _has(content, one))
-        return [one for one in missing if self.has_commit(tied_name(tie), "--follow", f"-S{one}")]
+        return [one for one in missing if self._has_commit(tied_name(tie), "--follow", f"-S{one}")]
 
-    def has_commit(self, path: str, *conditions: str) -> bool:
+    def lost_paths(self, record: Record) -> list[str]:
+        """The paths in its words that a commit has removed since it was written or confirmed. Its ties are followed."""
+        paths = {path.rstrip("./") for path in re.findall(_PATH, record.text)} - {*map(tied_name, record.files)}
+        missing = [path for path in sorted(paths) if not os.path.lexists(os.path.join(self._root, path))]
+        # Git counts whole seconds, and a commit in the second of a confirmation came before it.
+        known = record.seen + timedelta(seconds=1) if record.seen else record.at
+        since = [f"--since={known.isoformat(timespec='seconds')}"] if known else []
+        return [path for path in missing if self._has_commit(path, "--first-parent", *since)]
+
+    def _has_commit(self, path: str, *conditions: str) -> bool:
         """Whether git has a commit to this path that meets these options of `git log`."""
         if not (path.isprintable() and (repository := git.enclosing(self._root))):
             return False

@@ -34,9 +34,13 @@ def quiet(view: View, records: Iterable[Record]) -> Iterator[Concern]:
         yield Concern("quiet", (record,), problem, closing if record.kind == HANDOFF else _still_true(record))
 
 
-def stale(view: View) -> Iterator[Concern]:
+def stale(view: View, records: Iterable[Record]) -> Iterator[Concern]:
     for record in review.stale(view):
         yield Concern("stale", (record,), f"This may be stale: {view.presenter.stale(record)}", _still_true(record))
+    for record in filter(view.is_here, records):
+        if not view.presenter.stale(record) and (paths := view.presenter.ties.lost_paths(record)):
+            problem = f"This mentions {', '.join(paths)}, which the project no longer has."
+            yield Concern("stale", (record,), problem, _still_true(record))
 
 
 def fading(view: View, records: Iterable[Record]) -> Iterator[Concern]:

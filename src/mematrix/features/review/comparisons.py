@@ -22,7 +22,7 @@ NEIGHBOURS = 4
 
 # With the model, a pair's score is its cosine, plus this much of the share of words that the two have in common, plus
 # a little if the later one announces a change. docs/review.md has what the thresholds catch.
-_WORDS_WEIGHT, _CHANGE_BONUS, _NEAR_BY_MEANING = 0.3, 0.04, 0.75
+_WORDS_WEIGHT, _CHANGE_BONUS, _NEAR_BY_MEANING = 0.3, 0.08, 0.8
 _LEAST_COSINE = 0.6
 _NEAR_BY_WORDS, _NEAR_BY_WORDS_WITH_CHANGE = 0.35, 0.2
 _READ = 1000  # characters of a memory
@@ -64,7 +64,7 @@ def _terms(text: str) -> frozenset[str]:
             known.add(ascii(groups[0].name))
             rest.append(text[done:start])
             done = end
-    return frozenset((*known, *content_terms(" ".join((*rest, text[done:])))))
+    return frozenset((*known, *content_terms(" ".join((*rest, text[done:]))))) - {"now"}
 
 
 def overlap(one: frozenset[str], other: frozenset[str]) -> float:

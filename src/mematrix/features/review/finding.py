@@ -6,7 +6,7 @@ from itertools import chain, islice
 
 from mematrix.features.caller import Caller
 from mematrix.features.review import ageing, misplaced, values
-from mematrix.features.review.concerns import Concern, store_of
+from mematrix.features.review.concerns import Concern, key_of, store_of
 from mematrix.features.review.pairs import Pairs, is_note
 from mematrix.features.review.titles import CHECKS
 from mematrix.ledger.view import View
@@ -39,7 +39,8 @@ def find(caller: Caller, view: View, *, thorough: bool = False) -> Concerns:
         asked = (one for one in checks.run(check) if one.key not in settled[store_of(view, one.records)])
         some = list(islice((one for one in asked if one.key not in seen), MOST + 1))
         found += some[:MOST]
-        seen |= {one.key for one in some}
+        # A memory that is asked about for a better reason is not also asked about for fading.
+        seen |= {key_of(asked_as, one.records) for one in some for asked_as in (check, "fading")}
         if len(some) > MOST:
             cut_short.append(check)
     return Concerns(found, cut_short, checks.pairs.uncompared, checks.meaning.is_on)
@@ -68,11 +69,13 @@ class Checks:
             case "quiet":
                 return ageing.quiet(view, records)
             case "stale":
-                return ageing.stale(view)
+                return ageing.stale(view, (record for record in records if not is_note(record)))
             case "fading":
                 return ageing.fading(view, (record for record in records if not is_note(record)))
             case "lasting":
                 return misplaced.lasting(records, self.meaning)
+            case "passing":
+                return misplaced.passing(view, records, self.meaning)
             case "recalled":
                 often = [n for n, *ids in self._notes if view.tallies.personal.tally(*ids)[0] >= misplaced.OFTEN]
                 return misplaced.recalled(view, (note for note in view.by_numbers(often).values() if not note.secret))

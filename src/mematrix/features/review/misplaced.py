@@ -1,8 +1,9 @@
-"""The checks on memories that may be in the wrong place: notes worth keeping, and rules that reach too far."""
+"""The checks on memories that may be in the wrong place: lasting notes, passing facts, rules that reach too far."""
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from datetime import timedelta
 
 from mematrix.data import DATA_FOLDER
 from mematrix.features.briefing.opening import BRIEFING_DAYS
@@ -13,7 +14,7 @@ from mematrix.language.headings import usual_kind
 from mematrix.language.openings import about_user, is_standing_instruction, says_here
 from mematrix.ledger.view import View
 from mematrix.model.kinds import kind_named
-from mematrix.model.place import NO_PROJECT, PROFILE, Audience, ProjectLabel
+from mematrix.model.place import NO_PROJECT, PROFILE, Audience, Place, ProjectLabel
 from mematrix.model.record import Record
 from mematrix.search.meaning import Meaning
 
@@ -21,6 +22,7 @@ OFTEN = 3  # recalls
 # How far a note must be along the way from the passing examples to the lasting ones. It is a little under half,
 # because losing a lasting note costs more than asking about a passing one.
 _BORDER = 0.45
+_PASSING_SCORE = -0.15  # a fact must be this far below the border to be asked about
 
 
 def _as_lasting(note: Record) -> Record:
@@ -42,28 +44,28 @@ def _offer_to_keep(check: str, note: Record, problem: str) -> Concern:
     return Concern(check, (note,), problem, remedy, moved)
 
 
-def _lasting_scores(notes: Sequence[Record], meaning: Meaning) -> list[float] | None:
-    """For each note, a score that is above zero if it sounds like the lasting examples. None without the model."""
+def _lasting_scores(notes: Sequence[Record], meaning: Meaning) -> list[float]:
+    """For each note, a score that is above zero if it sounds like the lasting examples, or zero without the model."""
     if not (notes and meaning.is_on):
-        return None
+        return [0.0] * len(notes)
     with open(os.path.join(DATA_FOLDER, "lasting.txt"), encoding="utf-8") as file:
         lines = [line.strip() for line in file if line[0] in "+-"]
     examples = [Record("", line[2:], "", "") for line in lines]
     vectors = meaning.of_records([*examples, *notes])
     if vectors is None or not vectors[: len(lines)].any(1).all():
-        return None
+        return [0.0] * len(notes)
     lasting, passing = (vectors[[at for at, line in enumerate(lines) if line[0] == sign]].mean(0) for sign in "+-")
     own = vectors[len(lines) :]
-    border = passing + _BORDER * (lasting - passing)
-    scores: list[float] = ((own - border) @ (lasting - passing) * own.any(1)).tolist()
+    way = lasting - passing
+    scores: list[float] = (((own - passing) @ way / (way @ way) - _BORDER) * own.any(1)).tolist()
     return scores
 
 
 def lasting(records: Iterable[Record], meaning: Meaning) -> Iterator[Concern]:
     """Timeline entries that will leave the briefing, though they sound as if they stay true. The surest come first."""
-    notes = [one for one in records if leaves_briefing(one) and not one.key]
+    notes = [one for one in records if leaves_briefing(one) and not (one.key or cues.sounds_passing(one.text))]
     found = []
-    for note, score in zip(notes, _lasting_scores(notes, meaning) or [0.0] * len(notes), strict=True):
+    for note, score in zip(notes, _lasting_scores(notes, meaning), strict=True):
         if note.kind != "note" or is_standing_instruction(note.text) or about_user(note.text):
             found.append((1 + score, note))
         elif score > 0 and not cues.reports_event(note.text):
@@ -73,9 +75,30 @@ def lasting(records: Iterable[Record], meaning: Meaning) -> Iterator[Concern]:
         yield _offer_to_keep("lasting", note, problem)
 
 
+def passing(view: View, records: Iterable[Record], meaning: Meaning) -> Iterator[Concern]:
+    """Month-old facts that sound as if they were about the moment. The surest come first."""
+    a_month_ago = view.now - timedelta(BRIEFING_DAYS)
+    facts = [one for one in records if _is_bare_fact(one) and one.at and one.at < a_month_ago]
+    for score, fact in sorted(zip(_lasting_scores(facts, meaning), facts, strict=True), key=lambda pair: pair[0]):
+        if fact.at and (score < _PASSING_SCORE or cues.sounds_passing(fact.text) or cues.is_report(fact)):
+            problem = f"This sounds passing, and agents still get it as a fact after {(view.now - fact.at).days} days."
+            remedy = (
+                f"If it is over, `mematrix edit {fact.id} --kind note --to timeline` takes it out of the briefing, and "
+                f"search still finds it. If it lasts, run `mematrix refresh {fact.id}`."
+            )
+            note = replace(fact, kind="note", place=Place.of_day(fact.at.date()))
+            yield Concern("passing", (fact,), problem, remedy, note)
+
+
+def _is_bare_fact(record: Record) -> bool:
+    """Whether it is stored as a statement with no kind is, and nobody has shown since that it is meant to last."""
+    is_tended = record.pinned or record.seen or record.expires or record.reason or record.files or record.paths
+    return record.kind == "fact" and record.place == kind_named("fact").own_place and not is_tended
+
+
 def recalled(view: View, notes: Iterable[Record]) -> Iterator[Concern]:
     for note in sorted(notes, key=lambda note: view.tallies.of(note)[0], reverse=True):
-        if leaves_briefing(note):
+        if leaves_briefing(note) and not cues.sounds_passing(note.text):
             times = view.tallies.of(note)[0]
             problem = (
                 f"This has been recalled {times} times, and a note is in the briefing for only {BRIEFING_DAYS} days."

@@ -14,6 +14,8 @@ from mematrix.features.review.concerns import Concern, digest, fingerprint
 from mematrix.language import cues
 from mematrix.language.contradictions import disputes, is_compared, same_setting
 from mematrix.language.dedup import says_the_same
+from mematrix.language.tokens import fold
+from mematrix.language.vocabulary import Group, vocabulary
 from mematrix.language.words import STOP_WORDS
 from mematrix.ledger.view import View
 from mematrix.model.kinds import HANDOFF
@@ -25,14 +27,15 @@ _HERE = "@here"
 _SERIES_GAP = 0.05  # a memory that is about as near to several others is one of a series
 _SAME_MEANING, _MOSTLY_SAME_WORDS = 0.9, 0.6
 
-_REPLACE = "If the later one holds, run `mematrix forget {0}`. If both do, `mematrix review --dismiss {0} {1}`."
+# Every pair is a guess, so each remedy starts with the answer that loses nothing.
+_BOTH = "If both hold, run `mematrix review --dismiss {0} {1}`. "
+_REPLACE = "If only the later one does, `mematrix forget {0}`."
 _KEEP_NOTE = (
-    "If the later one holds, make it last with `mematrix remember 'its words' --replaces {0}`, and forget {1}. "
-    "If both hold, run `mematrix review --dismiss {0} {1}`."
+    "If only the later one does, `mematrix remember 'its words' --replaces {0}` makes it last. Forget {1} then."
 )
 _FOR_THE_TEAM = (
     "If the later one holds for the team too, run `mematrix remember 'words for the team' --replaces {0}`, and forget "
-    "{1}. If both hold, run `mematrix review --dismiss {0} {1}`."
+    "{1}."
 )
 _WHOSE = "The earlier one is the team's, and only you have the later one."
 # What comes before the outcome of a change, as in "Moved the API to port 8081".
@@ -42,7 +45,7 @@ _WORDING = {
     "superseded": ("The later memory may replace the earlier one.", _REPLACE),
     "duplicate": (
         "These two seem to say the same.",
-        "If they do, run `mematrix merge {0} {1} --text 'one wording'`. If not, `mematrix review --dismiss {0} {1}`.",
+        "If one is enough, `mematrix merge {0} {1} --text 'one wording'`.",
     ),
 }
 
@@ -78,7 +81,7 @@ class Pairs:
                     problem, remedy = f"{problem} {_WHOSE}", _FOR_THE_TEAM
                 elif check != "duplicate" and is_note(later) and not is_note(earlier):
                     remedy = _KEEP_NOTE
-                yield Concern(check, (earlier, later), problem, remedy.format(earlier.id, later.id))
+                yield Concern(check, (earlier, later), problem, (_BOTH + remedy).format(earlier.id, later.id))
 
 
 def _entries(view: View, records: dict[int, Record]) -> dict[str, Entry]:
@@ -119,11 +122,13 @@ def _judged(known: Comparisons, entries: dict[str, Entry]) -> list[tuple[str, st
     """Every pair with its check. Contradictions come from the latest back, and the others from the likeliest."""
     disputed = sorted(_disputed(known, entries), key=lambda pair: (pair[1].age, pair[0].age), reverse=True)
     checks = dict.fromkeys(disputed, "contradiction")
+    replacing = set()  # a memory replaces at most one other, which is the nearest
     for earlier, later, cosine in _nearest(known, entries):
-        if (earlier, later) not in checks:
-            checks[earlier, later] = _verdict(
-                earlier.record, later.record, cosine, same_owner=earlier.owner == later.owner
-            )
+        check = checks.get((earlier, later)) or _verdict(earlier, later, cosine)
+        if check != "superseded" or later not in replacing:
+            checks[earlier, later] = check
+        if check and _same_circumstances(earlier.record, later.record):
+            replacing.add(later)
     return [
         (check, earlier.key, later.key)
         for (earlier, later), check in checks.items()
@@ -174,11 +179,12 @@ def _nearest(known: Comparisons, entries: dict[str, Entry]) -> Iterator[tuple[En
             yield *_in_order(entries[key], entries[other]), cosine
 
 
-def _verdict(earlier: Record, later: Record, cosine: float, *, same_owner: bool) -> str:
+def _verdict(first: Entry, second: Entry, cosine: float) -> str:
     """The check that a near pair falls under, or "" if it needs no decision."""
+    earlier, later = first.record, second.record
     if _repeats(earlier, later, cosine):
         return "duplicate"
-    if _are_separate_events(earlier, later):
+    if _are_separate_events(earlier, later) or not _share_a_subject(earlier, later):
         return ""
     # Had these two been at odds over their numbers, that would have been found as a contradiction.
     only_numbers_differ = cues.without_numbers(earlier.text) == cues.without_numbers(later.text)
@@ -187,10 +193,23 @@ def _verdict(earlier: Record, later: Record, cosine: float, *, same_owner: bool)
         return ""
     # Pitfalls and rejections add up, and a project may differ from a habit. These need a word that tells of a change.
     kinds = {earlier.kind, later.kind}
-    adds_to_it = "bug" in kinds or kinds == {"rejected"} or not same_owner
+    adds_to_it = "bug" in kinds or kinds == {"rejected"} or first.owner != second.owner
     if adds_to_it and not cues.announces_change(later.text):
         return ""
     return "superseded"
+
+
+def _share_a_subject(earlier: Record, later: Record) -> bool:
+    """To the model, "I use Vim" is near to "I use MySQL". So it takes a common word, or two tools of one category."""
+    ours, theirs = _categories(earlier), _categories(later)
+    if ours & theirs or terms_of(earlier) & terms_of(later):
+        return True
+    return cues.announces_change(later.text) and not (ours and theirs)
+
+
+def _categories(record: Record) -> set[Group]:
+    named = (group for *_, groups in vocabulary().scan(fold(record.text)) for group in groups)
+    return {category for group in named for category in group.categories}
 
 
 def _are_separate_events(earlier: Record, later: Record) -> bool:

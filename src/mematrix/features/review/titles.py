@@ -6,19 +6,20 @@ from mematrix.features.memories.describe import place
 from mematrix.model.memory import Memory
 from mematrix.render.lines import line
 
-# Each check with its heading, the most harmful first.
+# Each check with its heading, the most harmful first: what misleads agents, what they miss, and then mere clutter.
 CHECKS = {
     "lost": "Gone from the project without ever being committed",
     "contradiction": "Contradicting",
-    "superseded": "Perhaps replaced by a later memory",
-    "duplicate": "Near duplicates",
-    "quiet": "Gone quiet",
     "stale": "Stale",
-    "fading": "Fading",
-    "lasting": "Notes that sound lasting",
-    "recalled": "Notes that keep being recalled",
+    "quiet": "Gone quiet",
+    "superseded": "Perhaps replaced by a later memory",
+    "passing": "Facts that sound passing",
     "one-project": "Personal rules about one project",
     "left-source": "Gone from the file they were imported from",
+    "lasting": "Notes that sound lasting",
+    "recalled": "Notes that keep being recalled",
+    "duplicate": "Near duplicates",
+    "fading": "Fading",
 }
 
 

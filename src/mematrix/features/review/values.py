@@ -11,9 +11,7 @@ from mematrix.model.record import Record
 from mematrix.store.markdown.entries import split_key
 
 _PROBLEM = "These two seem to be values of one key, and agents get both."
-_REMEDY = (
-    "Run `mematrix forget` with the id of the one that is out of date. If both hold, `mematrix review --dismiss {} {}`."
-)
+_REMEDY = "If both hold, run `mematrix review --dismiss {} {}`. If not, `mematrix forget` the one that is out of date."
 
 
 def two_values(view: View) -> Iterator[Concern]:
