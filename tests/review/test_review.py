@@ -256,7 +256,7 @@ def test_a_path_that_the_project_has_lost_is_asked_about_until_it_is_confirmed(
 
     (asked,) = memory.review().findings
 
-    assert asked.problem == "This mentions scripts/ship.sh, which the project no longer has."
+    assert asked.problem == "This mentions scripts/ship.sh, which a commit has since moved or removed."
     memory.refresh(lost)
     assert found(memory) == []
 

@@ -46,6 +46,7 @@ PRIVATE, NOTE = {"kind": "fact", "private": True}, {"to": "timeline"}
 
 def test_every_choice_settles_its_finding_and_can_be_undone(project, memory, caller, clock):
     memory.remember("Invoices are rendered by wkhtmltopdf", kind="fact")
+    memory.remember("Staging is down today")
     clock.advance(days=60)
     memory.remember("red", key="main")
     memory.handoff("Finish the export")
@@ -59,7 +60,7 @@ def test_every_choice_settles_its_finding_and_can_be_undone(project, memory, cal
     with open(project / ".mematrix" / "conventions.md", "a") as file:
         file.write("- Keep 3 backups\n- Keep 9 backups\n")
     before, keys = held(memory), [one.key for one in concerns(caller)]
-    assert len(keys) == 10
+    assert len(keys) == 11
 
     for key in keys:
         for choice in choices_for(caller.view(), next(one for one in concerns(caller) if one.key == key)):
@@ -180,11 +181,11 @@ def test_a_review_is_walked_at_a_terminal(project):
         assert "1 of 5: Contradicting" in terminal.shown()
         assert "Forgot the later." in terminal.press("f")
         assert "1 of 5: Contradicting" in terminal.press("u")
-        assert OWNERS[1] in terminal.press("r")
-        assert "3 of 5: Near duplicates" in terminal.press("k")
-        assert "4 of 5: Gone quiet" in terminal.press("m")
-        assert "[v] Move to global/preferences" in terminal.press("s")
-        assert "That was the last one." in terminal.press("v")
+        assert "2 of 5: Gone quiet" in terminal.press("r")
+        assert OWNERS[1] in terminal.press("s")
+        assert "[v] Move to global/preferences" in terminal.press("k")
+        assert "5 of 5: Near duplicates" in terminal.press("v")
+        assert "That was the last one." in terminal.press("m")
         assert "Settled 4; 1 finding left." in terminal.press("\x03")
         assert terminal.process.wait() == 0
 

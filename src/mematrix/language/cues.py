@@ -23,12 +23,12 @@ _CLEAR_EVENT = rf"{_PAST_VERB} (?:the |an? |\d)|..?(?<![为除])了"
 # Words that tie a statement to the days in which it was said, and words that say it holds all the same.
 _PASSING = (
     r"\b(?:today|tomorrow|tonight|yesterday|(?:this|next|last) (?:morning|afternoon|evening|night|week|sprint|session)"
-    r"|(?:for|right) now|at the moment|so far|temporarily|(?:waiting|working) (?:for|on)|next step"
-    r"|(?:is|are) (?:still \w+ing|(?:still |currently )?(?:down|red|broken|failing|blocked)))\b"
-    r"|[今明昨后][天晚早]|[这本下]周|暂时|临时|刚才|正在|还在|回头"
+    r"|(?:for|right) now|at the moment|so far|temporarily|(?:^|i.m |i am |we.re )(?:waiting|working)|next step"
+    r"|(?:is|are) (?:still \w+ing|(?:still |currently )?(?:down|red|broken|failing)))\b"
+    r"|[今明昨后][天晚早]|[这本下]周|暂时|刚才|正在|还在|回头"
 )
 _STANDING = r"\b(?:always|never|every|whenever|when|if|from now on)\b|以后|今后|一律|永远|如果|每"
-_PATH = r"(?a)(?<![\w/~.:-])(?:\./)?((?:[\w-][\w.-]*/)+[\w.-]*)"
+_PATH = r"(?a)(?<![\w/~.:-])(?:\./)?(\.?\w[\w-]*(?:/|\.[a-z])[\w./-]*)"
 # Words that answer the agent or tell it to go on, and name no subject.
 _ASSENT = frozenset(
     """ok okay k yes yeah yep no nope not sure fine good great nice perfect cool right correct thanks thank please go
@@ -99,6 +99,5 @@ def without_numbers(text: str) -> str:
 
 
 def named_paths(text: str) -> list[str]:
-    """The relative paths in a text that have at least two parts, such as `src/api`."""
-    paths = (path.rstrip("./") for path in re.findall(_PATH, text[:_READ]))
-    return [path for path in paths if "/" in path and ".." not in path]
+    """What may be a relative path in a text, such as `src/api`, `legacy/` or `deploy.sh`."""
+    return list(dict.fromkeys(path.rstrip("./") for path in re.findall(_PATH, text) if ".." not in path))

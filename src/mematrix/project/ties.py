@@ -26,7 +26,6 @@ _NAME = r"""(?ax)
     | (?<=[a-z,][ ]) [A-Z]\w+                                  # a capital in the middle of a sentence
     | (?<=[\u4e00-\u9fff]) \w+ | (?<=[\u4e00-\u9fff][ ]) \w+   # a Latin word after a Chinese one
 """
-_PATH = r"(?a)(?<![\w/~.:-])(?:\./)?(\.?\w[\w-]*(?:/|\.[a-z])[\w./-]*)"  # src/api, legacy/ or deploy.sh
 
 
 class Ties:
@@ -97,10 +96,10 @@ class Ties:
         missing = (one for one in _names_in(record) if not _has(content, one))
         return [one for one in missing if self._has_commit(tied_name(tie), "--follow", f"-S{one}")]
 
-    def lost_paths(self, record: Record) -> list[str]:
-        """The paths in its words that a commit has removed since it was written or confirmed. Its ties are followed."""
-        paths = {path.rstrip("./") for path in re.findall(_PATH, record.text)} - {*map(tied_name, record.files)}
-        missing = [path for path in sorted(paths) if not os.path.lexists(os.path.join(self._root, path))]
+    def lost_paths(self, record: Record, paths: Iterable[str]) -> list[str]:
+        """Those that a commit has removed since the memory was written or confirmed. Its own files are followed."""
+        untied = (path for path in paths if path not in map(tied_name, record.files))
+        missing = [path for path in untied if not os.path.lexists(os.path.join(self._root, path))]
         # Git counts whole seconds, and a commit in the second of a confirmation came before it.
         known = record.seen + timedelta(seconds=1) if record.seen else record.at
         since = [f"--since={known.isoformat(timespec='seconds')}"] if known else []

@@ -7,6 +7,7 @@ from datetime import timedelta
 from mematrix.features import review
 from mematrix.features.caller import Caller
 from mematrix.features.review.concerns import Concern
+from mematrix.language.cues import named_paths
 from mematrix.language.text import count, short_path
 from mematrix.ledger import kept
 from mematrix.ledger.view import View
@@ -38,8 +39,9 @@ def stale(view: View, records: Iterable[Record]) -> Iterator[Concern]:
     for record in review.stale(view):
         yield Concern("stale", (record,), f"This may be stale: {view.presenter.stale(record)}", _still_true(record))
     for record in filter(view.is_here, records):
-        if not view.presenter.stale(record) and (paths := view.presenter.ties.lost_paths(record)):
-            problem = f"This mentions {', '.join(paths)}, which the project no longer has."
+        paths = view.presenter.ties.lost_paths(record, named_paths(record.text))
+        if paths and not view.presenter.stale(record):
+            problem = f"This mentions {', '.join(paths)}, which a commit has since moved or removed."
             yield Concern("stale", (record,), problem, _still_true(record))
 
 

@@ -19,7 +19,7 @@ from mematrix.model.record import Record
 from mematrix.store.disk import dismissed
 
 Undo = Callable[[Caller], object]
-_CONFIRMABLE = ("quiet", "stale", "fading", "left-source")
+_CONFIRMABLE = ("quiet", "stale", "passing", "fading", "left-source")
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +59,8 @@ def choices_for(view: View, concern: Concern) -> list[Choice]:
 
 def _move_choice(record: Record, moved: Record) -> Choice:
     place, project = moved.place, moved.project.name
+    if place.is_timeline:
+        return Choice("move", "Retire to the timeline", "Retired. Search still finds it.")
     if place == record.place:
         return Choice("move", f"Tie it to {project}", f"Tied to {project}.")
     if project:

@@ -115,7 +115,8 @@ def one_project(view: View, records: Iterable[Record], labels: Iterable[ProjectL
         if record.kind not in ("rule", "convention", "fact"):
             continue
         named = [name for name in projects if cues.names_project(record.text, name)]
-        paths = [one for one in cues.named_paths(record.text) if root and os.path.exists(os.path.join(root, one))]
+        nested = (one for one in cues.named_paths(record.text) if "/" in one)  # any project may have a README.md
+        paths = [one for one in nested if root and os.path.exists(os.path.join(root, one))]
         if len(named) == 1:
             label, problem = projects[named[0]], f"This names the project {named[0]}, but every project is told it."
         elif paths and not named:

@@ -1,9 +1,7 @@
 """The checks on two memories: one contradicts, replaces or repeats the other."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from datetime import timedelta
 
 from mematrix.features.briefing.opening import BRIEFING_DAYS
@@ -28,18 +26,14 @@ _SERIES_GAP = 0.05  # a memory that is about as near to several others is one of
 _SAME_MEANING, _MOSTLY_SAME_WORDS = 0.9, 0.6
 
 # Every pair is a guess, so each remedy starts with the answer that loses nothing.
-_BOTH = "If both hold, run `mematrix review --dismiss {0} {1}`. "
-_REPLACE = "If only the later one does, `mematrix forget {0}`."
-_KEEP_NOTE = (
-    "If only the later one does, `mematrix remember 'its words' --replaces {0}` makes it last. Forget {1} then."
-)
+_BOTH = "To keep both, run `mematrix review --dismiss {0} {1}`. "
+_REPLACE = "If only the later one holds, `mematrix forget {0}`."
+_KEEP_NOTE = "If only the later one holds, run `mematrix remember 'its words' --replaces {0}`, and forget {1}."
 _FOR_THE_TEAM = (
     "If the later one holds for the team too, run `mematrix remember 'words for the team' --replaces {0}`, and forget "
     "{1}."
 )
 _WHOSE = "The earlier one is the team's, and only you have the later one."
-# What comes before the outcome of a change, as in "Moved the API to port 8081".
-_OUTCOME = r"(?i)\b(?:to|with|now|instead|no longer|any ?more)\b|[改换][为成用]|到|不再|现在"
 _WORDING = {
     "contradiction": ("These two seem to contradict each other.", _REPLACE),
     "superseded": ("The later memory may replace the earlier one.", _REPLACE),
@@ -213,28 +207,16 @@ def _categories(record: Record) -> set[Group]:
 
 
 def _are_separate_events(earlier: Record, later: Record) -> bool:
-    """Of two reports, the later can replace the earlier only if that gives an outcome, and for the same thing."""
-    if not all(one.kind in ("note", "fact") and cues.reports_event(one.text) for one in (earlier, later)):
-        return False
-    # A fact may only look like a report. Two that open alike, as in "Signed URLs expire …", have one subject.
-    if earlier.kind == "fact" and _opening(earlier) == _opening(later):
-        return False
-    if not re.search(_OUTCOME, earlier.text):
-        return True
-    ours, theirs = map(_what_changed, (earlier, later))
-    return bool(ours - theirs and theirs - ours)
+    """Of two reports, the later can replace the earlier only if both tell of the same thing."""
+    are_reports = all(one.kind in ("note", "fact") and cues.reports_event(one.text) for one in (earlier, later))
+    return are_reports and _told_of(earlier) != _told_of(later)
 
 
-def _opening(record: Record) -> list[str]:
-    """Its first two words, or in Chinese what stands before 了."""
-    words = record.text.lower().partition("了")[0].split()
-    return [word for word in words if word not in STOP_WORDS][:2]
-
-
-def _what_changed(report: Record) -> frozenset[str]:
-    words = re.split(rf"{_OUTCOME}|\bfrom\b|从", report.text, maxsplit=1)[0].split()
-    named = (word for word in words if not (word.isascii() and cues.announces_change(word)))
-    return terms_of(replace(report, text=" ".join(named)))
+def _told_of(report: Record) -> list[str]:
+    """The first word after the verb, as "build" in "Moved the build", or in Chinese the first three characters."""
+    if not report.text[:1].isascii():
+        return [report.text[:3]]
+    return [word for word in report.text.lower().split() if word not in STOP_WORDS][1:2]
 
 
 def _repeats(earlier: Record, later: Record, cosine: float) -> bool:
