@@ -1,5 +1,6 @@
 """The docs' examples are run, so that they can't go stale."""
 
+import json
 import re
 import runpy
 import shlex
@@ -31,7 +32,7 @@ def test_the_command_reference_is_current():
 def test_the_tour_works_as_written(page, repo, home, mematrix):
     (home / ".codex").mkdir()
     printed = []
-    for line in examples(page, "sh")[1].splitlines():
+    for line in examples(page, "sh")[2].splitlines():
         program, *args = shlex.split(line, comments=True)
         # An empty PATH, so that `install` finds no agent but the one above.
         printed.append(
@@ -46,6 +47,17 @@ def test_the_tour_works_as_written(page, repo, home, mematrix):
     assert "pnpm" not in (repo / "AGENTS.md").read_text("utf-8")
     assert "mematrix" in (home / ".codex/config.toml").read_text("utf-8")
     assert "Postgres" in printed[9]
+
+
+@pytest.mark.parametrize("page", ["README.md", "README.zh-CN.md"])
+def test_the_first_screen_shows_what_a_stopped_agent_really_reads(page, repo, mematrix):
+    saved = mematrix.json(*shlex.split(examples(page, "sh")[0])[1:])["memory"]
+    call = {"tool_name": "Bash", "tool_input": {"command": "git push --force origin main"}}
+    event = json.dumps({"hook_event_name": "PreToolUse", "session_id": "s", "cwd": str(repo), **call})
+
+    answer = json.loads(mematrix("hook", "codex", stdin=event).stdout)["hookSpecificOutput"]
+
+    assert answer["permissionDecisionReason"].startswith(examples(page, "text")[0].replace("hvajw4m6", saved["id"]))
 
 
 def test_the_python_example_runs(mematrix):
