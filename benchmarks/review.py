@@ -8,6 +8,7 @@ The small set ships with the project, and DATA_FOLDER may hold own-words.json. d
 import argparse
 from collections import defaultdict
 from contextlib import nullcontext
+from datetime import datetime, timedelta
 from pathlib import Path
 from statistics import median
 
@@ -45,15 +46,16 @@ def quality(path, *, has_model):
 
         first = next(iter(libraries.values()))
         saved = [first.remember(statement["text"]).memory for statement in data["statements"]]
-        offered = {found.memories[0].id for found in first.review().findings if found.check == "lasting"}
+        with Mematrix(cwd=Path.home(), now=lambda: datetime.now().astimezone() + timedelta(31)) as a_month_on:
+            asked = {found.memories[0].id for found in a_month_on.review().findings if found.check == "passing"}
     print(f"{path.name}, by {'meaning' if has_model else 'words'}")
     print(f"  {'changes paired with the old memory':<36}{len(paired)} of {len(changes)}")
     print(f"  {'other pairs, before the changes':<36}{len(others)} among {len(ids)} memories")
     for label, is_lasting in (("lasting", True), ("passing", False)):
         some = [memory for memory, one in zip(saved, data["statements"], strict=True) if one["lasting"] == is_lasting]
-        routed = sum(memory.scope != "timeline" for memory in some)
-        kept = routed + sum(memory.id in offered for memory in some)
-        print(f"  {label + ' statements kept':<36}{kept} of {len(some)} ({routed} by `remember` itself)")
+        kept = sum(memory.scope != "timeline" for memory in some)
+        passing = sum(memory.id in asked for memory in some)
+        print(f"  {label + ' statements kept':<36}{kept} of {len(some)}, and {passing} offered for retiring")
 
 
 def speed(size, *, has_model, all_lasting, rounds=5):
