@@ -135,6 +135,63 @@ def test_a_memory_that_changed_after_it_was_shown_is_left_alone(project, memory,
     assert len(held(memory)) == 2
 
 
+@pytest.mark.parametrize("change", [{"text": "Ask Mei"}, {"tags": "api"}, {"pin": True}, {"block": "make ship"}, None])
+@pytest.mark.parametrize(
+    ("texts", "options", "name"),
+    [
+        (PORTS, (PRIVATE, NOTE), "replace"),
+        (OWNERS, (SHARED, SHARED), "merge"),
+        (["Never log card numbers"], [NOTE], "move"),
+    ],
+)
+def test_a_choice_is_not_undone_over_a_later_change(project, memory, caller, clock, texts, options, name, change):
+    teach(memory, clock, texts, *options)
+    decision = decide(caller, concerns(caller)[0], name)
+    (result,) = memory.list().memories
+    if change:
+        memory.edit(result.id, **change)
+    else:
+        memory.forget(result.id)
+    before = memory.list().memories
+
+    with pytest.raises(MematrixError, match=r"Nothing was undone, because .* has been changed since"):
+        decision.undo(caller)
+    assert memory.list().memories == before
+
+
+def test_a_forgotten_state_is_not_brought_back_over_its_next_value(project, memory, caller, clock):
+    memory.remember("red", key="main")
+    clock.advance(days=44)
+    decision = decide(caller, concerns(caller)[0], "forget")
+    memory.remember("green", key="main")
+
+    with pytest.raises(MematrixError, match="Nothing was undone"):
+        decision.undo(caller)
+    assert [one[0] for one in held(memory)] == ["green"]
+
+
+def test_choices_about_one_memory_are_undone_from_the_latest_back(project, memory, caller, clock):
+    with open(project / ".mematrix" / "conventions.md", "a") as file:
+        file.write("- Keep 3 backups\n- Keep 5 backups\n- Keep 9 backups\n")
+    before = held(memory)
+    decisions = [decide(caller, concerns(caller)[0], "replace") for _ in range(2)]
+
+    for decision in reversed(decisions):
+        decision.undo(caller)
+
+    assert held(memory) == before
+
+
+@pytest.mark.parametrize(("texts", "name"), [(PORTS, "replace"), (PORTS, "forget"), (OWNERS, "merge")])
+def test_two_typed_lines_keep_their_order_when_a_choice_is_undone(project, memory, caller, texts, name):
+    with open(project / ".mematrix" / "conventions.md", "a") as file:
+        file.writelines(f"- {text}\n" for text in texts)
+
+    for _ in range(2):
+        decide(caller, concerns(caller)[0], name).undo(caller)
+        assert tuple(one.text for one in concerns(caller)[0].records) == texts
+
+
 class Terminal:
     """`mematrix review` on a pseudo-terminal."""
 

@@ -170,6 +170,7 @@ class Writer:
         for other in [one for one in values[:-1] if not one.signed]:
             self.retire(other, "replaced", signed)
             values.remove(other)
+        values[-1] = signed  # under its old id, it would pass for another value of its own key
 
     def fold(self, kept: Record, new: Record, folded: Record) -> Record:
         """Revise `kept` to `new`, which has what `folded` said too, and retire that."""

@@ -1,21 +1,23 @@
 """What can be done about a concern, and taking it back. The terminal and the dashboard offer the same choices."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from mematrix.errors import MematrixError, UsageError
+from mematrix.errors import MematrixError, NotFoundError, UsageError
 from mematrix.features.caller import Caller
 from mematrix.features.memories import correct, forget, merge, restore
 from mematrix.features.review.concerns import Concern, fingerprint, store_of
 from mematrix.features.review.pairs import is_note
 from mematrix.features.writing import changing
+from mematrix.language.text import one_line
 from mematrix.ledger.admission import reaches
 from mematrix.ledger.gate import Reach
-from mematrix.ledger.lookup import find
+from mematrix.ledger.lookup import find, find_any
 from mematrix.ledger.merging import with_fields
 from mematrix.ledger.view import View
 from mematrix.model.kinds import HANDOFF
-from mematrix.model.record import Record
+from mematrix.model.record import ArchiveEvent, Record, later_than
 from mematrix.store.disk import dismissed
 
 Undo = Callable[[Caller], object]
@@ -35,10 +37,32 @@ class Decision:
 
     summary: str
     steps_back: tuple[Undo, ...]
+    left: tuple[tuple[Record, object], ...] = ()  # each memory that it touched, and the state that it left it in
 
     def undo(self, caller: Caller) -> None:
+        """Undo all of it, or nothing if that would discard a later change."""
+        view = caller.view(Reach.OWN)
+        for record, state in self.left:
+            if _state(view, record) != state:
+                words = one_line(view.presenter.memory(record).text)[:80]
+                raise MematrixError(
+                    f"Nothing was undone, because “{words}” has been changed since that choice.",
+                    remedy="Whatever the choice put in the archive can be restored from there.",
+                    code="changed-since",
+                )
         for step in reversed(self.steps_back):
             step(caller)
+
+
+def _state(view: View, record: Record) -> object:
+    """What has become of a memory, and of its key. Undoing a later choice brings this back, if not the same ids."""
+    with suppress(NotFoundError):
+        now = find_any(view, record.id)
+        values = [one.text for one in view.rivals.values(now)[-1:]]
+        if isinstance(now, ArchiveEvent):
+            return now.event, values
+        return fingerprint(now), with_fields(record, now), now.seen, values
+    return None
 
 
 def choices_for(view: View, concern: Concern) -> list[Choice]:
@@ -117,20 +141,32 @@ def decide(caller: Caller, concern: Concern, name: str) -> Decision:
     except MematrixError:
         Decision("", tuple(steps)).undo(caller)
         raise
-    return Decision(choices[name].done, tuple(steps))
+    touched = concern.records
+    if _only_dismisses(concern, name):
+        touched = ()
+    elif name == "forget":
+        touched = concern.records[-1:]
+    view = caller.view(Reach.OWN)
+    return Decision(choices[name].done, tuple(steps), tuple((one, _state(view, one)) for one in touched))
+
+
+def _only_dismisses(concern: Concern, name: str) -> bool:
+    return name == "dismiss" or (name == "keep" and concern.check not in _CONFIRMABLE)
 
 
 def _carry_out(caller: Caller, concern: Concern, name: str) -> Iterator[Undo]:
     """Takes each step, and then yields its undo."""
     first, last = concern.records[0], concern.records[-1]
-    if name == "keep" and concern.check in _CONFIRMABLE:
-        yield _confirm(caller, first)
-    elif name in ("keep", "dismiss"):
+    if name in ("merge", "replace"):
+        yield _keeping_order(first, last)
+    if _only_dismisses(concern, name):
         store = store_of(caller.view(), concern.records)
         dismissed.add(store, concern.key)
         yield lambda _: dismissed.remove(store, concern.key)
+    elif name == "keep":
+        yield _confirm(caller, first)
     elif name == "move" and concern.moved:
-        yield _restoring(_move(caller, first, concern.moved))
+        yield _putting_back(_move(caller, first, concern.moved), first)
     elif name == "merge":
         # The one that stays is the one that lasts longer and reaches further.
         kept, folded = sorted(concern.records, key=lambda one: (is_note(one), bool(one.project), one.kind != "rule"))
@@ -159,6 +195,17 @@ def _restoring(memory_id: str) -> Undo:
     return lambda caller: restore.restore(caller, memory_id)
 
 
+def _keeping_order(earlier: Record, later: Record) -> Undo:
+    """Of two undated memories, the last written counts as the later. Bringing the earlier back must not swap them."""
+
+    def undo(caller: Caller) -> None:
+        with changing(caller, earlier.id, later.id) as (writer, (one, other)):
+            if one.written != earlier.written and one.written >= other.written:
+                writer.revise(other, replace(other, up=later_than(writer.now, one)), keep_history=False)
+
+    return undo
+
+
 def _forget(caller: Caller, record: Record) -> Undo:
     return _restoring(forget.forget(caller, (record.id,)).memories[0].id)
 
@@ -183,7 +230,6 @@ def _confirm(caller: Caller, record: Record) -> Undo:
 
     def undo(caller: Caller) -> None:
         with changing(caller, confirmed) as (writer, (now,)):
-            _check_unchanged(now, record)
             writer.revise(now, replace(now, seen=record.seen, files=record.files), keep_history=False)
 
     return undo
