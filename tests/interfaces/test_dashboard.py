@@ -479,3 +479,103 @@ def test_a_search_says_when_no_match_is_strong(memory, tab):
 
     assert "No strong match" in tab.get("/memories?q=cache+eviction+policy+timeout")
     assert "No strong match" not in tab.get("/memories?q=redis+cache")
+
+
+def test_take_back_quotes_what_went_and_says_why_it_cannot(memory, clock, tab):
+    for text in ("port is 8080", "port is 8081", "retry limit is 3", "retry limit is 5"):
+        clock.advance(minutes=1)
+        memory.remember(text, kind="rule")
+
+    def field(name):
+        return re.search(f'name="{name}" value="(.*?)"', tab.get("/review"))[1]
+
+    tab.post("/decide", key=field("key"), choice="forget")
+    tab.post("/decide", key=field("key"), choice="replace")
+    memory.edit(memory.recall("port").memories[0].id, pin=True)
+
+    token = field("notice")
+    for _ in range(2):
+        assert "because “port is 8081” has been changed since" in tab.press("/undo", notice=token)
+    assert "Forgot the later. “retry limit is 5”" in words(tab.get("/review"))
+    assert tab.press("/undo", notice=field("notice")) == "Undone."
+
+
+@pytest.mark.parametrize(("action", "said"), [("/pin", "Pinned."), ("/edit", "Saved.")])
+def test_a_typed_state_does_not_replace_itself(store, tab, action, said):
+    (store / "global").mkdir(parents=True)
+    (store / "global/state.md").write_text("- release: v1\n")
+    (line,) = tab.ids("/memories")
+
+    assert tab.press(action, id=line, shown=tab.shown(line), text="v2") == said
+    assert tab.ids("/archive") == []
+    assert len(tab.ids("/memories")) == 1
+
+
+@pytest.mark.parametrize("where", [{"kind": "rule"}, {"private": True}, {"kind": "note", "everywhere": True}])
+def test_a_purged_memorys_draft_keeps_all_that_it_had(project, memory, tab, where):
+    (project / "app.py").write_text("one")
+    files = [] if "everywhere" in where else ["app.py"]
+    old = memory.remember("Use make", pin=True, expires="9d", files=files, block="ninja a,b", **where).memory
+    shown = tab.shown(old.id)
+    memory.forget(old.id, purge=True)
+
+    tab.post("/remember", id=old.id, shown=shown, text="Use just")
+
+    (new,) = memory.list().memories
+    for name in ("pinned", "expires", "files", "block", "kind", "scope", "topic", "project"):
+        assert getattr(new, name) == getattr(old, name), name
+
+
+def test_a_search_finds_an_id_and_a_count_leads_to_any_kind(memory, store, tab):
+    saved, gone = (memory.remember(text, kind="preference").memory for text in ("I use zsh", "I like tea"))
+    memory.forget(gone.id)
+    (file := store / "global/preferences.md").write_text(file.read_text().replace("kind=preference", "kind=Habit"))
+
+    link = re.search(r'href="/token(/memories\?kind=.abit)"', tab.get("/"))[1]
+    for path in (link, f"/memories?q={saved.id}", f"/memories?q=[{saved.id[:6].upper()}]"):
+        assert tab.ids(path) == [saved.id]
+    assert tab.ids(f"/memories?q={gone.id}") == [gone.id]
+
+
+def test_the_history_marks_what_each_edit_changed(memory, tab):
+    start = "Check the logs first.\n" * 200
+    saved = memory.remember(f"{start}Then call Mei").memory
+    memory.edit(saved.id, text=f"{start}Then call Ana")
+    memory.edit(saved.id, text=f"{start}Then call Ana 或值班的人")
+
+    history = tab.get(f"/memory/{saved.id}").partition('class="history"')[2]
+
+    assert re.findall("<mark>(.*?)</mark>", history) == [" 或值班的人", "Mei", "Ana"]
+    assert len(words(history)) < 2000
+
+
+def test_needs_and_guards_are_shown_changed_and_cleared(project, memory, tab):
+    saved = memory.remember("Never force-push", kind="rule", before="git reset").memory
+
+    def edit(**typed):
+        return {"id": saved.id, "shown": tab.shown(saved.id), **typed}
+
+    typed = edit(needed_for="rewriting history; 强推", block="git push --force\r\n\r\ngit push -f", before="")
+    assert "would have stopped no command" in tab.press("/edit", **typed)
+
+    now = memory.show(saved.id).memory
+    assert (now.needed_for, now.block, now.before) == (typed["needed_for"], ("git push --force", "git push -f"), ())
+    assert "blocks git push --force git push -f" in words(tab.get("/memories"))
+    assert "Needed for rewriting history; 强推" in words(tab.get(f"/memory/{saved.id}"))
+    assert "one command a line" in tab.post("/edit", 400, **edit(block="*")).text
+    assert "take it out" in tab.press("/edit", **edit(text="Force-push only your own branch"))
+
+
+def test_lists_reach_every_project_and_mask_secrets(tmp_path, git, repo, memory, clock, store, tab):
+    (other := tmp_path / "blog").mkdir()
+    git(other, "init")
+    secret = "DB_PASSWORD=made-up-Value-123"
+    with Mematrix(cwd=other, now=clock) as elsewhere:
+        saved = elsewhere.remember(f"The feed needs {secret}", key="feed", allow_secret=True).memory
+        elsewhere.forget(elsewhere.remember(f"Once it was {secret}", allow_secret=True).memory.id)
+
+    assert tab.ids("/memories?project=blog") == tab.ids("/memories?project=blog&q=feed") == [saved.id]
+    for path in ("/", "/memories", "/memories?q=feed", f"/memories?q={saved.id}", "/archive"):
+        assert "[secret]" in tab.get(path)
+        assert "made-up" not in tab.get(path)
+    assert secret in tab.get(f"/memory/{saved.id}")

@@ -344,3 +344,78 @@ def test_a_live_update_leaves_the_selection_the_focus_and_the_scroll_alone(agent
     assert page.evaluate("getSelection().toString()") == "Thing 7"
     assert row.bounding_box()["y"] == pytest.approx(top, abs=1)
     expect(row).to_be_focused()
+
+
+def test_a_clash_comes_into_view_and_a_slow_save_drops_nothing(agent, url, page):
+    steps = "Check the logs.\n" * 12
+    (memory_id,) = save(agent, f"{steps}Call Mei", kind="fact")
+    page.goto(f"{url}memory/{memory_id}")
+    box = begin_edit(page, f"{steps}Call Ana")
+    agent.edit(memory_id, text=f"{steps}Call Bo")
+    button(page, "Save").click()
+    expect(page.locator("#clash mark")).to_have_text(["Bo", "Ana"])
+    expect(page.locator("#clash")).to_be_in_viewport(ratio=1)
+
+    waiting = []
+    page.route("**/edit", lambda route: waiting.append(route), times=1)
+    with page.expect_request("**/edit"):
+        button(page, "Save").click()
+    page.get_by_label("Needed for").press_sequentially("an out")
+    waiting[0].continue_()
+    expect(page.locator("#notice")).to_have_text("Saved.")
+    page.keyboard.type("age")
+    expect(box).to_have_value(f"{steps}Call Ana")
+    page.keyboard.press("Control+Enter")
+    expect(page.locator("#memory > .why")).to_have_text("Needed for an outage")
+
+
+def test_the_overview_stays_still_and_pauses_for_a_selection(agent, url, page):
+    save(agent, *(f"Thing {number}" for number in range(8)))
+    agent.remember("v1", key="release")
+    page.set_viewport_size({"width": 1200, "height": 400})
+    page.goto(url)
+    page.locator(".state .words").select_text()
+    place = page.evaluate("scrollY")
+    assert place > 0
+
+    agent.remember("green", key="ci")
+    expect(page.locator(".state")).to_have_count(2)
+    assert page.evaluate("[scrollY, String(getSelection())]") == [place, "v1"]
+
+    agent.remember("v2", key="release")
+    expect(page.locator("#pulse")).to_have_text("Paused")
+    assert page.evaluate("String(getSelection())") == "v1"
+    page.evaluate("getSelection().empty()")
+    expect(page.locator(".state .words")).to_have_text(["v2", "green"])
+
+
+def test_back_and_the_keys_go_on_from_what_was_in_view(agent, url, page):
+    save(agent, "Yak shaving", *(f"Thing {number}" for number in range(24)))
+    page.goto(url + "memories?q=thing")
+    page.keyboard.press("j")
+    page.evaluate("scrollTo(0, 700)")
+    page.keyboard.type("/yak")
+    texts(page).to_have_count(1)
+    page.go_back()
+    texts(page).to_have_count(24)
+    page.wait_for_load_state()
+    page.keyboard.press("j")
+    expect(page.locator(".open:focus")).to_be_in_viewport()
+    assert page.evaluate("scrollY") == pytest.approx(700, abs=80)
+
+    page.evaluate("scrollTo(0, 0)")
+    page.keyboard.press("j")
+    expect(page.locator(".open").first).to_be_focused()
+
+
+def test_a_date_is_not_searched_for_until_it_is_whole(agent, url, page):
+    save(agent, "Mended the build", date="2020-03-12")
+    save(agent, "Shipped it", date="2020-03-20")
+    page.goto(url + "memories?since=2020-03-10")
+    statuses = []
+    page.on("response", lambda response: "/memories" in response.url and statuses.append(response.status))
+
+    page.get_by_label("To", exact=True).press_sequentially("03152020", delay=250)
+
+    texts(page).to_have_text(["Mended the build"])
+    assert statuses == [200]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import wraps
+from typing import Any
 from urllib.parse import quote, urlencode
 
 from flask import Flask, redirect, request
@@ -46,8 +47,8 @@ def add_actions(site: Flask, backend: Backend, notices: Notices) -> None:
 
         return site.post(f"/{action.__name__}")(alone)
 
-    def done(did: str, subject: Memory, archived: tuple[Memory, ...] = ()) -> ResponseReturnValue:
-        token = notices.add(Notice(backend.problems, archived))
+    def done(did: str, subject: Memory, archived: tuple[Memory, ...] = (), **more: Any) -> ResponseReturnValue:
+        token = notices.add(Notice(backend.problems, archived, **more))
         return _back(f"/memory/{quote(subject.id, safe='')}", did=did, id=subject.id, notice=token)
 
     @button
@@ -80,7 +81,7 @@ def add_actions(site: Flask, backend: Backend, notices: Notices) -> None:
             result = form.save(backend)
         except MematrixError as error:
             return _unsaved(backend, form, error), status_of(error)
-        return done(result.outcome, result.memory, result.replaced)
+        return done(result.outcome, result.memory, result.replaced, would_stop=result.would_stop)
 
     @button
     def draft() -> ResponseReturnValue:
@@ -104,13 +105,21 @@ def add_actions(site: Flask, backend: Backend, notices: Notices) -> None:
         if not item:
             return _back("/review", did="settled")
         decision = backend.decide(item, request.form["choice"])
-        notice = Notice(backend.problems, decision=decision, about=item.finding.memories[0].text)
+        subject = item.finding.memories[-1 if request.form["choice"] == "forget" else 0]
+        notice = Notice(backend.problems, decision=decision, about=subject.text)
         return _back("/review", did="decided", notice=notices.add(notice))
 
     @button
     def undo() -> ResponseReturnValue:
-        decision = notices.take_decision(request.form["notice"])
-        if not decision:
+        token = request.form["notice"]
+        if not (decision := notices.get(token).decision):
             return _back("/review", did="spent")
-        backend.undo(decision)
+        try:
+            backend.undo(decision)
+        except MematrixError as error:
+            if error.problem.code != "changed-since":
+                raise
+            notices.change(token, is_offered=False)
+            return _back("/review", did="not-undone", notice=notices.add(Notice((error.problem,))))
+        notices.change(token, decision=None)
         return _back("/review", did="undone", notice=notices.add(Notice(backend.problems)))

@@ -2,12 +2,12 @@
 
 import re
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import date, datetime, timedelta
 
 from mematrix.agents.registry import AGENTS
-from mematrix.dashboard.excerpts import spans
+from mematrix.dashboard.excerpts import differences, spans
 from mematrix.dashboard.messages import worded
 from mematrix.language.text import age, count, escape_invisible
 from mematrix.model.memory import Event, Memory
@@ -38,6 +38,19 @@ def handoff_parts(text: str) -> tuple[str, dict[str, list[str]]]:
     return goal, parts
 
 
+def rewordings(history: list[Event], memory: Memory) -> Iterator[tuple[Event, str, str]]:
+    """Each event from the latest back, with the wording until then, if it has one, and the wording that followed."""
+    following: dict[str, str] = {}
+    for event in reversed(history):
+        yield event, _wording(event), following.get(event.into or event.id, _wording(memory))
+        if event.text and event.event != "outranked":
+            following[event.id] = _wording(event)
+
+
+def _wording(said: Event | Memory) -> str:
+    return " — ".join(filter(None, (said.text, said.reason)))
+
+
 def day(when: date | str) -> str:
     if isinstance(when, str):
         when = datetime.fromisoformat(when)
@@ -58,6 +71,7 @@ FILTERS: dict[str, Callable[..., object]] = {
     "colour": colour,
     "counted": count,
     "day": day,
+    "differences": differences,
     "doer": doer,
     "escape_invisible": escape_invisible,
     "handoff_parts": handoff_parts,
@@ -65,6 +79,7 @@ FILTERS: dict[str, Callable[..., object]] = {
     "moment": moment,
     "number": "{:,}".format,
     "percent": "{:.0%}".format,
+    "rewordings": rewordings,
     "spans": spans,
     "teacher": teacher,
     "teammate": teammate,

@@ -1,6 +1,7 @@
 """The form that edits a memory: what it showed, what was typed into it, and what has changed behind it."""
 
 import json
+import os
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,14 +18,29 @@ from mematrix.model.memory import Memory
 from mematrix.model.place import Place
 from mematrix.render.lines import own_heading, under
 
-FIELDS = {"text": "Text", "reason": "Why", "kind": "Kind", "tags": "Tags", "paths": "Applies to"}
-# A field that someone else changed: its label, its value now, and what was typed over its old value, if anything.
-Clash = tuple[str, str, str | None]
+FIELDS = {
+    "text": "Text",
+    "reason": "Why",
+    "kind": "Kind",
+    "tags": "Tags",
+    "paths": "Applies to",
+    "needed_for": "Needed for",
+    "before": "Stops once",
+    "block": "Blocks",
+}
+_SEPARATORS = {"tags": ", ", "paths": ", ", "before": "\n", "block": "\n"}
+# A field that someone else changed: its label, its old value, its value now, and what was typed, if anything.
+Clash = tuple[str, str, str, str | None]
 
 
 def _fields_of(memory: Memory) -> dict[str, str]:
-    values = memory.text, memory.reason or "", memory.kind, ", ".join(memory.tags), ", ".join(memory.paths)
-    return dict(zip(FIELDS, values, strict=True))
+    values = {name: getattr(memory, name) or "" for name in FIELDS}
+    return values | {name: separator.join(values[name]) for name, separator in _SEPARATORS.items()}
+
+
+def _as_options(fields: dict[str, str]) -> dict[str, Any]:
+    """The fields as the library takes them. It splits tags and paths itself, but a command may hold a comma."""
+    return fields | {name: fields[name].split("\n") for name in ("before", "block") if name in fields}
 
 
 def as_shown(detail: Detail) -> dict[str, str]:
@@ -40,6 +56,9 @@ def as_shown(detail: Detail) -> dict[str, str]:
         "key": memory.key or "",
         "heading": own_heading(memory),
         "owner": owner,
+        "pinned": str(memory.pinned),
+        "expires": memory.expires or "",
+        "files": "\n".join(detail.tied_paths),
         "similar_ids": " ".join(detail.similar_ids),
     }
 
@@ -73,10 +92,9 @@ class Form:
         current = library.show(self.id, track=False).memory
         if self.clashes(current):
             raise MematrixError(f"{current.id} was changed by someone else meanwhile.", code="changed-meanwhile")
-        typed: dict[str, Any] = self.typed
         # The library compares these again under its lock.
         if_as = {"text": current.text, "reason": current.reason, "kind": current.kind, "tags": current.tags}
-        return library.edit(self.id, **typed, if_as=if_as, allow_secret=self._allow_secret)
+        return library.edit(self.id, **_as_options(self.typed), if_as=if_as, allow_secret=self._allow_secret)
 
     @property
     def can_be_new(self) -> bool:
@@ -91,17 +109,18 @@ class Form:
         if place.is_timeline:
             to, day = place.scope, place.topic
         # The new memory is under no heading, so it has to say the "Never" that the old one stood under.
-        text = under(values.get("heading", ""), values["text"])
+        fields = {name: values[name] for name in FIELDS} | {"text": under(values.get("heading", ""), values["text"])}
+        is_personal, is_tied = not place.is_shared, bool(values.get("owner") or values["paths"])
         return library.remember(
-            text,
-            kind=values["kind"],
+            **_as_options(fields),
             to=to,
             date=day,
             key=values.get("key") if values["kind"] == "state" else None,
-            reason=values["reason"],
-            tags=values["tags"],
-            paths=values["paths"],
-            private=values.get("owner") == "here" and place.scope == "global",
+            pin=values.get("pinned") == "True",
+            expires=values.get("expires"),
+            files=list(filter(os.path.isfile, values.get("files", "").split("\n"))),
+            private=is_tied and place.scope == "global",
+            everywhere=is_personal and not is_tied,
             allow_secret=self._allow_secret,
         )
 
@@ -113,7 +132,7 @@ class Form:
     def clashes(self, memory: Memory) -> list[Clash]:
         now = _fields_of(memory)
         differing = (name for name in FIELDS if self.shown.get(name, now[name]) != now[name])
-        return [(FIELDS[name], now[name], self.typed.get(name)) for name in differing]
+        return [(FIELDS[name], self.shown[name], now[name], self.typed.get(name)) for name in differing]
 
 
 def _posted_as_shown() -> dict[str, str]:

@@ -1,12 +1,14 @@
-"""A memory's words in pieces for the page: code apart from prose, matches marked, and a long text cut."""
+"""A memory's words in pieces for the page: code apart from prose, matches or changes marked, and a long text cut."""
 
 import re
 from bisect import bisect_left
 
+from rapidfuzz.distance import Levenshtein
+
 from mematrix.features.overview.matches import Matcher, Stretch
 from mematrix.language.text import escape_invisible
 
-Run = tuple[str, bool]  # some text, and whether it matches the query
+Run = tuple[str, bool]  # some text, and whether it is marked
 
 _CODE = re.compile(r"(?s)```[^\n`]*\n(.*?)\n? *```|`([^`\n]+)`")
 _SORTS = ("plain", "block", "code")
@@ -16,6 +18,8 @@ _LINE = 40  # what a line break counts as
 _OPENING = 40  # characters kept from the start of a text that is cut to show a match
 _LEAD_IN = 20  # characters kept before that match
 _CLUSTER = 80  # matches within this many characters count as one cluster
+_TOKEN = re.compile(r"(?s)[^\W\u2e80-\U0010ffff]+|.")  # a word, or one character of Chinese or of anything else
+_AROUND = 60  # characters kept on each side of a difference
 
 
 def spans(text: str, most: int | None = None, matcher: Matcher | None = None) -> list[tuple[str, list[Run]]]:
@@ -34,6 +38,18 @@ def spans(text: str, most: int | None = None, matcher: Matcher | None = None) ->
         if last < len(whole):
             found.append(("plain", [("…" if (first, last) == kept[-1] else " … ", False)]))
     return found
+
+
+def differences(text: str, other: str) -> list[Run]:
+    """A text with what the other lacks marked. Long stretches that both have are cut short."""
+    tokens, others = (_TOKEN.findall(escape_invisible(one)) for one in (text, other))
+    runs = []
+    for step in Levenshtein.opcodes(tokens, others):
+        run, differs = "".join(tokens[step.src_start : step.src_end]), step.tag != "equal"
+        if not differs and len(run) > 3 * _AROUND:
+            run = f"{run[:_AROUND]} … {run[-_AROUND:]}"
+        runs.append((run, differs and bool(run)))
+    return runs
 
 
 def _kept(text: str, marks: list[Stretch], most: int) -> list[Stretch]:

@@ -2,11 +2,13 @@
 
 from mematrix.errors import MematrixError, NotFoundError, Problem, SecretError
 
+_ONE_A_LINE = "Write one command a line, starting with its program, like `git push --force`."
 # By a problem's code: its cause and its remedy. None keeps the library's cause.
 _WORDING: dict[str, tuple[str | None, str]] = {
     "changed-meanwhile": ("This memory was changed by someone else meanwhile, so it was left as it is.", ""),
     "dates-reversed": ("The “From” date is after the “To” date.", "Swap them."),
     "empty-text": ("The text is empty, so nothing was saved.", "To get rid of the memory, use Forget."),
+    "guard-kept": (None, "If the new words allow that command, edit the memory and take it out."),
     "leaves-briefing": (None, "Pin it to keep it there."),
     "no-key": ("Only a memory that has a key can be a state.", "Choose another kind."),
     "no-workspace": (
@@ -19,6 +21,8 @@ _WORDING: dict[str, tuple[str | None, str]] = {
         "Paths name a project's files, and the dashboard was started outside any project.",
         "Leave them as they were, or start it in the project.",
     ),
+    "pattern-never-matches": (None, _ONE_A_LINE),
+    "pattern-too-wide": (None, _ONE_A_LINE),
 }
 
 

@@ -3,6 +3,7 @@
 import secrets
 import threading
 from dataclasses import dataclass, replace
+from typing import Any
 
 from mematrix.errors import Problem
 from mematrix.features.review.choices import Decision
@@ -15,7 +16,9 @@ _KEPT = 500
 class Notice:
     problems: tuple[Problem, ...] = ()
     archived: tuple[Memory, ...] = ()  # what the change put in the archive
+    would_stop: tuple[str, ...] | None = None  # past commands that its patterns match, if any were typed
     decision: Decision | None = None  # until it is undone
+    is_offered: bool = True  # false once it could not be undone, so that Take back goes on to the one before
     about: str = ""  # the words of the memory that was decided on
 
 
@@ -39,11 +42,8 @@ class Notices:
     def last_decision(self) -> str | None:
         """The token of the latest decision that can still be undone."""
         with self._lock:
-            return next((token for token, notice in reversed(self._kept.items()) if notice.decision), None)
+            return next((token for token, one in reversed(self._kept.items()) if one.decision and one.is_offered), None)
 
-    def take_decision(self, token: str) -> Decision | None:
-        """Gives a decision once only, so that it can't be undone twice."""
+    def change(self, token: str, **fields: Any) -> None:
         with self._lock:
-            if decision := self.get(token).decision:
-                self._kept[token] = replace(self._kept[token], decision=None)
-            return decision
+            self._kept[token] = replace(self.get(token), **fields)

@@ -1,6 +1,5 @@
 // The editor, and what has been typed into it. A draft lasts until it is saved or cancelled, or its tab is closed.
 const PREFIX = "draft ";
-const FIELDS = ["text", "reason", "kind", "tags", "paths"];
 const byId = (id) => document.getElementById(id);
 const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
 const drafts = new Map(); // the editor's fields, by the memory's id
@@ -35,16 +34,19 @@ export function keepDraft() {
   const shown = JSON.parse(fields.shown);
   delete fields.allow_secret;
   dropDrafts(idsOf(editor));
-  if (FIELDS.some((name) => name in fields && fields[name] !== shown[name])) setDraft(fields.id, fields);
+  if (Object.keys(shown).some((name) => name in fields && fields[name] !== shown[name])) setDraft(fields.id, fields);
+}
+
+export function fillEditor(fields) {
+  for (const [name, value] of Object.entries(fields)) {
+    const field = byId("editor")?.elements[name];
+    if (field && name !== "id") field.value = value;
+  }
 }
 
 // Puts this memory's draft back into an editor that has just been drawn.
 export function resumeDraft() {
-  const editor = byId("editor");
-  const draft = idsOf(editor).map(draftFor).find(Boolean);
-  for (const name of draft ? ["shown", ...FIELDS] : []) {
-    if (name in draft && editor.elements[name]) editor.elements[name].value = draft[name];
-  }
+  fillEditor(idsOf(byId("editor")).map(draftFor).find(Boolean) ?? {});
   listDrafts();
 }
 

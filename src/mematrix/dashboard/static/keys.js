@@ -8,10 +8,15 @@ const byId = (id) => document.getElementById(id);
 const links = () => [...document.querySelectorAll("main .open")];
 let waiting = null; // keys for the list, pressed before its results had come
 
+// With no row in focus, or after scrolling away from it, the keys go on from the first row in sight.
 function moveInList(step) {
+  const top = Math.max(0, document.querySelector(".top").getBoundingClientRect().bottom);
+  const box = (link) => link.getBoundingClientRect();
   const row = document.activeElement.closest(".row") ?? document.activeElement.closest(".finding");
   const at = links().indexOf(row?.querySelector(".open") ?? document.activeElement);
-  links()[at < 0 ? 0 : at + step]?.focus();
+  const isInSight = at >= 0 && box(links()[at]).bottom > top && box(links()[at]).top < innerHeight;
+  if (isInSight) links()[at + step]?.focus();
+  else (links().find((link) => box(link).top >= top) ?? links().at(-1))?.focus();
 }
 
 function useList(key) {
@@ -77,4 +82,4 @@ document.addEventListener("click", (event) => {
   const link = event.target.closest("main .open");
   if (link) history.replaceState({ href: link.href, place: links().indexOf(link) }, "");
 });
-if (history.state) returnToRow(history.state);
+if (history.state?.href) returnToRow(history.state);

@@ -1,6 +1,6 @@
 // Keeps the page current. The server draws everything; this only fetches a page again and takes over what differs.
-import { draftFor, dropDrafts, hasDraft, idsOf, isEditing, keepDraft, resumeDraft, showEditor } from "./drafts.js";
-import { morph } from "./morph.js";
+import { draftFor, dropDrafts, fillEditor, hasDraft, idsOf, isEditing, keepDraft, resumeDraft, showEditor } from "./drafts.js";
+import { disturbsSelection, morph } from "./morph.js";
 
 const POLL_MS = 1500;
 const TYPING_MS = 200;
@@ -35,7 +35,13 @@ function complain(text) {
   announce(Object.assign(document.createElement("div"), { className: "toast", textContent: text }));
 }
 
+// The browser can't bring back the place in a search, since it tries before that search's results are there.
+function noteScroll() {
+  if (location.pathname + location.search === shownAddress) history.replaceState({ ...history.state, scroll: scrollY }, "");
+}
+
 function setAddress(address, { isNew = false } = {}) {
+  if (isNew) noteScroll();
   const url = new URL(address, location);
   for (const name of ["did", "id", "notice"]) url.searchParams.delete(name);
   shownAddress = url.pathname + url.search;
@@ -62,14 +68,17 @@ function holdFocus() {
   };
 }
 
-// Gives a function that scrolls the rows in sight back to where they were, whatever came or went above them.
+// Gives a function that scrolls what is in sight back to where it was, whatever came or went above it. A row in a
+// column is no anchor, since following it would move the column beside it.
 function holdScroll() {
-  const top = (row) => row.getBoundingClientRect().top;
-  const inSight = scrollY ? [...main.querySelectorAll(".row")].filter((row) => top(row) >= 0 && top(row) < innerHeight) : [];
-  const tops = inSight.map(top);
+  const top = (part) => part.getBoundingClientRect().top;
+  const parts = scrollY ? [...main.querySelectorAll(".row:not(.columns *)"), ...main.children] : [];
+  const inSight = parts.filter((part) => top(part) >= 0 && top(part) < innerHeight);
+  const anchors = [...inSight, ...parts.filter((part) => top(part) < 0).reverse()];
+  const tops = anchors.map(top);
   return () => {
-    const at = inSight.findIndex((row) => row.isConnected);
-    if (at >= 0) scrollBy(0, top(inSight[at]) - tops[at]);
+    const at = anchors.findIndex((part) => part.isConnected);
+    if (at >= 0) scrollBy(0, top(anchors[at]) - tops[at]);
   };
 }
 
@@ -98,16 +107,9 @@ async function load(address, options, show) {
 
 const rowIds = (page) => [...page.querySelectorAll(".row")].map((row) => row.dataset.id);
 
-// Whether the update would take away the row in which text is selected.
-function dropsSelection(page) {
-  const selection = getSelection();
-  const rows = selection.isCollapsed ? [] : [...main.querySelectorAll(".row")];
-  return rows.some((row) => selection.containsNode(row, true) && !rowIds(page).includes(row.dataset.id));
-}
-
 function update(version) {
   return load(location.href, {}, (page) => {
-    if (isEditing() || dropsSelection(page)) return setPulse("Paused");
+    if (isEditing() || disturbsSelection(main, page.getElementById("main"))) return setPulse("Paused");
     if (String(rowIds(page)) !== String(rowIds(document))) settle();
     const restoreScroll = holdScroll();
     swap(page);
@@ -134,7 +136,7 @@ async function poll() {
 function search() {
   typingTimer = clearTimeout(typingTimer);
   const form = byId("search");
-  const query = new URLSearchParams([...new FormData(form)].filter(([, value]) => value));
+  const query = new URLSearchParams([...new FormData(form)].filter(([name, value]) => value && form.elements[name].validity.valid));
   const url = new URL(`${form.action}?${query}`);
   const mine = load(url, {}, (page) => {
     const isSame = url.pathname + url.search === shownAddress;
@@ -158,26 +160,44 @@ export async function searched() {
   }
 }
 
+// On its way to 15 March 2026, a date is in the year 0002, or on the 1st and so before the other date.
+function isHalfTyped({ type, form, validity }) {
+  if (type !== "date") return false;
+  const { since, until } = form.elements;
+  return !validity.valid || (until.value && since.value > until.value);
+}
+
 function onInput(event) {
   // An input method's half-typed Pinyin is not a query.
   if (event.target.form?.getAttribute("id") !== "search" || event.isComposing) return;
+  if (isHalfTyped(event.target)) return;
   clearTimeout(typingTimer);
   typingTimer = setTimeout(search, TYPING_MS);
 }
 
-// `sent` are the ids of the draft that was posted, if one was.
-function showOutcome(page, response, sent) {
+// `sent` are the ids of the draft that was posted, if one was, and `body` holds its fields as they were then.
+function showOutcome(page, response, sent, body) {
   const problem = page.getElementById("problem");
   if (problem) return complain(problem.textContent);
   const isRefused = !response.redirected;
   const wasEditing = isEditing();
+  const draft = sent.map(draftFor).find(Boolean) ?? {};
+  const typedSince = Object.entries(draft).filter(([name, value]) => value !== body.get(name));
+  const { name, selectionStart, selectionEnd } = document.activeElement;
   // A draft that was refused comes back in the page's own form, beside the memory as it is now.
   dropDrafts(sent);
   const address = isRefused ? page.getElementById("memory")?.dataset.address : response.url;
   if (address) setAddress(address + location.hash);
   swap(page);
-  if (isRefused) keepDraft();
-  if (isRefused || (wasEditing && hasDraft())) showEditor(true);
+  fillEditor(Object.fromEntries(typedSince));
+  if (isRefused || typedSince.length) keepDraft();
+  if (isRefused || (wasEditing && hasDraft())) {
+    showEditor(true);
+    const field = byId("editor").elements[name];
+    field?.focus();
+    if (Number.isInteger(selectionStart)) field?.setSelectionRange(selectionStart, selectionEnd);
+  }
+  if (isRefused) main.querySelector("[role=alert]")?.scrollIntoView();
   announce(...page.getElementById("notice").children);
 }
 
@@ -187,8 +207,9 @@ async function change(form) {
   form.ariaBusy = "true";
   settle(Infinity);
   try {
-    const options = { method: "POST", body: new URLSearchParams(new FormData(form)) };
-    await load(form.action, options, (page, response) => showOutcome(page, response, idsOf(form.closest("#editor"))));
+    const body = new URLSearchParams(new FormData(form));
+    const show = (page, response) => showOutcome(page, response, idsOf(form.closest("#editor")), body);
+    await load(form.action, { method: "POST", body }, show);
   } catch {
     complain("The dashboard did not answer. Run mematrix dashboard again, and open its new address.");
   }
@@ -202,12 +223,14 @@ function recoverDraft() {
   const id = byId("missing")?.textContent;
   if (!draftFor(id)) return;
   const options = { method: "POST", body: new URLSearchParams(draftFor(id)) };
-  const show = (page, response) => showOutcome(page, response, [id]);
+  const show = (page, response) => showOutcome(page, response, [id], options.body);
   load(`${document.body.dataset.root}/draft`, options, show).catch(() => setPulse("Stopped"));
 }
 
 document.addEventListener("input", onInput);
 document.addEventListener("compositionend", onInput);
+document.addEventListener("focusout", (event) => isHalfTyped(event.target) && search());
+document.addEventListener("scrollend", noteScroll);
 document.addEventListener("focusin", () => (isNewSearch = true));
 document.addEventListener("submit", (event) => {
   event.preventDefault();
@@ -229,6 +252,8 @@ addEventListener("popstate", () => location.pathname + location.search !== shown
 // A page that the browser kept whole knows nothing of the drafts made since.
 addEventListener("pageshow", (event) => event.persisted && location.reload());
 
+const { scroll } = history.state ?? {};
+if (scroll) addEventListener("load", () => scrollTo(0, scroll));
 setAddress(location.href);
 announce(...byId("notice").children);
 resumeDraft();

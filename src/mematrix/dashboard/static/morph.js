@@ -16,6 +16,22 @@ function copyAttributes(node, fresh) {
   }
 }
 
+// Whether morphing the node would change what is selected. It is tried on a copy of the page.
+export function disturbsSelection(node, fresh) {
+  if (getSelection().isCollapsed) return false;
+  const range = getSelection().getRangeAt(0);
+  const copy = document.documentElement.cloneNode(true);
+  const twin = (one) => {
+    if (one === document.documentElement) return copy;
+    return twin(one.parentNode).childNodes[[...one.parentNode.childNodes].indexOf(one)];
+  };
+  const trial = new Range();
+  trial.setStart(twin(range.startContainer), range.startOffset);
+  trial.setEnd(twin(range.endContainer), range.endOffset);
+  morph(twin(node), fresh.cloneNode(true));
+  return String(trial).trim() !== String(range).trim();
+}
+
 export function morph(node, fresh) {
   if (node.isEqualNode(fresh)) return;
   if (!node.tagName) {

@@ -1,10 +1,12 @@
 """All that the dashboard shows of one memory."""
 
+import os
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from mematrix.features.memories.browse import present_any
 from mematrix.features.overview.reworded import similar_lines
+from mematrix.ledger.gate import Reach
 from mematrix.ledger.history import history
 from mematrix.ledger.lookup import find_to_show
 from mematrix.ledger.view import View
@@ -28,14 +30,17 @@ class Detail:
     former_id: str  # the id that it had as a hand-written line
     is_elsewhere: bool  # it belongs to another project
     similar_ids: list[str]  # of a hand-written line and those that read like it, to follow it if it is reworded
+    tied_paths: list[str]  # the whole paths of its files
 
 
 def detail(view: View, memory_id: str) -> Detail:
+    view = view.reaching(Reach.WHOLE)  # lists mask a secret, but it can only be mended where it is shown
     record = find_to_show(view, memory_id)
+    memory = present_any(view, record)
     tally = view.tallies.of(record)
     similar = [] if record.signed else similar_lines(view, record.place, record.text)
     return Detail(
-        present_any(view, record),
+        memory,
         history(view, record),
         *tally,
         fades_from=fades_from(record, tally),
@@ -43,6 +48,7 @@ def detail(view: View, memory_id: str) -> Detail:
         former_id=record.was,
         is_elsewhere=view.is_elsewhere(record),
         similar_ids=[one.id for one in similar],
+        tied_paths=[os.path.join(view.here.root, name) for name in memory.files],
     )
 
 

@@ -1,6 +1,7 @@
 """Both stores at one moment, as the dashboard's pages read them. Nothing here changes a memory or counts as a hit."""
 
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from mematrix.errors import NotFoundError, Problem
@@ -12,12 +13,14 @@ from mematrix.features.overview.reworded import reworded
 from mematrix.features.overview.summary import Overview, presented
 from mematrix.features.review.agenda import Item
 from mematrix.ledger.counting import Page, newest, page_of
+from mematrix.ledger.lookup import find_to_show
 from mematrix.ledger.view import View
 from mematrix.model.filters import Filter
 from mematrix.model.memory import Memory
 
 _MOST_MATCHES = 200
 _FINDINGS_A_PAGE = 10
+_SHORTEST_ID = 6  # a shorter word may begin an id by chance
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +50,10 @@ class Snapshot:
         if not query:
             return Browsed(presented(view, newest(view, wanted, number)))
         found = search(view, query, wanted, _MOST_MATCHES, warn=self._caller.warn)
+        typed = query.strip("[]").lower()
+        if len(typed) >= _SHORTEST_ID and any(lines or events for lines, events in view.queries.named_by(typed)):
+            with suppress(NotFoundError):
+                return Browsed(presented(view, page_of([find_to_show(view, typed)], 1)))
         if not found:
             return NOTHING
         return Browsed(
@@ -58,8 +65,14 @@ class Snapshot:
 
     def _filter(self, given: Mapping[str, str]) -> Filter:
         options = {name: given[name] or None for name in ("since", "until", "scope", "kind", "source")}
+        # A file may give a memory a kind that no command would accept.
+        is_stored = given["kind"] in self.overview.census[1]
+        if is_stored:
+            del options["kind"]
+        wanted = make_filter(self._caller, tags=given["tag"] or None, **options)
         return replace(
-            make_filter(self._caller, tags=given["tag"] or None, **options),
+            wanted,
+            kinds=(given["kind"],) if is_stored else wanted.kinds,
             pinned=bool(given["pinned"]),
             with_paths=bool(given["paths"]),
             author=given["author"] or None,

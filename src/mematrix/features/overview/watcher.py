@@ -34,7 +34,7 @@ class Watcher:
     def snapshot(self, caller: Caller) -> Snapshot:
         # The version is taken before reading, so that a write in between is noticed next time.
         version = self.version(caller)
-        view = caller.view(Reach.WHOLE)
+        view = caller.view(Reach.OWN)
         if not self._overview or self._overview_version != version:
             self._overview, self._overview_version = Overview(caller, view), version
         for problem in self._overview.problems:
