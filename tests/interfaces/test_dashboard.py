@@ -413,7 +413,7 @@ def test_errors_are_worded_for_the_page(memory, store, tab):
         (edit(409, tags=""), "frontmatter"),
         (edit(400, text=" "), "use Forget"),
         (edit(400, kind="state"), "has a key"),
-        (edit(400, paths="src/**"), "outside any project"),
+        (edit(400, paths="../src/**"), "from the project's root"),
         (edit(409, text="DB_PASSWORD=made-up-Value-123"), "tick the box"),
     ):
         assert expected in words(page)

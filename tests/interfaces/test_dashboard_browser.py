@@ -374,6 +374,7 @@ def test_the_overview_stays_still_and_pauses_for_a_selection(agent, url, page):
     agent.remember("v1", key="release")
     page.set_viewport_size({"width": 1200, "height": 400})
     page.goto(url)
+    page.evaluate("scrollTo(0, 600)")
     page.locator(".state .words").select_text()
     place = page.evaluate("scrollY")
     assert place > 0
