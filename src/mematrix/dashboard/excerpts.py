@@ -19,7 +19,7 @@ _OPENING = 40  # characters kept from the start of a text that is cut to show a 
 _LEAD_IN = 20  # characters kept before that match
 _CLUSTER = 80  # matches within this many characters count as one cluster
 _TOKEN = re.compile(r"(?s)[^\W\u2e80-\U0010ffff]+|.")  # a word, or one character of Chinese or of anything else
-_AROUND = 60  # characters kept on each side of a difference
+_AROUND = 24  # tokens kept on each side of a difference
 
 
 def spans(text: str, most: int | None = None, matcher: Matcher | None = None) -> list[tuple[str, list[Run]]]:
@@ -45,10 +45,10 @@ def differences(text: str, other: str) -> list[Run]:
     tokens, others = (_TOKEN.findall(escape_invisible(one)) for one in (text, other))
     runs = []
     for step in Levenshtein.opcodes(tokens, others):
-        run, differs = "".join(tokens[step.src_start : step.src_end]), step.tag != "equal"
+        run, differs = tokens[step.src_start : step.src_end], step.tag != "equal"
         if not differs and len(run) > 3 * _AROUND:
-            run = f"{run[:_AROUND]} … {run[-_AROUND:]}"
-        runs.append((run, differs and bool(run)))
+            run = [*run[:_AROUND], " … ", *run[-_AROUND:]]
+        runs.append(("".join(run), differs and bool(run)))
     return runs
 
 

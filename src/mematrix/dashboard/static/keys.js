@@ -80,6 +80,6 @@ document.addEventListener("keydown", (event) => {
 });
 document.addEventListener("click", (event) => {
   const link = event.target.closest("main .open");
-  if (link) history.replaceState({ href: link.href, place: links().indexOf(link) }, "");
+  if (link) history.replaceState({ href: link.href, place: links().indexOf(link), scroll: scrollY }, "");
 });
 if (history.state?.href) returnToRow(history.state);

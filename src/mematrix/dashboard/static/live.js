@@ -248,15 +248,18 @@ document.addEventListener("mousedown", (event) => {
   if (event.detail > 1 && document.body.matches(".settling")) event.preventDefault();
 });
 // A search moves to another address without a load, so going back needs one.
-addEventListener("popstate", () => location.pathname + location.search !== shownAddress && location.reload());
+addEventListener("popstate", () => {
+  if (location.pathname + location.search === shownAddress) return;
+  history.scrollRestoration = "manual";
+  location.reload();
+});
 // A page that the browser kept whole knows nothing of the drafts made since.
 addEventListener("pageshow", (event) => event.persisted && location.reload());
 
-const { scroll } = history.state ?? {};
-if (scroll) addEventListener("load", () => scrollTo(0, scroll));
 setAddress(location.href);
 announce(...byId("notice").children);
 resumeDraft();
 if (hasDraft()) showEditor(true, { focus: false });
+if (history.scrollRestoration === "manual") scrollTo(0, history.state?.scroll ?? 0);
 recoverDraft();
 setTimeout(poll, POLL_MS);
