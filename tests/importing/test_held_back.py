@@ -165,3 +165,11 @@ def test_a_decision_that_an_import_finds_superseded_is_held_back(memory, tmp_pat
 
     assert [one.kind for one in result.outdated] == ["decision"]
     assert [one.kind for one in memory.recall().memories] == ["rejected"]
+
+
+def test_a_marker_quoted_in_a_fence_hides_no_line(source, memory):
+    write(source, f"```\n<!-- MEMATRIX:START -->\n```\n\n{RULES}\n- Sign commits\n\n{BLOCK}")
+    assert len(briefed(memory)) == 2
+
+    write(source, f"```\n<!-- MEMATRIX:START -->\n```\n\n- Run the linter first\n\n{BLOCK}")
+    assert briefed(memory) == ["Run the linter first"]

@@ -400,3 +400,16 @@ def test_a_file_that_holds_only_our_block_is_not_offered(mematrix, project):
         file.write("\n- Use tabs\n")
 
     assert [one["path"] for one in mematrix.json("import")["found"]] == [str(project / "AGENTS.md")]
+
+
+def test_a_files_title_stands_once_above_its_sections(mematrix, project, memory):
+    source = "# Agent Instructions\n## Testing\n- Run make\n## Git\n### Main\n- Rebase\n# Never\n## Data\n- Drop it\n"
+    memory.import_(write(project / "AGENTS.md", source))
+    memory.sync()
+
+    briefing, block = memory.recall().text, (project / "GEMINI.md").read_text("utf-8")
+
+    assert briefing.count("Agent Instructions") == block.count("Agent Instructions") == 1
+    assert "### Agent Instructions\n#### Testing\n- Run make" in briefing and "\n#### Git › Main\n- Rebase" in briefing
+    assert "\n### Never › Data\n" in briefing and "\n#### Never › Data " in block
+    assert memory.sync(check=True).ok and "Rebase" not in mematrix("hook", "gemini", stdin="{}").stdout

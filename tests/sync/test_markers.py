@@ -5,7 +5,7 @@ import random
 import pytest
 from markdown_it import MarkdownIt
 
-from mematrix.features.blocks.markers import MarkerError, find_block, lines_of, open_fence, without_block
+from mematrix.store.markdown.markers import MarkerError, find_block, lines_of, open_fence, without_block
 
 START, END = "<!-- MEMATRIX:START -->", "<!-- MEMATRIX:END -->"
 

@@ -10,9 +10,9 @@ from markdown_it import MarkdownIt
 from mematrix import Mematrix
 from mematrix.features.blocks.block import render
 from mematrix.features.blocks.block_reading import read_body
-from mematrix.features.blocks.markers import lines_of
 from mematrix.model.place import Place
 from mematrix.model.record import Record
+from mematrix.store.markdown.markers import lines_of
 
 START, END = "<!-- MEMATRIX:START -->", "<!-- MEMATRIX:END -->"
 PIECES = ["\n", "\n", "\n\n", "\r\n", "\r", " ", "    ", "```", "~~~", "`", "\\", "- ", "1. ", "> ", "# ", "---", "="]

@@ -15,6 +15,9 @@ END_OF_NOTES = "(End of the recorded notes.)"
 END_OF_SESSIONS = "(End of the record.)"
 
 # In a synced block. Its headings are in the order in which they are shown, and any other kind goes with the facts.
+START = "<!-- MEMATRIX:START"
+END = "<!-- MEMATRIX:END"
+SIGN = "MEMATRIX:"
 PROJECT_TITLE = "Project memory"
 USER_TITLE = "The user's memory"
 BLOCK_HEADINGS = {

@@ -8,8 +8,8 @@ from contextlib import suppress
 from mematrix.language.headings import kind_of_heading, only_names
 from mematrix.language.protocol import WHY
 from mematrix.model.record import Record
+from mematrix.store.markdown.markers import without_block
 
-_OUR_BLOCK = re.compile(r"(?ms)^[ \t]*<!-- MEMATRIX:START.*?^[ \t]*<!-- MEMATRIX:END[^\n]*")
 _COMMENT = re.compile(r"(?s)<!--(?:(?!<!--).)*?-->")
 _JSON_STRING = re.compile(r'"(?:[^"\\\n]|\\.)*+"')
 _MARKER = re.compile(r"^\s*(?:(?:[-*+•]|\d{1,9}[.)]|#{1,6}|//)\s+|[（(]?\d{1,3}(?:[、．）]|\.(?=[^\x00-\x7f])))+")
@@ -39,12 +39,13 @@ def _reverses(title: str) -> bool:
 
 class SourceText:
     def __init__(self, text: str, *, is_json: bool) -> None:
-        outside, blocks = _OUR_BLOCK.subn(_blanked, text.replace("\r\n", "\n").replace("\r", "\n"))
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+        outside = without_block(text)
         lines = _strings(text) if is_json else list(enumerate(_COMMENT.sub(_blanked, outside).split("\n"), 1))
         lines = [(number, line) for number, line in lines if plain(line)]
         own = [line for _, line in lines if not re.fullmatch(r"@\S+\.md", line.strip())]
         # Its words have been moved elsewhere, if all that is left is our block or a pointer to another file.
-        self.is_vacated = not own and bool(blocks or lines)
+        self.is_vacated = not own and (outside != text or bool(lines))
         # All lines are run together, so that wrapping them anew changes nothing. These say where each one was.
         self._starts: dict[int, tuple[int, int, str]] = {}  # its number, its indentation, a reversing heading above it
         self._ends: dict[int, int] = {}  # the indentation of the next line

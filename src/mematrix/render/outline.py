@@ -1,6 +1,6 @@
 """The globs and headings that memories stand under. Each is shown once, above the lines that share it."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -56,23 +56,42 @@ def _from_the_top(titles: Titles) -> list[Titles]:
     return [titles[:depth] for depth in range(1, len(titles) + 1)]
 
 
+def _nested(titles: Titles) -> Titles:
+    """With the first heading of the last path on a level of its own. It is often the title of a whole file."""
+    if not titles:
+        return ()
+    return *titles[:-1], *titles[-1].split(PATH_JOINT, 1)
+
+
 class Outline:
     """Items under nested headings. A heading's own items come before its subheadings, so none is under a wrong one."""
 
     def __init__(self) -> None:
         self._items: dict[Titles, list[Order]] = defaultdict(list)
         self._first: dict[Titles, Order] = {}  # for each heading, the least order of anything under it
+        self._given: dict[Titles, Titles] = {}  # each path as it was before it was nested
 
     def unopened(self, titles: Titles) -> list[Titles]:
-        """The headings that an item under these titles would add."""
-        return [path for path in _from_the_top(titles) if path not in self._first]
+        """The headings that an item under these titles would add, at most."""
+        return [path for path in _from_the_top(_nested(titles)) if path not in self._first]
 
     def add(self, titles: Titles, order: Order) -> None:
-        for path in _from_the_top(titles):
+        nested = _nested(titles)
+        for path in _from_the_top(nested):
             self._first[path] = min(order, self._first.get(path, order))
-        self._items[titles].append(order)
+        self._items[nested].append(order)
+        self._given[nested] = titles
 
     def sections(self) -> list[tuple[Titles, list[Order]]]:
         """Each heading with its own items, in the order in which they are shown."""
         paths = sorted({*self._items, *self._first}, key=lambda path: [self._first[one] for one in _from_the_top(path)])
-        return [(path, sorted(self._items[path])) for path in paths]
+        below = Counter(path[:-1] for path in paths)
+        sections: list[tuple[Titles, list[Order]]] = []
+        for path in paths:
+            shown, given = path, self._given.get(path, path)
+            # A first heading that has nothing under it but the rest of one path shares its line: "Never › Git".
+            if given != path and below[path[:-1]] == 1 and path[:-1] not in self._items:
+                sections.pop()
+                shown = given
+            sections.append((shown, sorted(self._items.get(path, ()))))
+        return sections

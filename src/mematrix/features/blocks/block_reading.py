@@ -1,13 +1,13 @@
 """Reading a block back: which of it we wrote, and which someone has typed. The hook loads this."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from mematrix.features.blocks.checksums import intact_entries, normalized, normalized_line, split_checksum
-from mematrix.features.blocks.markers import MarkerError
 from mematrix.language import protocol
 from mematrix.language.headings import PATH_JOINT
+from mematrix.store.markdown.markers import MarkerError
 
 _KIND_LEVEL = 3
 # Our lines that carry no checksum, each with the kind of what stands under it.
@@ -49,7 +49,12 @@ class BlockContents:
 
 def meaning_of(titles: Sequence[str], text: str) -> str:
     """What entries are compared by. The same words under another heading are another statement."""
-    return "\n".join(map(normalized, (*titles, text)))
+    return _under(titles, normalized(text))
+
+
+def _under(titles: Iterable[str], words: str) -> str:
+    """A path of headings is the same on one line as on several."""
+    return "\n".join((*(normalized(one) for title in titles for one in title.split(PATH_JOINT)), words))
 
 
 def _globs_in(title: str) -> list[str]:
@@ -136,7 +141,7 @@ class _Side:
         if not first_line.lstrip().startswith(("-", "*", "+")):
             # Our closing note ends the last section: a line added at the very end is under no heading.
             self._kind, self._headings = "", {}
-        self.meanings.append("\n".join((*map(normalized, self._headings.values()), words)))
+        self.meanings.append(_under(self._headings.values(), words))
 
     def _open(self, level: int, title: str) -> None:
         self._headings = {above: text for above, text in self._headings.items() if above < level} | {level: title}

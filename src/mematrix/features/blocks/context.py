@@ -6,13 +6,13 @@ from collections.abc import Mapping, Sequence
 
 from mematrix.agents.registry import AGENTS, SYNC_FILES, Agent
 from mematrix.errors import MematrixError, StorageError
-from mematrix.features.blocks.markers import SIGN, outside_fences
 from mematrix.language.text import short_path
 from mematrix.project.finding import Project
 from mematrix.store.disk import files
 from mematrix.store.disk.folders import state_folder
 from mematrix.store.disk.layout import FOLDER_NAME, Store, is_inside
 from mematrix.store.disk.settings import Settings
+from mematrix.store.markdown.markers import outside_fences, seems_marked
 
 # In a workspace: the files that `--target` gave a block, where nothing else would lead to them.
 ROSTER = ".synced"
@@ -27,8 +27,7 @@ def contents(path: str) -> bytes:
 
 
 def has_marker(path: str) -> bool:
-    # The sign is ASCII, so in any encoding it is the same bytes, with zeros between them in UTF-16 and UTF-32.
-    return SIGN.encode() in contents(path).replace(b"\0", b"")
+    return seems_marked(contents(path))
 
 
 def below(root: str, name: str) -> str:

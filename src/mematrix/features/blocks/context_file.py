@@ -5,9 +5,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from mematrix.errors import Problem, StorageError
-from mematrix.features.blocks.markers import END, START, MarkerError, find_block, lines_of, open_fence
+from mematrix.language.protocol import END, START
 from mematrix.store.disk import files
 from mematrix.store.disk.encoding import Decoded, decode, detect
+from mematrix.store.markdown.markers import MarkerError, find_block, lines_of, open_fence
 
 # Cursor applies a rule file to every request only if its header says so.
 _RULE_HEADER = "---\ndescription: Project memory, from Mematrix\nalwaysApply: true\n---\n\n"

@@ -12,11 +12,11 @@ from mematrix.features.blocks.block import paragraph
 from mematrix.features.blocks.block_reading import Typed, read_body
 from mematrix.features.blocks.context import below, imports
 from mematrix.features.blocks.context_file import ContextFile, file_error, marker_error
-from mematrix.features.blocks.markers import MarkerError, lines_of
 from mematrix.features.blocks.targets import why_refused
 from mematrix.language.protocol import PROJECT_TITLE
 from mematrix.store.disk import files, git
 from mematrix.store.disk.layout import FOLDER_NAME, is_inside
+from mematrix.store.markdown.markers import MarkerError, lines_of
 
 _PROSE_SUFFIXES = ("", ".md", ".mdc", ".mdx", ".markdown", ".txt")
 # The files whose `@path` imports are followed by the agent that we write them for.

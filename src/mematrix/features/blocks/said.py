@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 
 from mematrix.features.blocks.checksums import normalized_line
-from mematrix.features.blocks.markers import outside_fences
 from mematrix.language.headings import PATH_JOINT, kind_of_heading, only_names
 from mematrix.model.record import MANUAL, Record
 from mematrix.render.outline import Titles, heading_of
+from mematrix.store.markdown.markers import outside_fences
 
 _MARKS = str.maketrans("", "", "*#.。:：")
 _LEAD_IN_LEVEL = 7  # below every heading

@@ -9,12 +9,12 @@ from mematrix.errors import UsageError
 from mematrix.features.blocks import context
 from mematrix.features.blocks.block_reading import Typed
 from mematrix.features.blocks.context_file import ContextFile
-from mematrix.features.blocks.markers import lines_of
 from mematrix.features.blocks.plan import Planner, Step
 from mematrix.features.blocks.upkeep import Blocks
 from mematrix.features.caller import Caller
 from mematrix.features.sync.adopting import adopt_typed
 from mematrix.features.writing import locked, refresh_blocks
+from mematrix.store.markdown.markers import lines_of
 
 Targets = str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | None
 

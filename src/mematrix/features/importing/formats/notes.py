@@ -9,7 +9,6 @@ from datetime import date, datetime, time
 from pathlib import PurePath
 
 from mematrix.errors import StorageError
-from mematrix.features.blocks.markers import without_block
 from mematrix.features.importing.formats import names
 from mematrix.features.importing.formats.decisions import decision_entries
 from mematrix.features.importing.formats.fields import named_kind
@@ -24,6 +23,7 @@ from mematrix.model.record import ArchiveEvent
 from mematrix.store.markdown.blocks import count_lines, split_lines
 from mematrix.store.markdown.document import parse
 from mematrix.store.markdown.entries import OPENER
+from mematrix.store.markdown.markers import without_block
 
 FORMAT = "markdown"
 _PULLS_IN = re.compile(r"@(\S+\.md)", re.IGNORECASE)

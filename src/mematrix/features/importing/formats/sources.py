@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator
 from datetime import datetime
 
-from mematrix.features.blocks.markers import SIGN
 from mematrix.features.importing.formats.board import is_database, read_board
 from mematrix.features.importing.formats.json_file import read_json
 from mematrix.features.importing.formats.names import RULE_FILES
@@ -13,6 +12,7 @@ from mematrix.features.importing.formats.reading import Reading, UnreadableError
 from mematrix.model.limits import FILE_BYTES, IMPORT_BYTES, spell_size
 from mematrix.store.disk.encoding import decode
 from mematrix.store.disk.layout import FOLDER_NAME
+from mematrix.store.markdown.markers import seems_marked
 
 _MARKDOWN = ("md", "mdc", "markdown", "mdx")
 _JSON = ("json", "jsonl", "ndjson")
@@ -69,7 +69,7 @@ def has_only_our_block(path: str, now: datetime) -> bool:
     try:
         with open(path, "rb") as file:
             head = file.read(4096)
-        return SIGN.encode() in head.replace(b"\0", b"") and not read_source(path, now).entries
+        return seems_marked(head) and not read_source(path, now).entries
     except (OSError, UnreadableError):
         return False
 

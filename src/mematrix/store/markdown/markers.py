@@ -1,13 +1,12 @@
 """Finding our block in a context file. The hook loads this, so keep its imports light."""
 
 from collections.abc import Iterator, Sequence
+from io import StringIO
 from itertools import pairwise
 
+from mematrix.language.protocol import END, SIGN, START
 from mematrix.store.markdown.fences import closes, opens
 
-START = "<!-- MEMATRIX:START"
-END = "<!-- MEMATRIX:END"
-SIGN = "MEMATRIX:"
 _ONE_PAIR = "Leave one start marker and one end marker after it, or none"
 
 
@@ -21,16 +20,7 @@ class MarkerError(Exception):
 
 def lines_of(text: str) -> list[str]:
     """Lines with their ends. A form feed or U+2028 is text."""
-    lines: list[str] = []
-    begun: list[str] = []
-    for piece in text.splitlines(keepends=True):
-        begun.append(piece)
-        if piece[-1] in "\r\n":
-            lines.append("".join(begun))
-            begun.clear()
-    if begun:
-        lines.append("".join(begun))
-    return lines
+    return StringIO(text, newline="").readlines()
 
 
 def _marker(line: str) -> str:
@@ -112,6 +102,11 @@ def outside_fences(lines: Sequence[str]) -> Iterator[str]:
         if after == number + 1:
             yield lines[number]
         number = after
+
+
+def seems_marked(data: bytes) -> bool:
+    # The sign is ASCII, so in any encoding it is the same bytes, with zeros between them in UTF-16 and UTF-32.
+    return SIGN.encode() in data.replace(b"\0", b"")
 
 
 def without_block(text: str) -> str:
