@@ -1,7 +1,9 @@
 // The plugin for OpenClaw. It follows run.js.
 // Other people can chat with OpenClaw, so only a turn that is the owner's alone gets the memory or its tools.
 function isOwners(ctx, config) {
-  if (/:(group|channel):/.test(ctx.sessionKey ?? "")) return false;
+  // Anyone may have asked for a subagent or a scheduled job, or be sent its answer.
+  if (/(^|:)(group|channel|subagent|acp|cron|hook):/.test(ctx.sessionKey ?? "")) return false;
+  if ((ctx.trigger ?? "user") !== "user") return false;
   const channel = ctx.channel ?? ctx.messageProvider;
   if (!channel || channel === "webchat") return true;
   return (config?.commands?.ownerAllowFrom ?? []).includes(`${channel}:${ctx.senderId}`);

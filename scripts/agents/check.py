@@ -127,6 +127,16 @@ def plugin(machine, client):
     commands.expect_guarded(machine, client)
 
 
+def openclaw_group(machine):
+    """A group's conversation gets no briefing, and can't use the tools."""
+    machine.mematrix("remember", FACT)
+    machine.mematrix("install", "openclaw")
+    recall = ToolCall("tool_call", {"id": "mematrix__recall", "args": {}})
+    request = machine.ask("openclaw", recall, "--session-key", "agent:main:telegram:group:9")[-1]
+    assert "teal" not in request, "the group was given the memory"
+    assert "only its owner" in request, "the call was not refused"
+
+
 def codex_sandbox(machine):
     """In Codex's sandbox the store is read-only: recall works, and remember names the ways out."""
     machine.mematrix("remember", FACT)
@@ -141,6 +151,7 @@ CHECKS = {
     **{f"install-{client}": partial(installed, client=client) for client in CLIENTS},
     "claude-code-to-codex": taught_in_claude_code_known_in_codex,
     **{f"plugin-{client}": partial(plugin, client=client) for client in ("claude-code", "codex", "gemini", "copilot")},
+    "group-openclaw": openclaw_group,
     "sandbox-codex": codex_sandbox,
     **moments.CHECKS,
     **commands.CHECKS,

@@ -36,12 +36,14 @@ def test_openclaw_has_the_memory_only_in_its_owners_turns(home):
         {"channel": "telegram", "senderId": "1"},
         {"channel": "discord", "senderId": "1"},
         {"channel": "telegram", "senderId": "1", "sessionKey": "agent:main:telegram:group:9"},
+        {"sessionKey": "agent:main:subagent:7"},
+        {"trigger": "heartbeat"},
     ]
     plugin = (home / ".openclaw/extensions/mematrix/index.mjs").as_uri()
 
     done = subprocess.run([NODE, "--input-type=module", "-e", HOST, plugin, json.dumps(turns)], capture_output=True)
 
-    assert done.stdout.decode().splitlines() == ["true true", "false false", "true true", "false false", "false false"]
+    assert done.stdout.decode().splitlines() == ["true true", "false false", "true true", *["false false"] * 4]
 
 
 def test_copilots_hooks_answer_vs_code_in_its_own_shape(monkeypatch):
