@@ -60,9 +60,13 @@ def expect_timely(machine, client):
     if client in ("cline", "droid"):
         return  # Cline resumes a session only on a terminal, and Droid only when it can reach its maker.
     requests = machine.ask(client, read_call(machine, client), prompt=f"Again: {PROMPT}", resume=True)
-    # CodeBuddy resumes without the text of our hooks, except what joined a tool's result. So everything comes again.
-    rules = 2 if client == "codebuddy" else 1
-    expect(requests[-1], "after resuming", {FACT: 1, PITFALL: found, PATH_RULE: rules, PROMPT: 2})
+    if client == "codebuddy":
+        # It resumes without the text of our prompt hook, and may run that hook before it says that it has resumed.
+        expect(requests[-1], "after resuming", {FACT: 1, PROMPT: 2})
+        later = machine.ask(client, prompt=f"Once more: {PROMPT}", resume=True)
+        assert PITFALL in requests[-1] + later[-1], "the prompt's memory never came again"
+        return
+    expect(requests[-1], "after resuming", {FACT: 1, PITFALL: 1, PATH_RULE: 1, PROMPT: 2})
 
 
 def timely(machine, client):

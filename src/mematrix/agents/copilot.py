@@ -33,13 +33,12 @@ class Copilot(Agent):
     server_extras = {"type": "local", "tools": ["*"]}
     hook_file = "hooks/mematrix.json"
     file_extras = {"mematrix.json": {"version": 1}}
+    strict_moments = tuple(hook_events)
     powershell = trailing_commas = True
     plugin_lists = ("settings.json", "config.json")
 
     def hook_entry(self, event: str, matcher: str, line: str) -> dict[str, Any]:
         shell = "powershell" if os.name == "nt" else "bash"
-        if " --event " not in line:  # Its events don't say which they are.
-            line = line.replace(" hook copilot", f" hook copilot --event {event}", 1)
         return with_matcher(matcher, type="command", **{shell: line})
 
     def shape(self, event_name: str, text: str) -> str:

@@ -3,7 +3,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from mematrix.agents.registry import NEVER_FAIL, Agent, as_json, find_folder
+from mematrix.agents.registry import Agent, as_json, find_folder
 
 
 class Cursor(Agent):
@@ -33,6 +33,8 @@ class Cursor(Agent):
     hook_signs = ("workspace_roots",)
     hook_file = "hooks.json"
     file_extras = {"hooks.json": {"version": 1}}
+    # It denies only at exit code 2. It also adds the event to the line's end, where an `exit 0` would get it.
+    strict_moments = ()
     powershell = trailing_commas = True
     plugin_folders = ("plugins/local/mematrix", "plugins/cache/*/mematrix")
 
@@ -46,8 +48,7 @@ class Cursor(Agent):
         return root is not None and os.path.exists(os.path.join(root, ".cursorignore"))
 
     def hook_entry(self, event: str, matcher: str, line: str) -> dict[str, Any]:
-        # It adds the event to the line's end, where only the last command gets it. It denies only at exit code 2.
-        return {"command": line.removesuffix(NEVER_FAIL)}
+        return {"command": line}
 
     def shape(self, event_name: str, text: str) -> str:
         return as_json(additional_context=text)

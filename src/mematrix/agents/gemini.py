@@ -31,6 +31,7 @@ class Gemini(Agent):
     # `gemini -p` puts SessionStart's text before the prompt, which breaks commands and resuming.
     briefs_at_prompt = True
     hook_signs = ("GEMINI_SESSION_ID !CLAUDE_PLUGIN_ROOT",)
+    strict_moments = ("prompt", "file", "command", "failure")
     powershell = True
     plugin_folders = ("extensions/mematrix",)
     advice = "Gemini CLI starts MCP servers only in folders that you have told it to trust."

@@ -30,9 +30,6 @@ _CLASSES = {
 }
 # The files that `sync` writes by default: every agent's `sync_file`, with dotfiles last.
 SYNC_FILES = ("CLAUDE.md", "AGENTS.md", "GEMINI.md", ".cursorrules")
-# Agents take some exit codes for a denial, and Copilot takes any but 0, even that of a program that is missing.
-# It means the same to sh and PowerShell, and cmd passes it on as words that the hook ignores.
-NEVER_FAIL = " ; exit 0"
 
 
 class Agent:
@@ -96,6 +93,8 @@ class Agent:
     server_extras: Mapping[str, Any] = {}
     file_extras: Mapping[str, Mapping[str, object]] = {}
     hook_file = "settings.json"
+    # The moments at which it may take the exit code of a missing or broken program for a denial.
+    strict_moments: Collection[str] = ("command",)
     # On Windows it runs hooks in PowerShell.
     powershell = False
     # It takes a comma before a closing bracket, in its settings other than hooks.

@@ -16,7 +16,16 @@ _SHELLS = {"bash", "sh", "zsh", "pwsh", "powershell"}
 _MOST_FILES = 100
 _LONGEST_COMMAND = 10_000
 _SHELL_TOOLS = ("bash", "shell", "terminal", "exec", "command")  # a part of the name of each agent's shell tool
-_OUTPUT_FIELDS = ("stdout", "stderr", "output", "message", "error", "llmContent", "textResultForLlm")
+_OUTPUT_FIELDS = (
+    "stdout",
+    "stderr",
+    "output",
+    "message",
+    "error",
+    "llmContent",
+    "textResultForLlm",
+    "text_result_for_llm",
+)
 _EXIT_CODE = r"(?i)exit code:? (-?\d{1,10})"
 _ENDING = 4000  # characters of an output in which to look for those
 

@@ -5,8 +5,10 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from mematrix.agents.registry import NEVER_FAIL
 from mematrix.store.disk.programs import AS_MODULE, own_command
+
+# It means the same to sh and PowerShell, and cmd passes it on as words that the hook ignores.
+NEVER_FAIL = " ; exit 0"
 
 
 @dataclass(frozen=True, slots=True)

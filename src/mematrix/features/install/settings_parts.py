@@ -7,9 +7,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, ClassVar
 
-from mematrix.agents.registry import NEVER_FAIL, Agent
+from mematrix.agents.registry import Agent
 from mematrix.features.install.jsonc import JsonText, Keys
-from mematrix.features.install.launch import Launch, join, parse_hook, split
+from mematrix.features.install.launch import NEVER_FAIL, Launch, join, parse_hook, split
 from mematrix.features.install.parts import PartState, Script, write_own
 from mematrix.features.install.pending import PendingFiles, unreadable
 from mematrix.features.install.yaml_document import YamlDocument
@@ -159,8 +159,8 @@ def hook_entries(agent: Agent, launch: Launch) -> dict[str, dict[str, Any]]:
     for moment, wanted in agent.hook_events.items():
         event, _, matcher = wanted.partition(":")
         line = join(launch.hook(agent.name), powershell=agent.powershell)
-        if moment == "command":
-            # Cursor runs Claude Code's line too, and gives the event to `exit`. With no name, it would be a start.
+        if moment in agent.strict_moments:
+            # The event is named, since Copilot's have no name, and Cursor runs Claude Code's line with no input.
             line = join(launch.hook(agent.name, "--event", event), powershell=agent.powershell) + NEVER_FAIL
         entries[event] = agent.hook_entry(event, matcher, line)
     return entries
