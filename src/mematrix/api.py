@@ -14,6 +14,7 @@ from mematrix.model.filters import arguments
 from mematrix.store.index.index import Progress
 
 if TYPE_CHECKING:
+    from mematrix.features.activity.run import Activity
     from mematrix.features.doctor.diagnosis import Diagnosis
     from mematrix.features.importing.export import Exported
     from mematrix.features.importing.run import Imported
@@ -302,6 +303,19 @@ class Mematrix:
         from mematrix.features.memories.workspace import init
 
         return self._run(init, move_in=move_in)
+
+    def activity(
+        self,
+        *,
+        session: str | None = None,
+        agent: str | None = None,
+        since: When | None = None,
+        all_projects: bool = False,
+    ) -> Activity:
+        """What agents were given or stopped from doing, and what changed in memory, in the last 30 days."""
+        from mematrix.features.activity.run import activity
+
+        return self._run(activity, session, agent, since, all_projects=all_projects)
 
     def projects(self) -> Projects:
         """The projects that this machine knows."""

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from mematrix.agents.registry import AGENTS
 from mematrix.cli import options
 from mematrix.cli.output import opened, report
 from mematrix.features.review.titles import CHECKS
@@ -28,7 +29,7 @@ def doctor(
     """
     with opened() as memory:
         result = memory.doctor(fix=fix)
-    parts = [_stores(result), _fixed(result), *_findings(result), _summary(result)]
+    parts = [_stores(result), "\n".join(_hooks(result)), _fixed(result), *_findings(result), _summary(result)]
     report(result, escape_invisible("\n\n".join(filter(None, parts)) + "\n"), as_json)
     if not result.ok:
         raise typer.Exit(1)
@@ -42,6 +43,14 @@ def _stores(result: Diagnosis) -> str:
         f"{count(store.memories, 'memory', 'memories')} in {count(store.files, 'file')}"
         for store in result.stores
     )
+
+
+def _hooks(result: Diagnosis) -> Iterator[str]:
+    for name, ran in result.hooks.items():
+        if ran:
+            yield f"{AGENTS[name].title}'s hooks last ran on {ran[:10]} at {ran[11:16]}."
+        else:
+            yield f"{AGENTS[name].title}'s hooks have not run yet."
 
 
 def _fixed(result: Diagnosis) -> str:

@@ -27,6 +27,7 @@ PANELS = {
         "projects": "projects.projects",
         "show": "memories.browse.show",
         "stats": "memories.browse.stats",
+        "activity": "activity.activity",
         "dashboard": "dashboard.dashboard",
     },
     "Keep it true": {

@@ -9,6 +9,7 @@ from datetime import date, datetime, timedelta
 from mematrix.agents.registry import AGENTS
 from mematrix.dashboard.excerpts import differences, spans
 from mematrix.dashboard.messages import worded
+from mematrix.features.activity.wording import agent_title
 from mematrix.language.text import age, count, escape_invisible
 from mematrix.model.memory import Event, Memory
 from mematrix.render.lines import own_heading, teacher, teammate
@@ -67,6 +68,7 @@ def ago(iso: str, now: datetime) -> str:
 
 
 FILTERS: dict[str, Callable[..., object]] = {
+    "agent_title": agent_title,
     "ago": ago,
     "colour": colour,
     "counted": count,

@@ -68,6 +68,7 @@ def memory_page(snapshot: Snapshot, detail: Detail, given: str, refused: editor.
         snapshot,
         detail=detail,
         curve=curve,
+        arrival=snapshot.arrival(detail),
         given=given,
         shown=shown,
         form=form,
@@ -116,6 +117,12 @@ def add_pages(site: Flask, backend: Backend) -> None:
     def archive() -> str:
         with backend.snapshot() as snapshot:
             return render("archive.html", snapshot, page=snapshot.archive(_number()))
+
+    @site.get("/activity")
+    def activity() -> str:
+        with backend.snapshot() as snapshot:
+            page, elsewhere = snapshot.activity(_number(), all_projects="all" in request.args)
+            return render("activity.html", snapshot, page=page, elsewhere=elsewhere)
 
     @site.get("/version")
     def version() -> dict[str, str]:

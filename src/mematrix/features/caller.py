@@ -13,6 +13,7 @@ from mematrix.project import known
 from mematrix.project.finding import Project, find_project, plain_folder
 from mematrix.project.git_config import user_name
 from mematrix.store.disk import purged
+from mematrix.store.disk.journal import Journal
 from mematrix.store.disk.layout import FOLDER_NAME, Store
 from mematrix.store.disk.settings import Settings
 from mematrix.store.index.index import Index, Progress
@@ -45,6 +46,7 @@ class Caller:
                 f"{cwd or 'The working folder'} is not a folder.", remedy="Use one that exists.", code="no-folder"
             )
         self.progress = progress
+        self.journal = Journal(self.store.folder)
         self.is_person = False  # true of the command line and the library, and never of a hook or MCP
         self.problems: dict[str, Problem] = {}  # by their wording, so that each is told once
         self._clock = now or datetime.now
@@ -129,7 +131,8 @@ class Caller:
         kept = None if recent_days else self.store.kept()  # the hook shows no history
         for store in filter(None, (self.store, here.workspace, kept)):
             if store not in self._indexes:
-                self._indexes[store] = Index(store, partial(_now, self._clock), self.progress)
+                journal = None if store is kept else self.journal
+                self._indexes[store] = Index(store, partial(_now, self._clock), self.progress, journal)
         if here.workspace:
             known.note(self.store, here)
         workspace = self._indexes[here.workspace] if here.workspace else None

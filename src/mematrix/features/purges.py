@@ -2,13 +2,14 @@
 
 from contextlib import suppress
 
-from mematrix.errors import Problem
+from mematrix.errors import Problem, StorageError
 from mematrix.ledger.view import View
 from mematrix.ledger.writer import Writer
 from mematrix.model.record import Record
 from mematrix.search.meaning import erase_vectors
 from mematrix.store.disk import purged
 from mematrix.store.disk.folders import cache_folder
+from mematrix.store.disk.journal import Journal
 from mematrix.store.index import database
 
 
@@ -22,6 +23,13 @@ def clear(view: View, ids: set[str], erased: list[Record]) -> list[Problem]:
     writer = Writer(view, [], "")
     erased = [*erased, *_erase_kept(writer, ids, [line.text for line in erased])]
     writer.commit()
+    journal, texts = Journal(view.user.store.folder), [line.text for line in erased]
+    try:
+        all_ids = ids.union(*((line.id, line.was) for line in erased))
+        journal.erase(all_ids, [text for text in texts if len(text.encode()) >= purged.DISTINCTIVE])
+    except StorageError:
+        cause = "The record of activity may still hold the text."
+        writer.problems.append(Problem("purge-incomplete", cause, f"Delete {journal.folder} by hand."))
     try:
         erase_vectors(view, erased)
         for index in filter(None, (*view.indexes, view.queries.kept)):

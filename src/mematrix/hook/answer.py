@@ -32,6 +32,7 @@ def answer(name: str, event: Event, home: str | None, log: DeliveredLog, watches
     occasion = Occasion(
         moment=event.moment,
         agent=agent,
+        session=event.context.partition(" ")[0],
         home=home,
         log=log,
         watches=watches or [Watch(home, event.folder or ".", [])],

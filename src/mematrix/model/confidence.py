@@ -10,7 +10,7 @@ FLOOR = 0.1
 GRACE = timedelta(days=90)
 HALF_LIFE = timedelta(days=90)
 
-# How often a memory was returned, and when last.
+# How often a memory was asked for or brought to an agent, and when it was last used, if only in a briefing.
 Tally = tuple[int, datetime | None]
 UNREAD: Tally = (0, None)
 

@@ -12,9 +12,9 @@ from mematrix.model.record import Record, milliseconds
 
 # The queues that are not kinds. The user's own pins and rules are apart, so that a repository can't push them out.
 _WEIGHTS = {"own pin": 100, "pin": 40, "own rule": 32, "profile": 1}
-# Of these, the oldest take turns with the newest, since people say the basic things first. Of a fact or a decision,
-# that could show an old one and leave out the one that overturned it.
-_BASICS_COME_FIRST = ("preference", "convention", "profile")
+# Of these, the oldest take turns with the newest, since people say the basic things first. A project's facts and
+# states go out of date, so of those the newest come first.
+_BASICS_COME_FIRST = ("preference", "convention", "profile", "bug", "decision", "rejected")
 # A long memory waits no longer for its turn than one of this size, or it would hold up its whole queue.
 _USUAL_BYTES = 200
 # After this many memories in a row that don't fit, the rest of a queue is not worth trying.

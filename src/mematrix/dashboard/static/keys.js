@@ -56,7 +56,7 @@ function actionFor({ key, target, ctrlKey, metaKey, altKey, repeat }) {
   if (target.matches("input:not([type=checkbox]), textarea, select")) return null;
   if (key in DAY_STEPS && target.matches("#calendar a")) return () => moveInCalendar(target, DAY_STEPS[key]);
   if (key === "j" || key === "k" || (key in LIST_STEPS && target.matches(".open"))) return () => useListWhenReady(key);
-  if (/^[1-4]$/.test(key)) return () => byId("tabs").children[key - 1].click();
+  if (/^[1-5]$/.test(key)) return () => byId("tabs").children[key - 1].click();
   return {
     "/": () => {
       byId("search").elements.q.focus();

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from mematrix.agents.registry import Agent
+from mematrix.features.activity.use import count_use, keep_from_fading
 from mematrix.features.briefing import framing, reminders
 from mematrix.features.briefing.delivered import DeliveredLog, short_hash
 from mematrix.features.briefing.places import top_of
@@ -15,6 +16,7 @@ from mematrix.features.briefing.reminders import key_of
 from mematrix.features.briefing.watch import Watch, names_in
 from mematrix.features.caller import Caller
 from mematrix.language.prompts import persons_words
+from mematrix.language.text import size
 from mematrix.ledger.view import View
 from mematrix.model.limits import AGENT_BYTES
 from mematrix.model.memory import Memory
@@ -33,6 +35,7 @@ class Occasion:
 
     moment: str
     agent: Agent
+    session: str  # its id, which a subagent shares with its parent
     home: str | None
     log: DeliveredLog
     watches: list[Watch]  # one for each project that it concerns, the session's own first
@@ -61,7 +64,10 @@ def tell(occasion: Occasion, warn: Callable[[str], None]) -> str:
         caller = Caller(occasion.home, watch.folder)
         try:
             # Every memory that is given, or that stops a command, passes through here.
-            for _, part in _MOMENTS[occasion.moment](_Session(occasion, caller, watch, room)):
+            session = _Session(occasion, caller, watch, room)
+            told = _MOMENTS[occasion.moment](session)
+            session.record(told)
+            for _, part in told:
                 text = f"{text}\n\n{part}".strip()
         finally:
             caller.release()
@@ -97,6 +103,21 @@ class _Session:
         self.is_own = watch is occasion.watches[0]
         self._is_start_unproven = self.agent.unproven_file_hook and not self.agent.briefs_at_prompt
         self._project = short_hash(top_of(watch.folder))
+        self._event = "given"
+        self._briefed: set[str] = set()  # ids that came in a briefing, and so were not brought for any need
+
+    def record(self, told: list[Told]) -> None:
+        """Note for `activity` and `doctor` what has happened, and count each memory's use."""
+        occasion, caller = self.occasion, self.caller
+        if occasion.is_event_named or occasion.session:
+            caller.journal.note_run(self.agent.name)
+        moment = "failure" if occasion.failure else occasion.moment
+        where = {"agent": self.agent.name, "session": occasion.session[:100], "root": caller.here.root}
+        for records, text in told:
+            if text:
+                ids = [record.id for record in records]
+                caller.journal.add(caller.now(), event=self._event, moment=moment, ids=ids, bytes=size(text), **where)
+                count_use(caller, [one for one in ids if one not in self._briefed])
 
     def start(self) -> list[Told]:
         if not self.is_own:
@@ -151,7 +172,9 @@ class _Session:
         for key, pattern, _ in sorted(guards, key=lambda guard: not guard[2]):
             patterns.setdefault(key, pattern)
         stops = [(view.presenter.memory(records[key]), pattern) for key, pattern in patterns.items()]
-        text = framing.as_denial(stops, is_final=any(is_block for _, _, is_block in guards))
+        is_final = any(is_block for _, _, is_block in guards)
+        self._event = "blocked" if is_final else "held"
+        text = framing.as_denial(stops, is_final=is_final)
         return [([records[key] for key in patterns], text)]
 
     def after_tool(self) -> list[Told]:
@@ -231,14 +254,17 @@ class _Session:
             self.caller.settings.is_on("hook.files") and self._has_hook("file") and not self.agent.unproven_file_hook
         )
         view, had = self.caller.view(recent_days=BRIEFING_DAYS), self.log.extras
-        is_held = self._held_in_context(view)
+        is_held, in_context = self._held_in_context(view), list[Record]()
 
         def leave_out(record: Record) -> bool:
             if paths_come_later and record.paths and not record.pinned:
                 return True
             if only_here and not view.is_here(record):
                 return True
-            return key_of(record) in had or (reads_context and is_held(record))
+            if reads_context and is_held(record):
+                in_context.append(record)
+                return True
+            return key_of(record) in had
 
         # JSON's escapes take room too: a few in a hundred bytes as a rule, but up to as much again.
         room = most - self.occasion.size_as_sent(framing.as_briefing(f" {ending}"))
@@ -250,6 +276,8 @@ class _Session:
             text = framing.as_briefing(body + ending)
             excess = self.occasion.size_as_sent(text) - most
             if excess <= 0:
+                self._briefed.update(record.id for record in records)
+                keep_from_fading(self.caller, view, [*records, *in_context])
                 return records, text
             budget = budget * room // (room + excess) - 100
 

@@ -9,6 +9,7 @@ from mematrix.agents.registry import AGENTS
 from mematrix.errors import MematrixError, Problem
 from mematrix.features.blocks import upkeep
 from mematrix.features.caller import Caller
+from mematrix.features.doctor.hooks import silence
 from mematrix.features.install.run import wiring as agents_wiring
 from mematrix.features.projects.all_projects import gone_folders
 from mematrix.features.review.finding import find
@@ -293,3 +294,5 @@ def _agents(caller: Caller) -> Iterator[Finding]:
             yield Finding(FAULT, "agent", wiring.path, None, problem, wiring.remedy)
         elif wiring.state != "fine":
             yield Finding(NOTICE, "agent", wiring.path, None, wiring.problem, wiring.remedy)
+        elif silent := silence(caller, AGENTS[wiring.agent], wiring.path):
+            yield _finding(NOTICE, silent)

@@ -9,6 +9,7 @@ from mematrix.features.blocks.upkeep import update_blocks
 from mematrix.features.caller import Caller
 from mematrix.features.doctor import checks
 from mematrix.features.doctor.checks import FAULT, Finding
+from mematrix.features.doctor.hooks import last_runs
 from mematrix.features.writing import locked, writing
 from mematrix.ledger import counting
 from mematrix.ledger.gate import Reach
@@ -35,6 +36,7 @@ class Diagnosis:
     stores: tuple[CheckedStore, ...]  # those that exist
     findings: tuple[Finding, ...]  # the faults first
     fixed: tuple[Finding, ...]
+    hooks: dict[str, str | None]  # when each agent's hooks last ran
 
 
 def doctor(caller: Caller, *, fix: bool) -> Diagnosis:
@@ -56,7 +58,9 @@ def doctor(caller: Caller, *, fix: bool) -> Diagnosis:
             scope = "project" if index.store.project_root else "personal"
             stores.append(CheckedStore(scope, index.store.folder, len(index.listing.stamps), counts.total()))
     caller.problems.clear()  # the findings already report these warnings
-    return Diagnosis(all(one.level != FAULT for one in findings), tuple(stores), tuple(findings), tuple(fixed))
+    return Diagnosis(
+        all(one.level != FAULT for one in findings), tuple(stores), tuple(findings), tuple(fixed), last_runs(caller)
+    )
 
 
 def _with_refusal(finding: Finding, refusals: dict[str, MematrixError]) -> Finding:

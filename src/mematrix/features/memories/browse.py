@@ -3,8 +3,9 @@
 from dataclasses import dataclass, replace
 from functools import partial
 
+from mematrix.features.activity.use import count_use
 from mematrix.features.caller import Caller
-from mematrix.features.memories.recall import Recalled, check_positive, count_as_hits
+from mematrix.features.memories.recall import Recalled, check_positive
 from mematrix.features.projects.all_projects import AllProjects, usual_reach
 from mematrix.ledger.gate import Reach
 from mematrix.ledger.history import as_event, history, is_gone, tombstones
@@ -74,5 +75,5 @@ def show(caller: Caller, given: str, *, track: bool) -> Shown:
     record = find_to_show(view, given)
     memory = _marked(view, record, present_any(view, record))
     if track and not memory.archived:
-        count_as_hits(caller, [memory])
+        count_use(caller, [memory.id])
     return Shown(memory, tuple(history(view, record)))

@@ -1,12 +1,13 @@
 """Reading memory: the briefing, and search."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from mematrix.errors import Problem, UsageError
+from mematrix.features.activity.use import count_use, keep_from_fading
 from mematrix.features.caller import Caller
 from mematrix.features.projects.all_projects import AllProjects, usual_reach
 from mematrix.language.dates import Span, When, parse_moment
@@ -20,12 +21,12 @@ from mematrix.model.limits import LABEL_BYTES, QUERY_BYTES, check_text
 from mematrix.model.memory import Memory
 from mematrix.model.place import SCOPES
 from mematrix.render.fitting import fit, lay_out_results
-from mematrix.store.disk.usage import count_hits
 
 if TYPE_CHECKING:
     from mematrix.search.find import Result
 
 RESULTS = 10
+_BRIEFED = 200  # A longer listing is not a briefing that an agent reads, and keeps nothing more from fading.
 _WEAK_HITS = 3
 FIRST_STEPS = (
     "Nothing is remembered yet. To begin:\n"
@@ -92,13 +93,6 @@ def check_positive(**options: int | None) -> None:
             )
 
 
-def count_as_hits(caller: Caller, memories: Sequence[Memory]) -> None:
-    if memories and caller.settings.is_on("track"):
-        # Reading makes no store, so someone who has none keeps the tallies in the project's, where git ignores them.
-        store = caller.store if caller.store.exists() else caller.workspace or caller.store
-        count_hits(store, (memory.id for memory in memories), caller.now())
-
-
 def search(view: View, query: str, wanted: Filter, limit: int, **options: Any) -> "list[Result]":
     from mematrix.search.find import find  # the briefing starts sooner without it
 
@@ -137,6 +131,10 @@ def recall(
         note = _if_room(catch_up(caller), budget)  # for an agent without hooks, this is how a session starts
         every, room = AllProjects(caller, reach, is_wanted=all_projects), budget and budget - size(note)
         briefing = _briefing(caller, every, wanted, every_day=all or bool(query.strip()), limit=limit, budget=room)
+        if track:
+            keep_from_fading(
+                caller, every.view, every.view.queries.live_with_ids(*(one.id for one in briefing.memories[:_BRIEFED]))
+            )
         return replace(briefing, text=briefing.text + note)
     every = AllProjects(caller, reach | caller.trust, is_wanted=all_projects)
     found = matching(every, query, wanted, limit or RESULTS, caller.warn)
@@ -152,7 +150,7 @@ def recall(
     kept, text = fit(lambda room: lay_out_results(found, room), len(found), room, "Raise the budget to see them.")
     if track:
         # Search by meaning always has ten results to give, so a weak one far down says nothing about its use.
-        count_as_hits(caller, [one for at, one in enumerate(kept) if one.match == "strong" or at < _WEAK_HITS])
+        count_use(caller, [one.id for at, one in enumerate(kept) if one.match == "strong" or at < _WEAK_HITS])
     return Recalled(tuple(kept), len(found) - len(kept), text + note, elsewhere)
 
 

@@ -5,6 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from mematrix.errors import NotFoundError, Problem
+from mematrix.features.activity.run import Happening, activity, last_arrival
+from mematrix.features.activity.wording import Step, sections
 from mematrix.features.caller import Caller
 from mematrix.features.memories.recall import make_filter, search
 from mematrix.features.overview.detail import Detail, detail
@@ -88,6 +90,14 @@ class Snapshot:
         if about:
             items = [item for item in items if item.is_about(about)]
         return page_of(items, number, _FINDINGS_A_PAGE)
+
+    def activity(self, number: int, *, all_projects: bool) -> tuple[Page[tuple[str, list[Step]]], int]:
+        """A page of sections, and how much of other projects was left out."""
+        found = activity(self._caller, None, None, None, all_projects=all_projects)
+        return page_of(sections(found), number), found.elsewhere
+
+    def arrival(self, detail: Detail) -> Happening | None:
+        return last_arrival(self._caller, {detail.memory.id, detail.former_id})
 
     def detail(self, memory_id: str) -> Detail:
         return detail(self._view, memory_id)

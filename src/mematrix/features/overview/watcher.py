@@ -24,6 +24,7 @@ class Watcher:
         stores = filter(None, (caller.store, caller.workspace))
         contents = [(frozenset(store.scan().stamps.items()), dismissed.keys(store)) for store in stores]
         watched = glob(os.path.join(escape(caller.store.path(".usage")), "*"))
+        watched += glob(os.path.join(escape(caller.journal.folder), "*.jsonl"))
         if self._overview:
             watched += (os.path.join(caller.here.root, name) for name in self._overview.tied_files)
         stamps = frozenset((path, _stamp(path)) for path in watched)

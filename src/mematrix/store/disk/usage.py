@@ -1,7 +1,7 @@
 """Tallies of how often each memory was recalled: one plain file for each machine, under `.usage/`.
 
-A line is an id, a count and the time of the last hit. The lines before the first blank one are compacted and sorted,
-so that a lookup need not read them all; newer hits are appended after it.
+A line is an id, a count of hits and the time of the last use, which may have been a briefing. The lines before the
+first blank one are compacted and sorted, so that a lookup need not read them all; newer ones are appended after it.
 """
 
 import os
@@ -81,9 +81,9 @@ class Usage:
 
     def most_used(self, count: int) -> list[str]:
         """The ids with the most hits, the most first."""
-        hits = Counter({key: len(lines) for key, lines in self._recent.items() if key})
-        for compacted in self._compacted:
-            for key, number in re.findall(rb"\n([^\t\n]+)\t(\d{1,9})\t", compacted):
+        hits = Counter[bytes]()
+        for lines in (*self._compacted, *(b"\n".join((b"", *some)) for some in self._recent.values())):
+            for key, number in re.findall(rb"\n([^\t\n]+)\t([1-9]\d{0,8})\t", lines):
                 hits[key] += int(number)
         return [key.decode(errors="replace") for key, _ in hits.most_common(count)]
 
@@ -127,8 +127,8 @@ def own_file(store: Store) -> str:
     return store.path(f".usage/{machine}-{zlib.crc32(os.fsencode(store.folder)) & 0xFFFF:04x}.tsv")
 
 
-def count_hits(store: Store, ids: Iterable[str], now: datetime) -> None:
-    """Tally a hit for each id. A missing or read-only store is skipped, and a reader never waits for the lock."""
+def count_hits(store: Store, ids: Iterable[str], now: datetime, hits: int = 1) -> None:
+    """Tally hits for each id. A missing or read-only store is skipped, and a reader never waits for the lock."""
     path = own_file(store)
     with suppress(OSError, StorageError):
         if not os.stat(store.folder).st_mode & 0o200 or not _is_own(store, store.name_of(path)):
@@ -139,7 +139,7 @@ def count_hits(store: Store, ids: Iterable[str], now: datetime) -> None:
             files.replace(ignore, b"*\n")  # a store that was made by hand has no .gitignore of its own
         with open(path, "ab") as file:
             before = file.tell()
-            lines = b"".join(_line(one, (1, now)) for one in ids)
+            lines = b"".join(_line(one, (hits, now)) for one in ids)
             file.write(lines if before else b"\n" + lines)
         if before // _COMPACT_AFTER != (before + len(lines)) // _COMPACT_AFTER:
             _compact(path)

@@ -12,6 +12,7 @@ from datetime import date, datetime
 
 from mematrix.errors import Problem, StorageError
 from mematrix.model.record import Record
+from mematrix.store.disk.journal import Journal
 from mematrix.store.disk.layout import Listing, Store
 from mematrix.store.index import database
 
@@ -50,11 +51,17 @@ _REPEATED_IDS = (
 
 
 class Index:
-    def __init__(self, store: Store, clock: Callable[[], datetime], progress: Progress | None = None) -> None:
+    def __init__(
+        self,
+        store: Store,
+        clock: Callable[[], datetime],
+        progress: Progress | None = None,
+        journal: Journal | None = None,
+    ) -> None:
         self._db: sqlite3.Connection | None = None
         self.store = store
         self.listing = Listing()
-        self._clock, self._progress = clock, progress
+        self._clock, self._progress, self._journal = clock, progress, journal
         self._since: date | None = None
         self._file: tuple[str, int] | None = None  # the open file's path and inode; None while in memory
         self._is_placeholder = False  # in memory for one call only: there is no store yet, or the hook couldn't wait
@@ -110,20 +117,25 @@ class Index:
         if not (changed or gone or unseen):
             self._open().execute("BEGIN")
             return
-        with self._indexer() as indexer:
+        with self._indexer([*changed, *gone, *unseen], is_first=not known) as indexer:
             indexer.skim(sorted(unseen))
             indexer.update(changed, gone, self._report)
 
     @contextmanager
-    def _indexer(self) -> Iterator[Indexer]:
-        """One transaction of changes."""
+    def _indexer(self, found: Sequence[str] = (), *, is_first: bool = False) -> Iterator[Indexer]:
+        """One transaction of changes: our own write, or else to the files that we have `found` changed."""
         from mematrix.store.index.indexer import Indexer
+        from mematrix.store.index.noticing import Changes
 
         self.release()
         db = self._open()
         db.execute("BEGIN IMMEDIATE")
-        yield (indexer := Indexer(db, self.store, self._clock()))
+        # To a new index everything is new. What one in memory finds, the one on disk will find again.
+        changes = Changes(db, self.store, self._journal) if self._journal and self._file and not is_first else None
+        yield (indexer := Indexer(db, self.store, self._clock(), changes))
         indexer.finish()
+        if changes:
+            changes.note(found, indexer.now)
         db.execute("COMMIT")
         db.execute("BEGIN")
 

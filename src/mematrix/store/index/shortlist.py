@@ -34,10 +34,12 @@ def shortlist(
     room, total = _LASTING, sum(group[0] for group in groups)
     # The small groups come whole, and the large ones share what is left.
     for done, (_, index, base, key) in enumerate(sorted(groups, key=lambda group: group[0])):
-        order = "at, n" if key[3] else "at DESC, n DESC"
         same = f"kind = ? AND project = ? AND pinned = ? AND ({IN_BULK}) = ?"
-        sql = f"SELECT n {_GROUPS} AND {same} ORDER BY {order} LIMIT ?"
-        found = index.rows(sql, (*key, max(room // (len(groups) - done), 10)))
+        sql, share = f"SELECT n {_GROUPS} AND {same} ORDER BY", max(room // (len(groups) - done), 10)
+        # What was taught first has a place beside the newest. Lines in bulk are taken from the top.
+        found = index.rows(f"{sql} at, n LIMIT ?", (*key, share if key[3] else share // 2))
+        found += index.rows(f"{sql} at DESC, n DESC LIMIT ?", (*key, share - len(found)))
+        found = list(dict.fromkeys(found))
         numbers += (base + number for (number,) in found)
         room -= len(found)
     listed = 0
