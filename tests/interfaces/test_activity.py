@@ -8,8 +8,8 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 import pytest
-
 from interfaces.test_dashboard import Tab, words
+
 from mematrix import Mematrix
 from mematrix.store.disk import journal
 from mematrix.store.disk.folders import cache_folder, state_folder

@@ -1,10 +1,14 @@
 """The checks on memories that may have stopped being true: quiet, stale, fading, or gone from their source."""
 
+import os
 import shlex
 from collections.abc import Iterable, Iterator
 from datetime import timedelta
+from functools import cache
 
+from mematrix.agents.registry import AGENTS
 from mematrix.features import review
+from mematrix.features.briefing.context_files import ContextFiles
 from mematrix.features.caller import Caller
 from mematrix.features.review.concerns import Concern
 from mematrix.language.cues import named_paths
@@ -45,13 +49,17 @@ def stale(view: View, records: Iterable[Record]) -> Iterator[Concern]:
             yield Concern("stale", (record,), problem, _still_true(record))
 
 
-def fading(view: View, records: Iterable[Record]) -> Iterator[Concern]:
+def fading(caller: Caller, view: View, records: Iterable[Record]) -> Iterator[Concern]:
     """The longest unused first. A state, a handoff or a stale memory is asked about under its own check."""
     lasting = (one for one in records if one.kind not in ("state", HANDOFF) and not view.presenter.stale(one))
+    root = caller.here.root
+    contexts = cache(lambda: [ContextFiles(agent, root, root, os.environ) for agent in AGENTS.values()])
     starts = [(start, record) for record in lasting if (start := fades_from(record, view.tallies.of(record)))]
     for start, record in sorted(starts, key=lambda pair: pair[0]):
         if start >= view.now:
             break
+        if any(files.holds(record) for files in contexts()):
+            continue  # An agent reads it in every session, even one that has no hooks to tell us so.
         problem = f"This has not been recalled or confirmed for {count((view.now - start + GRACE).days, 'day')}."
         yield Concern("fading", (record,), problem, _still_true(record))
 

@@ -71,7 +71,7 @@ class Checks:
             case "stale":
                 return ageing.stale(view, (record for record in records if not is_note(record)))
             case "fading":
-                return ageing.fading(view, (record for record in records if not is_note(record)))
+                return ageing.fading(self._caller, view, (record for record in records if not is_note(record)))
             case "lasting":
                 return misplaced.lasting(records, self.meaning)
             case "passing":
