@@ -62,12 +62,14 @@ def test_each_command_is_one_change_with_its_doer(repo):
     user.edit(first.id, text="We deploy on Mondays")
     second = codex.remember("We deploy daily", replaces=first.id).memory
     user.forget(second.id)
+    user.restore(second.id)
 
     assert sorted(one[:2] for one in happened()) == [
         *[("added", "codex")] * 2,
         ("edited", "user"),
         ("forgotten", "user"),
         ("replaced", "codex"),
+        ("restored", None),
     ]
 
 

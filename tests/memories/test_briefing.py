@@ -45,10 +45,10 @@ def test_pins_and_use_keep_an_old_memory_and_new_ones_are_not_crowded_out(projec
 
 
 def test_it_ends_with_the_subjects_that_were_left_out(project, memory, clock):
-    memory.remember("Invoices are rendered by WeasyPrint", kind="decision")
-    memory.remember("对账任务每天凌晨跑", kind="decision", tags="对账")
+    memory.remember("Invoices are rendered by WeasyPrint", kind="fact")
+    memory.remember("对账任务每天凌晨跑", kind="fact", tags="对账")
     clock.advance(days=1)
-    fill(memory, "decision", 100)
+    fill(memory, "fact", 100)
 
     last = memory.recall(budget=9000).text.splitlines()[-1]
 

@@ -64,11 +64,13 @@ class Changes:
 
     def _compare(self, *, is_ours: bool) -> Iterator[tuple[str, str, str]]:
         """Each change, who made it if the files say, and the memory's id."""
-        left, sql = dict(self._before), f"SELECT id, was, source, {_WATCHED} {_LIVE} AND id {ANY_OF}"
-        for memory_id, was, source, *fields in self._db.execute(sql, (self._ids,)):
+        left, sql = dict(self._before), f"SELECT id, was, source, up, {_WATCHED} {_LIVE} AND id {ANY_OF}"
+        for memory_id, was, source, up, *fields in self._db.execute(sql, (self._ids,)):
             old = left.pop(memory_id, None) or left.pop(was, None)
             if old and old != fields:
                 yield "edited", self._last_event(memory_id)[1] if is_ours else "", memory_id
+            elif not old and is_ours and up and self._last_event(memory_id)[0] in ("restored", *TOMBSTONES):
+                yield "restored", "", memory_id
             elif not old:
                 yield "added", "" if source == MANUAL else source, memory_id
         for memory_id in left:
