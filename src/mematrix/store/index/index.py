@@ -125,17 +125,17 @@ class Index:
     def _indexer(self, found: Sequence[str] = (), *, is_first: bool = False) -> Iterator[Indexer]:
         """One transaction of changes: our own write, or else to the files that we have `found` changed."""
         from mematrix.store.index.indexer import Indexer
-        from mematrix.store.index.noticing import Changes
+        from mematrix.store.index.noticing import Noticer
 
         self.release()
         db = self._open()
         db.execute("BEGIN IMMEDIATE")
         # To a new index everything is new. What one in memory finds, the one on disk will find again.
-        changes = Changes(db, self.store, self._journal) if self._journal and self._file and not is_first else None
-        yield (indexer := Indexer(db, self.store, self._clock(), changes))
+        noticer = Noticer(db, self.store, self._journal) if self._journal and self._file and not is_first else None
+        yield (indexer := Indexer(db, self.store, self._clock(), noticer))
         indexer.finish()
-        if changes:
-            changes.note(found, indexer.now)
+        if noticer:
+            noticer.note(found, indexer.now)
         db.execute("COMMIT")
         db.execute("BEGIN")
 

@@ -20,7 +20,7 @@ from mematrix.store.disk.layout import ARCHIVE, Store, day_of, is_conflict_copy,
 from mematrix.store.index import tombstones
 from mematrix.store.index.conditions import ANY_OF, OUTSIDE_ARCHIVE
 from mematrix.store.index.database import INSERT_RECORD, RECORD_COLUMNS, from_columns
-from mematrix.store.index.noticing import Changes
+from mematrix.store.index.noticing import Noticer
 from mematrix.store.index.positions import ARCHIVE_SLOTS, FIRST_ARCHIVED, PLACE_BITS, TOPIC_SLOTS, day_slot
 
 TYPE_CHECKING = False
@@ -69,8 +69,8 @@ def _stored(problems: list[Problem]) -> str:
 class Indexer:
     """The work of one transaction, which the caller opens and commits."""
 
-    def __init__(self, connection: sqlite3.Connection, store: Store, now: datetime, changes: Changes | None) -> None:
-        self.db, self.store, self.now, self.changes = connection, store, now, changes
+    def __init__(self, connection: sqlite3.Connection, store: Store, now: datetime, noticer: Noticer | None) -> None:
+        self.db, self.store, self.now, self.noticer = connection, store, now, noticer
         self.touched: set[str] = set()  # ids whose copies have changed
         self.added: list[tuple[int, int]] = []  # ranges of rows that the search table has yet to take in
 
@@ -117,8 +117,8 @@ class Indexer:
             self.touched.update(
                 one for ids in self.db.execute(f"SELECT id, copy_of {rows}", span) for one in ids if one
             )
-            if self.changes:
-                self.changes.removing(span)
+            if self.noticer:
+                self.noticer.removing(span)
             if span[0] < FIRST_ARCHIVED:
                 self.db.execute(f"INSERT INTO search (search, rowid, terms) SELECT 'delete', n, terms {rows}", span)
             self.db.execute(f"DELETE {rows}", span)
@@ -201,8 +201,8 @@ class Indexer:
         )
         self._set_copies_apart()
         affected = json.dumps(tombstones.affected(self.db, self.touched))
-        if self.changes:
-            self.changes.settling(affected, self.added)
+        if self.noticer:
+            self.noticer.settling(affected, self.added)
         contested = self.db.execute(
             f"SELECT id FROM records WHERE id {ANY_OF}"
             " GROUP BY id HAVING min(n) < ? AND (count(*) > 1 OR NOT min(live))",

@@ -21,7 +21,7 @@ _MOST_IDS = 100  # of one sort of change; the rest are only counted
 _MOST_CHARACTERS = 500
 
 
-class Changes:
+class Noticer:
     """Compares the live memories before and after one transaction."""
 
     def __init__(self, db: sqlite3.Connection, store: Store, journal: Journal) -> None:
