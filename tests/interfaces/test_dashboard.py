@@ -120,7 +120,7 @@ def test_markup_is_text_in_every_field_on_every_page(project, memory, tab):
     memory.handoff(mark, done=[mark], source=mark)
 
     paths = ("/", "/memories", "/archive", f"/memory/{state.id}", f"/memories?q={mark}&source={mark}&tag={mark}")
-    pages = [*map(tab.get, paths), tab.get(f"/memory/{mark}", 404), tab.get(f"/memories?kind={mark}", 400)]
+    pages = [*map(tab.get, paths), tab.get(f"/memory/{mark}", 404), tab.get(f"/memories?scope={mark}", 400)]
 
     for page in pages:
         assert "&lt;xss&gt;" in page

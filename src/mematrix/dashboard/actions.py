@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any
 from urllib.parse import quote, urlencode
 
 from flask import Flask, redirect, request
@@ -13,7 +12,7 @@ from mematrix.dashboard.editor import Form, Refused
 from mematrix.dashboard.notices import Notice, Notices
 from mematrix.dashboard.pages import memory_page, render, status_of
 from mematrix.errors import MematrixError
-from mematrix.model.memory import Memory
+from mematrix.features.memories.correct import Changed
 
 _LISTS = ("/", "/memories", "/review", "/archive")
 
@@ -47,41 +46,41 @@ def add_actions(site: Flask, backend: Backend, notices: Notices) -> None:
 
         return site.post(f"/{action.__name__}")(alone)
 
-    def done(did: str, subject: Memory, archived: tuple[Memory, ...] = (), **more: Any) -> ResponseReturnValue:
-        token = notices.add(Notice(backend.problems, archived, **more))
-        return _back(f"/memory/{quote(subject.id, safe='')}", did=did, id=subject.id, notice=token)
+    def done(did: str, result: Changed) -> ResponseReturnValue:
+        token = notices.add(Notice(backend.problems, result.replaced, result.would_stop))
+        return _back(f"/memory/{quote(result.memory.id, safe='')}", did=did, id=result.memory.id, notice=token)
+
+    def saving(save: Callable[[Form, Backend], Changed]) -> ResponseReturnValue:
+        form = Form()
+        try:
+            result = save(form, backend)
+        except MematrixError as error:
+            return _unsaved(backend, form, error), status_of(error)
+        return done(result.outcome, result)
 
     @button
     def forget() -> ResponseReturnValue:
-        return done("forgotten", backend.forget(request.form["id"]).memories[0])
+        return done("forgotten", Changed("", backend.forget(request.form["id"]).memories[0]))
 
     @button
     def restore() -> ResponseReturnValue:
-        result = backend.restore(request.form["id"])
-        return done("restored", result.memory, result.replaced)
+        return done("restored", backend.restore(request.form["id"]))
 
     @button
     def refresh() -> ResponseReturnValue:
-        return done("refreshed", backend.refresh(request.form["id"]).memories[0])
+        return done("refreshed", Changed("", backend.refresh(request.form["id"]).memories[0]))
 
     @button
     def pin() -> ResponseReturnValue:
-        result = backend.edit(request.form["id"], pin=True)
-        return done("pinned", result.memory, result.replaced)
+        return done("pinned", backend.edit(request.form["id"], pin=True))
 
     @button
     def unpin() -> ResponseReturnValue:
-        result = backend.edit(request.form["id"], pin=False)
-        return done("unpinned", result.memory, result.replaced)
+        return done("unpinned", backend.edit(request.form["id"], pin=False))
 
     @button
     def edit() -> ResponseReturnValue:
-        form = Form()
-        try:
-            result = form.save(backend)
-        except MematrixError as error:
-            return _unsaved(backend, form, error), status_of(error)
-        return done(result.outcome, result.memory, result.replaced, would_stop=result.would_stop)
+        return saving(Form.save)
 
     @button
     def draft() -> ResponseReturnValue:
@@ -90,13 +89,7 @@ def add_actions(site: Flask, backend: Backend, notices: Notices) -> None:
 
     @button
     def remember() -> ResponseReturnValue:
-        form = Form()
-        try:
-            result = form.save_as_new(backend)
-        except MematrixError as error:
-            return _unsaved(backend, form, error), status_of(error)
-        did = "duplicate" if result.outcome == "duplicate" else "edited"
-        return done(did, result.memory, result.replaced)
+        return saving(Form.save_as_new)
 
     @button
     def decide() -> ResponseReturnValue:

@@ -8,9 +8,8 @@ from typing import Any
 from flask import abort, request
 
 from mematrix.api import Mematrix
-from mematrix.errors import MematrixError, SecretError
+from mematrix.errors import MematrixError
 from mematrix.features.memories.correct import Changed
-from mematrix.features.memories.remember import Remembered
 from mematrix.features.overview.detail import Detail
 from mematrix.features.overview.snapshot import Snapshot
 from mematrix.model.kinds import KINDS
@@ -18,18 +17,9 @@ from mematrix.model.memory import Memory
 from mematrix.model.place import Place
 from mematrix.render.lines import own_heading, under
 
-FIELDS = {
-    "text": "Text",
-    "reason": "Why",
-    "kind": "Kind",
-    "tags": "Tags",
-    "paths": "Applies to",
-    "needed_for": "Needed for",
-    "before": "Stops once",
-    "block": "Blocks",
-}
+FIELDS = ("text", "reason", "kind", "tags", "paths", "needed_for", "before", "block")
 _SEPARATORS = {"tags": ", ", "paths": ", ", "before": "\n", "block": "\n"}
-# A field that someone else changed: its label, its old value, its value now, and what was typed, if anything.
+# A field that someone else changed: its name, its old value, its value now, and what was typed, if anything.
 Clash = tuple[str, str, str, str | None]
 
 
@@ -71,10 +61,6 @@ class Refused:
     typed: dict[str, str]  # the fields that were touched
     clashes: list[Clash]
 
-    @property
-    def is_secret(self) -> bool:
-        return isinstance(self.error, SecretError)
-
 
 class Form:
     """The form in this request."""
@@ -101,7 +87,7 @@ class Form:
         """A new memory can't be made for another project, and a handoff is more than its text."""
         return self.shown.get("owner") != "other" and self.values["kind"] in KINDS
 
-    def save_as_new(self, library: Mematrix) -> Remembered:
+    def save_as_new(self, library: Mematrix) -> Changed:
         if not self.can_be_new:
             abort(400)
         values, place = self.values, Place(self.shown.get("place", ""))
@@ -111,7 +97,7 @@ class Form:
         # The new memory is under no heading, so it has to say the "Never" that the old one stood under.
         fields = {name: values[name] for name in FIELDS} | {"text": under(values.get("heading", ""), values["text"])}
         is_personal, is_tied = not place.is_shared, bool(values.get("owner") or values["paths"])
-        return library.remember(
+        result = library.remember(
             **_as_options(fields),
             to=to,
             date=day,
@@ -123,6 +109,7 @@ class Form:
             everywhere=is_personal and not is_tied,
             allow_secret=self._allow_secret,
         )
+        return Changed(result.outcome, result.memory, result.replaced, result.would_stop)
 
     def subject(self, snapshot: Snapshot) -> Detail | None:
         """The memory that is being edited, as it is now."""
@@ -132,7 +119,7 @@ class Form:
     def clashes(self, memory: Memory) -> list[Clash]:
         now = _fields_of(memory)
         differing = (name for name in FIELDS if self.shown.get(name, now[name]) != now[name])
-        return [(FIELDS[name], self.shown[name], now[name], self.typed.get(name)) for name in differing]
+        return [(name, self.shown[name], now[name], self.typed.get(name)) for name in differing]
 
 
 def _posted_as_shown() -> dict[str, str]:

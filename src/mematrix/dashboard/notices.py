@@ -1,7 +1,6 @@
 """What a change has to say, kept for the page that comes after it."""
 
 import secrets
-import threading
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -23,27 +22,23 @@ class Notice:
 
 
 class Notices:
-    """The latest notices, each under a token. It may be shared between threads."""
+    """The latest notices, each under a token. Pages and buttons use it only while they hold the library's lock."""
 
     def __init__(self) -> None:
-        self._lock = threading.Lock()
         self._kept: dict[str, Notice] = {}
 
     def add(self, notice: Notice) -> str:
-        with self._lock:
-            self._kept[token := secrets.token_hex(8)] = notice
-            if len(self._kept) > _KEPT:
-                del self._kept[next(iter(self._kept))]
-            return token
+        self._kept[token := secrets.token_hex(8)] = notice
+        if len(self._kept) > _KEPT:
+            del self._kept[next(iter(self._kept))]
+        return token
 
     def get(self, token: str) -> Notice:
         return self._kept.get(token, Notice())
 
     def last_decision(self) -> str | None:
         """The token of the latest decision that can still be undone."""
-        with self._lock:
-            return next((token for token, one in reversed(self._kept.items()) if one.decision and one.is_offered), None)
+        return next((token for token, one in reversed(self._kept.items()) if one.decision and one.is_offered), None)
 
     def change(self, token: str, **fields: Any) -> None:
-        with self._lock:
-            self._kept[token] = replace(self.get(token), **fields)
+        self._kept[token] = replace(self.get(token), **fields)

@@ -1,6 +1,5 @@
 """Following a hand-written line that was reworded in its file, and so has another id."""
 
-from collections.abc import Collection
 from contextlib import suppress
 from datetime import date
 
@@ -24,11 +23,3 @@ def similar_lines(view: View, place: str, text: str) -> list[Record]:
     records = [record for record in view.select(wanted) if record.place == place]
     near = process.extract(text, [record.text for record in records], scorer=ratio, score_cutoff=_ALIKE, limit=20)
     return [records[position] for _, _, position in near]
-
-
-def reworded(view: View, place: str, text: str, similar_ids: Collection[str]) -> Record | None:
-    """What seems to have become of a line: one that reads like it, and was not among its `similar_lines` before."""
-    for record in similar_lines(view, place, text):
-        if record.id not in similar_ids and record.was not in similar_ids:
-            return record
-    return None

@@ -11,13 +11,13 @@ from mematrix.features.caller import Caller
 from mematrix.features.memories.recall import make_filter, search
 from mematrix.features.overview.detail import Detail, detail
 from mematrix.features.overview.matches import Matcher
-from mematrix.features.overview.reworded import reworded
+from mematrix.features.overview.reworded import similar_lines
 from mematrix.features.overview.summary import Overview, presented
 from mematrix.features.review.agenda import Item
 from mematrix.ledger.counting import Page, newest, page_of
 from mematrix.ledger.lookup import find_to_show
 from mematrix.ledger.view import View
-from mematrix.model.filters import Filter
+from mematrix.model.filters import Filter, several
 from mematrix.model.memory import Memory
 
 _MOST_MATCHES = 200
@@ -56,8 +56,6 @@ class Snapshot:
         if len(typed) >= _SHORTEST_ID and any(lines or events for lines, events in view.queries.named_by(typed)):
             with suppress(NotFoundError):
                 return Browsed(presented(view, page_of([find_to_show(view, typed)], 1)))
-        if not found:
-            return NOTHING
         return Browsed(
             presented(view, page_of([one.record for one in found], number)),
             weak=frozenset(one.record.id for one in found if one.match == "weak"),
@@ -66,15 +64,10 @@ class Snapshot:
         )
 
     def _filter(self, given: Mapping[str, str]) -> Filter:
-        options = {name: given[name] or None for name in ("since", "until", "scope", "kind", "source")}
-        # A file may give a memory a kind that no command would accept.
-        is_stored = given["kind"] in self.overview.census[1]
-        if is_stored:
-            del options["kind"]
-        wanted = make_filter(self._caller, tags=given["tag"] or None, **options)
+        options = {name: given[name] or None for name in ("since", "until", "scope", "source")}
         return replace(
-            wanted,
-            kinds=(given["kind"],) if is_stored else wanted.kinds,
+            make_filter(self._caller, tags=given["tag"] or None, **options),
+            kinds=several(given["kind"] or None),  # unchecked, since a file may give a memory any kind
             pinned=bool(given["pinned"]),
             with_paths=bool(given["paths"]),
             author=given["author"] or None,
@@ -104,9 +97,10 @@ class Snapshot:
 
     def follow(self, memory_id: str, place: str, text: str, similar_ids: Collection[str]) -> Detail | None:
         """What became of a memory that was shown earlier, even if it was archived, moved, or reworded in its file."""
-        try:
+        with suppress(NotFoundError):
             return self.detail(memory_id)
-        except NotFoundError:
-            if similar_ids and (record := reworded(self._view, place, text, similar_ids)):
+        # A reworded line reads like the old one, and is not among those that already did.
+        for record in similar_lines(self._view, place, text):
+            if similar_ids and record.id not in similar_ids and record.was not in similar_ids:
                 return self.detail(record.id)
-            return None
+        return None

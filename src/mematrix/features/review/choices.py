@@ -37,7 +37,7 @@ class Decision:
 
     summary: str
     steps_back: tuple[Undo, ...]
-    left: tuple[tuple[Record, object], ...] = ()  # each memory that it touched, and the state that it left it in
+    left: tuple[tuple[Record, object], ...] = ()  # each memory that it was about, and the state that it left it in
 
     def undo(self, caller: Caller) -> None:
         """Undo all of it, or nothing if that would discard a later change."""
@@ -133,25 +133,18 @@ def decide(caller: Caller, concern: Concern, name: str) -> Decision:
         remedy = f"Choose one of: {', '.join(choices)}."
         raise UsageError(f"'{name}' is not a choice here.", remedy=remedy, code="unknown-choice")
     for record in concern.records:
-        if concern.check != "lost":
-            _check_unchanged(view.get(record.id), record)
+        now = view.get(record.id)
+        if concern.check != "lost" and (not now or fingerprint(now) != fingerprint(record)):
+            cause = f"{record.id} was changed by someone else meanwhile, so it was left alone."
+            raise MematrixError(cause, remedy=f"See `mematrix show {record.id}`.", code="changed-meanwhile")
     steps: list[Undo] = []
     try:
         steps.extend(_carry_out(caller, concern, name))
     except MematrixError:
         Decision("", tuple(steps)).undo(caller)
         raise
-    touched = concern.records
-    if _only_dismisses(concern, name):
-        touched = ()
-    elif name == "forget":
-        touched = concern.records[-1:]
     view = caller.view(Reach.OWN)
-    return Decision(choices[name].done, tuple(steps), tuple((one, _state(view, one)) for one in touched))
-
-
-def _only_dismisses(concern: Concern, name: str) -> bool:
-    return name == "dismiss" or (name == "keep" and concern.check not in _CONFIRMABLE)
+    return Decision(choices[name].done, tuple(steps), tuple((one, _state(view, one)) for one in concern.records))
 
 
 def _carry_out(caller: Caller, concern: Concern, name: str) -> Iterator[Undo]:
@@ -159,12 +152,12 @@ def _carry_out(caller: Caller, concern: Concern, name: str) -> Iterator[Undo]:
     first, last = concern.records[0], concern.records[-1]
     if name in ("merge", "replace"):
         yield _keeping_order(first, last)
-    if _only_dismisses(concern, name):
+    if name == "keep" and concern.check in _CONFIRMABLE:
+        yield _confirm(caller, first)
+    elif name in ("keep", "dismiss"):
         store = store_of(caller.view(), concern.records)
         dismissed.add(store, concern.key)
         yield lambda _: dismissed.remove(store, concern.key)
-    elif name == "keep":
-        yield _confirm(caller, first)
     elif name == "move" and concern.moved:
         yield _putting_back(_move(caller, first, concern.moved), first)
     elif name == "merge":
@@ -177,18 +170,9 @@ def _carry_out(caller: Caller, concern: Concern, name: str) -> Iterator[Undo]:
     elif name == "restore":
         yield from _bring_back(caller, first)
     else:
-        yield _forget(caller, last)
+        yield _restoring(forget.forget(caller, (last.id,)).memories[0].id)
         if last.key and not first.signed and first.kind == "state":
             yield _unkeying(first)
-
-
-def _check_unchanged(now: Record | None, then: Record) -> None:
-    if not now or fingerprint(now) != fingerprint(then):
-        raise MematrixError(
-            f"{then.id} was changed by someone else meanwhile, so it was left alone.",
-            remedy=f"See `mematrix show {then.id}`.",
-            code="changed-meanwhile",
-        )
 
 
 def _restoring(memory_id: str) -> Undo:
@@ -204,10 +188,6 @@ def _keeping_order(earlier: Record, later: Record) -> Undo:
                 writer.revise(other, replace(other, up=later_than(writer.now, one)), keep_history=False)
 
     return undo
-
-
-def _forget(caller: Caller, record: Record) -> Undo:
-    return _restoring(forget.forget(caller, (record.id,)).memories[0].id)
 
 
 def _unkeying(typed: Record) -> Undo:
