@@ -303,3 +303,16 @@ def exchange_and_die(memory, after):
     with suppress(BaseException):
         exchange(memory)
     os._exit(0)
+
+
+@pytest.mark.parametrize("purge", [False, True])
+def test_what_another_machine_took_back_leaves_the_blocks_and_caches_as_it_arrives(machine, home, purge):
+    (home / ".claude").mkdir()
+    laptop, desk = machine("laptop", "I am moving to Lisbon", "I use uv"), machine("desk")
+    desk.sync(global_=True)
+    assert "Lisbon" in (home / ".claude/CLAUDE.md").read_text()
+    laptop.forget(laptop.ids[0], purge=purge)
+
+    exchange(laptop, desk)
+
+    assert "Lisbon" not in (home / ".claude/CLAUDE.md").read_text()

@@ -8,7 +8,7 @@ from datetime import timedelta
 import pytest
 
 from mematrix import Mematrix, MematrixError
-from mematrix.store.write import changes
+from mematrix.store.write import splice
 
 EVENTS = ["forgotten", "replaced", "merged", "moved", "closed", "purged", "edited", "restored"]
 PLACES = ["global/preferences", "timeline/2026-03-02", "project/notes", "project/notes", "project/../../home/x"]
@@ -135,19 +135,15 @@ def test_taking_over_a_projects_line_harms_no_personal_memory(clash, memory):
 @pytest.mark.parametrize(("start", "to"), [("technical", "architecture"), ("architecture", "technical")])
 def test_a_move_that_is_cut_short_shows_once_and_is_finished_by_the_next_write(project, memory, monkeypatch, start, to):
     saved = memory.remember("Pin the lockfile", to=start).memory
-    append = changes._append
+    append = splice.MarkdownFile._append
 
-    def stop_at_the_tombstone(opened, step):
-        if any(
-            getattr(one, "event", "") == "moved" and (not one.text or one.scope == "global")
-            for all in step.values()
-            for one in all
-        ):
+    def stop_at_the_tombstone(file, records):
+        if any(getattr(one, "event", "") == "moved" and (not one.text or one.scope == "global") for one in records):
             raise KeyboardInterrupt
-        append(opened, step)
+        append(file, records)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(changes, "_append", stop_at_the_tombstone)
+        patch.setattr(splice.MarkdownFile, "_append", stop_at_the_tombstone)
         memory.edit(saved.id, to=to)
 
     assert [one.topic for one in Mematrix().list().memories] == [to]

@@ -238,6 +238,20 @@ def test_only_what_is_about_the_user_is_not_tied(repo, memory, text, kind, owner
     assert memory.remember(text, kind=kind).memory.project == owner
 
 
+@pytest.mark.parametrize("way", ["edit", "import"])
+def test_a_plain_folder_becomes_known_however_a_memory_is_tied_to_it(home, way):
+    acme, drafts = home / "acme", home / "acme/drafts"
+    drafts.mkdir(parents=True)
+    memory = Mematrix(cwd=acme)
+    if way == "edit":
+        memory.edit(memory.remember("Acme owes us 40k", everywhere=True).memory.id, private=True)
+    else:
+        (acme / "CLAUDE.local.md").write_text("- Acme owes us 40k\n")
+        memory.import_(acme / "CLAUDE.local.md")
+
+    assert ("owes" in told(drafts), told(home)) == (True, "")
+
+
 def test_a_plain_folder_is_a_project_and_takes_in_the_folders_below_once_it_is_known(home, store):
     acme, drafts, globex = (home / "work" / name for name in ("acme", "acme/drafts", "globex"))
     drafts.mkdir(parents=True)

@@ -53,17 +53,12 @@ def fading(view: View, wanted: Filter = EVERYTHING) -> list[int]:
     return [number for _, number in sorted(found, reverse=True)]
 
 
-def page_of_numbers(view: View, numbers: list[int], total: int, number: int, size: int = PAGE_SIZE) -> Page[Record]:
-    """One page of records, loading only those that are on it."""
-    page = page_of(numbers, number, size, total)
-    records = view.by_numbers(page.items, with_held_back=True)
-    return Page([records[n] for n in page.items if n in records], total, page.number, page.last)
-
-
 def newest(view: View, wanted: Filter, number: int = 1, size: int = PAGE_SIZE) -> Page[Record]:
     """One page of the memories that pass, from the latest learned back."""
     stores = current(view, wanted)
     total = sum(counts.total() for counts in stores.values())
     needed = min(total, max(1, number) * size)
     ranked = [(learned, base + n) for base, counts in stores.items() for learned, n in counts.newest(needed)]
-    return page_of_numbers(view, [n for _, n in sorted(ranked, reverse=True)], total, number, size)
+    page = page_of([n for _, n in sorted(ranked, reverse=True)], number, size, total)
+    records = view.by_numbers(page.items, with_held_back=True)
+    return Page([records[n] for n in page.items if n in records], total, page.number, page.last)

@@ -5,7 +5,6 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import TypeVar
 
-from mematrix.ledger import format1
 from mematrix.ledger.history import earlier_forms, tombstones
 from mematrix.ledger.saving import combine
 from mematrix.ledger.writer import Writer
@@ -75,7 +74,8 @@ def unmerge(writer: Writer, kept: Record, tombstone: ArchiveEvent) -> bool:
 def _step_of(tombstone: ArchiveEvent, forms: list[ArchiveEvent]) -> int | None:
     """Which earlier form is the one from just before this merge."""
     steps = [step for step, form in enumerate(forms) if form.replaces == tombstone.id]
-    steps = steps or [step for step, form in enumerate(forms) if format1.is_form_before_merge(form, tombstone)]
+    # Release 0.1.0 did not name the merge that ended an earlier form, so only the time can tell.
+    steps = steps or [step for step, form in enumerate(forms) if form.on == tombstone.on]
     return max(steps, default=None)
 
 

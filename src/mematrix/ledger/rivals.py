@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from mematrix.ledger import format1
 from mematrix.model.kinds import HANDOFF
 from mematrix.model.record import ArchiveEvent, Record
 from mematrix.project.finding import Project
@@ -95,7 +94,8 @@ class Rivals:
         if not (is_in_project and self._queries.personal_ids(event.into)):
             return event.into
         times = self._cross_store_replacements(event.id, event.into)
-        times += format1.replacement_times(self._queries, event)
+        # Release 0.1.0 noted that only on the personal line.
+        times += (one.written for one in self._queries.live_with_ids(event.into) if one.replaces == event.id)
         return event.into if event.written in times else ""
 
     def events_into(self, memory_id: str) -> list[ArchiveEvent]:

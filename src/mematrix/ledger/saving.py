@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from mematrix.language.dedup import says_the_same
@@ -12,7 +13,7 @@ from mematrix.ledger.twins import Twins
 from mematrix.ledger.writer import Writer
 from mematrix.model.fields import Merge
 from mematrix.model.limits import MEMORY_BYTES, check_text
-from mematrix.model.place import NO_PROJECT, Audience
+from mematrix.model.place import NO_PROJECT, Audience, ProjectLabel
 from mematrix.model.record import FIELDS, Record
 from mematrix.project.ties import Ties, joined
 
@@ -76,6 +77,10 @@ class Saving:
     def __init__(self, writer: Writer, twins: Twins) -> None:
         self.writer, self.view, self.twins = writer, writer.view, twins
 
+    @cached_property
+    def _label(self) -> ProjectLabel:
+        return self.view.here.claimed().label()
+
     def join_twin(self, new: Record) -> Saved | None:
         """None if no memory says the same."""
         if new.key:
@@ -111,6 +116,8 @@ class Saving:
         return Saved("merged", combined)
 
     def add(self, new: Record, instead_of: Sequence[Record] = (), *, may_be_a_twin: bool = True) -> Saved:
+        if new.project and self.writer.held and self.view.is_here(new):  # a dry run holds no store
+            new = replace(new, project=self._label)
         new = self.writer.add(new)
         replaced = self.writer.take_key(new)
         for old in instead_of:

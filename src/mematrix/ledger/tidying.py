@@ -19,10 +19,8 @@ def tidy(writer: Writer) -> None:
         if index.store not in writer.held:
             continue
         for leftover in index.listing.leftovers:
-            try:
+            with files.saving(leftover):
                 files.clear_leftover(leftover)
-            except OSError as error:
-                raise files.write_error(leftover, error) from None
         # A copied line must have its own id before the line that it was copied from changes.
         writer.sign_all(index.reworded_copies())
     if view.user.store in writer.held:

@@ -2,10 +2,7 @@
 
 import dataclasses
 from enum import Enum
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from typing import Any
 
 
 class Sort(Enum):
@@ -50,7 +47,7 @@ def declare(
     merge: Merge = Merge.KEPT,
     has_words: bool = False,
     empty: object = None,
-) -> "Any":
+) -> Any:
     """A dataclass field that is stored. `empty` is its default, where that is not the usual one for its sort."""
     default = _EMPTY[sort] if empty is None else empty
     return dataclasses.field(default=default, metadata={"stored": Field(sort, comment, export, merge, has_words)})

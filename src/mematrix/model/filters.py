@@ -3,10 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from typing import Any
 
 
 @dataclass(frozen=True, repr=False)
@@ -37,6 +34,6 @@ def several(values: str | Iterable[str] | None) -> tuple[str, ...]:
     return (values,) if isinstance(values, str) else tuple(values or ())
 
 
-def arguments(names: "dict[str, Any]", *but: str) -> "dict[str, Any]":
+def arguments(names: dict[str, Any], *but: str) -> dict[str, Any]:
     """A function's own arguments, to pass on by name. Give it `locals()` before anything else is assigned."""
     return {name: value for name, value in names.items() if name not in ("self", *but)}

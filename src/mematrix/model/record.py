@@ -3,13 +3,10 @@
 import os
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
+from typing import Any
 
 from mematrix.model.fields import Merge, Sort, declare, declared
 from mematrix.model.place import NO_PROJECT, NOWHERE, Audience, Place, ProjectLabel
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 MANUAL = "manual"  # the source of a line that was typed into a file
 # Archive events that hide older copies of their id. The others (edited, restored) are history alone.
@@ -141,7 +138,7 @@ EVENT_FIELDS = declared(ArchiveEvent)  # a memory's fields, then the event's own
 WORDED_FIELDS = [field for field in FIELDS if field.has_words]
 
 
-def _memory_fields(record: Record) -> "dict[str, Any]":
+def _memory_fields(record: Record) -> dict[str, Any]:
     return {name: getattr(record, name) for name in Record.__dataclass_fields__}
 
 

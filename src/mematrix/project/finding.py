@@ -6,7 +6,7 @@ A personal memory names its project with a label, `name@id.id`. docs/format.md s
 import os
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from mematrix.errors import StorageError
@@ -32,7 +32,8 @@ class Project:
     folder_ids: frozenset[str]  # of its folder, and of those that count as part of it
     workspace_ids: tuple[str, ...] = ()
     submodule: str = ""  # the root of the submodule that we are in, if it has no workspace of its own
-    home: str = ""  # the personal store
+    home: str = ""  # the personal store. A folder that only stands in for a project has none.
+    _owned: dict[str, bool] = field(default_factory=dict, init=False)
 
     @property
     def is_plain(self) -> bool:
@@ -113,10 +114,6 @@ class Project:
             self._owned[label] = self._is_own(label) or self._is_a_remotes(label)
         return self._owned[label]
 
-    @cached_property
-    def _owned(self) -> dict[str, bool]:
-        return {}
-
     def _is_own(self, label: ProjectLabel) -> bool:
         if not (ids := label.ids):
             return label.name == self.name
@@ -142,9 +139,7 @@ class Project:
 
     @cached_property
     def _links(self) -> set[str]:
-        with suppress(OSError):
-            return set(os.listdir(os.path.join(self.home, _LINKS)))
-        return set()
+        return set(files.names_in(os.path.join(self.home, _LINKS)))
 
     def link(self, stored: Callable[[], Iterable[str]]) -> None:
         """Note in the personal store which of its labels belong to this address, so that other machines know too."""
@@ -183,34 +178,30 @@ class Project:
         return ProjectLabel.of(self.name, [*ids, *(joint_id(one, ids[0]) for one in self._remote_ids)])
 
     def claimed(self) -> "Project":
-        """Give the repository an id that will move with it. A sandbox may forbid that."""
+        """Before a memory gets its label: give a repository an id that moves with it, and make the folder known."""
         repository = self.repository
-        if not repository or self._own_id or not os.path.isdir(repository.common):
-            return self
-        with suppress(StorageError):
-            if not repository.own_id or identity.is_copy(repository, self.home):
-                files.replace(repository.id_file, f"{new_id()[:6]}\n".encode(), is_new=not repository.own_id)
-        return replace(self)
+        if repository and not self._own_id and os.path.isdir(repository.common):
+            with suppress(StorageError):  # a sandbox may forbid it
+                if not repository.own_id or identity.is_copy(repository, self.home):
+                    files.replace(repository.id_file, f"{new_id()[:6]}\n".encode(), is_new=not repository.own_id)
+            self.__dict__ = vars(replace(self))  # drops what was worked out without the id
+        if self.home:
+            known.note(Store(self.home), self)
+        return self
 
 
 def _workspace(root: str, home: str) -> Store | None:
     folder = os.path.join(root, FOLDER_NAME)
     if not os.path.isdir(folder) or _is_same(folder, home):
         return None
-    if not os.path.exists(os.path.join(folder, "README.md")) and _is_left_over(folder):
+    # Checking out a branch that has no workspace leaves the files that git ignores.
+    if set(files.names_in(folder)) - {".usage", ".dismissed"} == {".lock", ".archive"}:
         return None
     store = Store(folder, root)
     # MEMATRIX_HOME may point elsewhere while the usual store, or another user's, is on the way up.
     if is_home_folder(root) or store.is_personal():
         return None
     return store
-
-
-def _is_left_over(folder: str) -> bool:
-    """Checking out a branch that has no workspace leaves the files that git ignores."""
-    with suppress(OSError):
-        return set(os.listdir(folder)) - {".usage", ".dismissed"} == {".lock", ".archive"}
-    return False
 
 
 def _is_same(folder: str, other: str) -> bool:
@@ -235,9 +226,9 @@ def find_project(cwd: str, home: str) -> Project | None:
         folders.append(folder)
         if known.label_at(home, folder):
             # Something may have been saved in a folder on the way before the one above it was known.
-            return replace(plain_folder(folder), folder_ids=frozenset(map(path_id, folders)))
+            return replace(plain_folder(folder, home), folder_ids=frozenset(map(path_id, folders)))
         folder = os.path.dirname(folder)
-    return plain_folder(cwd) if folders else None
+    return plain_folder(cwd, home) if folders else None
 
 
 def _marked_project(cwd: str, home: str) -> Project | None:
@@ -280,5 +271,5 @@ def _linked_workspace(cwd: str, repository: Repository, home: str) -> Store | No
     return workspace
 
 
-def plain_folder(cwd: str) -> Project:
-    return Project(cwd, os.path.basename(cwd) or "folder", None, None, frozenset([path_id(cwd)]))
+def plain_folder(cwd: str, home: str = "") -> Project:
+    return Project(cwd, os.path.basename(cwd) or "folder", None, None, frozenset([path_id(cwd)]), home=home)

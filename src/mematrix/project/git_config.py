@@ -24,16 +24,10 @@ def user_name(repository: Repository | None) -> str:
     """The name that git would put on a commit here, or nothing."""
     if not repository:
         return ""
-    if name := os.environ.get("GIT_AUTHOR_NAME"):
-        return _tidy(name)
     home = os.environ.get("HOME") or os.path.expanduser("~")
     config_home = os.environ.get("XDG_CONFIG_HOME") or f"{home}/.config"
     own_files = [f"{home}/.gitconfig", f"{config_home}/git/config", os.environ.get("GIT_CONFIG_GLOBAL", "")]
-    names = _values(repository, ["--get", "user.name"], own_files)
-    return _tidy("".join(names))
-
-
-def _tidy(name: str) -> str:
+    name = os.environ.get("GIT_AUTHOR_NAME") or "".join(_values(repository, ["--get", "user.name"], own_files))
     return " ".join(name.split())[:_LONGEST_NAME]
 
 
@@ -57,11 +51,11 @@ def _values(repository: Repository, question: list[str], other_files: list[str])
 
 def cached(repository: Repository, question: list[str], other_files: list[str]) -> list[str]:
     """The NUL-separated fields that git answers with, noted for as long as `other_files` are unchanged."""
-    key = zlib.crc32(os.fsencode(f"{repository.root} {question}"))
-    path = os.path.join(cache_folder(), f"git-{question[0]}-{key:08x}.json")
+    key = files.name_for(f"{repository.root} {question}")
+    path = os.path.join(cache_folder(), f"git-{question[0]}-{key}.json")
     fields: list[str] = []
-    with suppress(OSError, StorageError, ValueError, TypeError):
-        watched, state, noted = json.loads(files.read(path)[0])
+    with suppress(ValueError, TypeError):
+        watched, state, noted = json.loads(files.contents(path))
         fields = list(noted)
         if state == _state([*watched, *other_files]):
             return fields
@@ -72,8 +66,7 @@ def cached(repository: Repository, question: list[str], other_files: list[str]) 
     fields = [re.sub(_CREDENTIALS, "://", field) for field in answer.split("\0")[:-1]]
     # `git config` names the file that gave each value.
     watched = [os.path.join(repository.root, one.removeprefix("file:")) for one in fields if one.startswith("file:")]
-    with suppress(OSError, StorageError):  # a sandbox may forbid it
-        files.make_folder(cache_folder(), 0o700)
+    with suppress(StorageError):  # a sandbox may forbid it
         files.replace(path, json.dumps([watched, _state([*watched, *other_files]), fields]).encode())
     return fields
 

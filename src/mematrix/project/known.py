@@ -1,12 +1,11 @@
 """The projects that this machine has seen. They are noted outside the store, since their paths hold only here."""
 
 import os
-import zlib
 from contextlib import suppress
 from typing import Protocol
 
 from mematrix.errors import StorageError
-from mematrix.model.place import NO_PROJECT, ProjectLabel
+from mematrix.model.place import ProjectLabel
 from mematrix.store.disk import files
 from mematrix.store.disk.folders import state_folder
 from mematrix.store.disk.layout import Store
@@ -25,19 +24,17 @@ class _Project(Protocol):
 
 
 def _folder(home: str) -> str:
-    return os.path.join(state_folder(), f"projects-{zlib.crc32(os.fsencode(home)):08x}")
+    return os.path.join(state_folder(), f"projects-{files.name_for(home)}")
 
 
 def _path(home: str, root: str) -> str:
     """One small file for each folder, so that no two commands ever write the same list."""
-    return os.path.join(_folder(home), f"{zlib.crc32(os.fsencode(root)):08x}")
+    return os.path.join(_folder(home), files.name_for(root))
 
 
 def _read(path: str) -> tuple[str, ProjectLabel]:
-    with suppress(OSError, StorageError):
-        label, _, root = os.fsdecode(files.read(path)[0]).partition("\n")
-        return root, ProjectLabel(label)
-    return "", NO_PROJECT
+    label, _, root = os.fsdecode(files.contents(path)).partition("\n")
+    return root, ProjectLabel(label)
 
 
 def label_at(home: str, root: str) -> ProjectLabel:
@@ -65,10 +62,7 @@ def history(store: Store) -> list[tuple[float, str, ProjectLabel]]:
 
 def noted(store: Store) -> list[tuple[str, ProjectLabel, str]]:
     """Each project's root, the label that it had when first seen, and the file that says so."""
-    found = []
-    with suppress(OSError):
-        for entry in list(os.scandir(_folder(store.folder))):
-            root, label = _read(entry.path)
-            if root and not entry.name.startswith("."):
-                found.append((root, label, entry.path))
-    return sorted(found)
+    folder = _folder(store.folder)
+    paths = (os.path.join(folder, name) for name in files.names_in(folder) if not name.startswith("."))
+    notes = ((*_read(path), path) for path in paths)
+    return sorted((root, label, path) for root, label, path in notes if root)

@@ -13,7 +13,6 @@ from mematrix.model.kinds import HANDOFF, kind_named
 from mematrix.model.paths import applies_to
 from mematrix.model.record import Record
 from mematrix.project.ties import tied_name
-from mematrix.store.index.patterns import with_patterns
 
 
 def key_of(record: Record) -> str:
@@ -43,7 +42,7 @@ def for_failure(view: View, command: str, output: str) -> list[Record]:
 
 def guards(view: View) -> list[Guard]:
     """Every command pattern that holds in this project."""
-    records = _deliverable(view, view.by_numbers(with_patterns(view.queries.bases())).values())
+    records = _deliverable(view, view.by_numbers(view.queries.with_patterns()).values())
     return [(key_of(one), pattern, pattern in one.block) for one in records for pattern in (*one.block, *one.before)]
 
 

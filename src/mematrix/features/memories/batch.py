@@ -10,13 +10,14 @@ from mematrix.errors import MematrixError, UsageError
 from mematrix.features.caller import Caller
 from mematrix.features.memories.drafting import Draft, Options, draft
 from mematrix.features.memories.remember import Remembered, save
+from mematrix.features.memories.validate import Names, Paths
 from mematrix.model.limits import MEMORY_BYTES
 from mematrix.store.markdown.blocks import count_lines
 
 Line = str | Mapping[str, object]
 
-_DEFAULTS = {field.name: field.default for field in fields(Options) if field.name not in ("allow_secret", "shared")}
-_KEYS = ("text", *_DEFAULTS)
+_TYPES = {field.name: field.type for field in fields(Options) if field.name not in ("allow_secret", "shared")}
+_KEYS = ("text", *_TYPES)
 PART_LINES = 50_000
 _EXAMPLE = 'Each line is a JSON object like {"text": "I use pnpm", "tags": ["tools"]}.'
 
@@ -91,12 +92,10 @@ def _parsed(line: str) -> object:
 
 
 def _check_type(name: str, value: object) -> None:
-    """A key's value has the type of that option's default."""
-    default = _DEFAULTS.get(name)
-    if default is False:
+    if _TYPES.get(name) in (bool, bool | None):
         if not isinstance(value, bool):
             raise _bad_line(f'"{name}" must be true or false.')
-    elif default == ():
+    elif _TYPES.get(name) in (Names, Paths):
         is_list = isinstance(value, list | tuple) and all(isinstance(item, str) for item in value)
         if not (is_list or isinstance(value, str)):
             raise _bad_line(f'"{name}" must be a list of strings.')

@@ -6,26 +6,14 @@ from typing import cast
 
 from mematrix.errors import MematrixError, UsageError
 from mematrix.features.caller import Caller
+from mematrix.features.memories import validate
 from mematrix.features.memories.browse import present_any
 from mematrix.features.memories.drafting import leaves_briefing
 from mematrix.features.memories.moving import placed
 from mematrix.features.memories.routing import parse_place
-from mematrix.features.memories.validate import (
-    Names,
-    Paths,
-    author_for,
-    check_key,
-    check_record,
-    clean_label,
-    clean_needed_for,
-    clean_paths,
-    clean_patterns,
-    clean_tags,
-    clean_text,
-    tie_files,
-)
+from mematrix.features.memories.validate import Given, Names, author_for, check_record
 from mematrix.features.writing import changing, writing
-from mematrix.language.dates import When, how_it_was_read, parse_moment
+from mematrix.language.dates import how_it_was_read
 from mematrix.ledger.lookup import find
 from mematrix.ledger.view import View
 from mematrix.ledger.writer import Writer
@@ -55,40 +43,26 @@ class Affected:
 
 def changed(writer: Writer, outcome: str, record: Record, replaced: list[Record]) -> Changed:
     writer.commit()
-    return Changed(
-        outcome, present_any(writer.view, writer.stored(record)), tuple(map(writer.view.presenter.memory, replaced))
-    )
+    view = writer.view
+    return Changed(outcome, present_any(view, writer.stored(record)), tuple(map(view.presenter.memory, replaced)))
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class Changes:
-    """What an edit asks for. None leaves a field as it is, and an empty value clears it."""
+class Changes(Given):
+    """What an edit asks for."""
 
     text: str | None = None
-    kind: str | None = None
-    to: str | None = None
-    key: str | None = None
-    reason: str | None = None
-    tags: Names = None
-    expires: When | None = None
-    files: Paths = None
-    paths: Names = None
-    needed_for: str | None = None
-    before: Names = None
-    block: Names = None
-    private: bool = False
-    everywhere: bool = False
-    pin: bool | None = None
     if_text: str | None = None
     if_as: Mapping[str, object] | None = None
-    allow_secret: bool = False
 
 
 def edit(caller: Caller, id: str, given: Changes) -> Changed:
-    place = parse_place(given.to, has_workspace=caller.workspace is not None) if given.to else None
-    also = [caller.store] if place or given.private or given.everywhere else []
-    if place:
-        also.append(caller.store_for(place))
+    place, also = None, []
+    if given.to:
+        place = parse_place(given.to, has_workspace=caller.workspace is not None)
+        also = [caller.store, caller.store_for(place)]
+    elif given.private or given.everywhere:
+        also = [caller.store]
     with changing(caller, id, also=also) as (writer, (old,)):
         _check_unchanged(old, given.if_as or {})
         if given.if_text is not None:
@@ -96,7 +70,7 @@ def edit(caller: Caller, id: str, given: Changes) -> Changed:
         new = _with_changes(caller, old, given)
         new = placed(caller, writer.view, old, new, place, private=given.private, everywhere=given.everywhere)
         if (new.kind, new.key) != (old.kind, old.key):
-            check_key(new)
+            validate.check_key(new)
         # Check for a secret only if the words change, or move into the project.
         is_reworded = new.all_words != old.all_words
         is_published = new.is_shared and not old.is_shared
@@ -108,46 +82,27 @@ def edit(caller: Caller, id: str, given: Changes) -> Changed:
         if (new.text, new.reason) != (old.text, old.reason):
             new = _confirmed(writer, replace(new, author=author_for(caller, new.place)))
         _warn_of_surprises(caller, old, new, given)
-        if new.place == old.place:
-            new = _rewritten(writer, old, new)
-            return changed(writer, "edited", new, writer.take_key(new))
-        new = _rewritten(writer, writer.sign(old), new)
-        return changed(writer, "moved", new, writer.take_key(new))
+        outcome = "edited"
+        if new.place != old.place:
+            outcome, old = "moved", writer.sign(old)
+        new = _rewritten(writer, old, new)
+        return changed(writer, outcome, new, writer.take_key(new))
 
 
-def _with_changes(caller: Caller, record: Record, given: Changes) -> Record:
-    key = record.key if record.kind != HANDOFF else ""
+def _with_changes(caller: Caller, old: Record, given: Changes) -> Record:
+    new = old
+    if given.kind and (kind := parse_kind(given.kind)) != old.kind:
+        new = replace(new, kind=kind, key="")
+    elif given.key and not given.kind and old.kind != HANDOFF:
+        new = replace(new, kind="state")
+    new = replace(new, **validate.cleaned(caller, given))
     if given.text is not None:
-        record = replace(record, text=clean_text(given.text))
-    if given.kind and (kind := parse_kind(given.kind)) != record.kind:
-        record = replace(record, kind=kind, key="")
-    if given.key is not None:
-        record = replace(record, key=clean_label(given.key, "The key"))
-    if key and not record.key and given.text is None:
-        record = replace(record, text=f"{key}: {record.text}")  # "8080" says nothing without "port"
-    if given.key and not given.kind and record.kind != HANDOFF:
-        record = replace(record, kind="state")
-    if given.reason is not None:
-        record = replace(record, reason=clean_text(given.reason, "The reason").strip())
-    if given.tags is not None:
-        record = replace(record, tags=clean_tags(given.tags))
-    if given.expires in ("", "never"):
-        record = replace(record, expires=None)
-    elif given.expires:
-        record = replace(record, expires=parse_moment(given.expires, caller.now(), ahead=True))
+        new = replace(new, text=validate.clean_text(given.text))
+    elif old.key and not new.key and old.kind != HANDOFF:
+        new = replace(new, text=f"{old.key}: {old.text}")  # "8080" says nothing without "port"
     if given.files is not None:
-        record = replace(record, files=tie_files(caller, given.files, record))
-    if given.paths is not None:
-        record = replace(record, paths=clean_paths(caller, given.paths))
-    if given.needed_for is not None:
-        record = replace(record, needed_for=clean_needed_for(given.needed_for))
-    if given.before is not None:
-        record = replace(record, before=clean_patterns(given.before))
-    if given.block is not None:
-        record = replace(record, block=clean_patterns(given.block))
-    if given.pin is not None:
-        record = replace(record, pinned=given.pin)
-    return record
+        new = replace(new, files=validate.tie_files(caller, given.files, new))
+    return new
 
 
 def warn_of_guards(caller: Caller, new: Record, olds: Sequence[Record]) -> None:
@@ -205,8 +160,9 @@ def _check_tags_can_go(view: View, record: Record) -> None:
 
 def _confirmed(writer: Writer, record: Record) -> Record:
     """Its fading starts over, and its files are accepted as they are."""
-    files = writer.view.presenter.ties.renewed(record.files, record) if writer.view.is_here(record) else record.files
-    return replace(record, seen=writer.now, files=files)
+    if writer.view.is_here(record):
+        record = replace(record, files=writer.view.presenter.ties.renewed(record.files, record))
+    return replace(record, seen=writer.now)
 
 
 def move_to_workspace(caller: Caller, places: Mapping[str, str]) -> tuple[Changed, ...]:
@@ -225,7 +181,7 @@ def move_to_workspace(caller: Caller, places: Mapping[str, str]) -> tuple[Change
 def _rewritten(writer: Writer, old: Record, new: Record) -> Record:
     """Put `new` in the place of `old`, which has a real id if it is to move. In the other store it gets a new one."""
     new = replace(new, id=old.id, was=old.was, signed=old.signed, up=writer.stamp_for(new, old))
-    if (old.is_shared) == (new.is_shared):
+    if old.is_shared == new.is_shared:
         return writer.revise(old, new)
     new = writer.add(replace(new, id=new_id(), was=old.id, replaces=old.id))
     writer.retire(old, "moved", new)

@@ -6,53 +6,23 @@ from dataclasses import dataclass, replace
 
 from mematrix.errors import UsageError
 from mematrix.features.caller import Caller
-from mematrix.features.memories import routing
+from mematrix.features.memories import routing, validate
 from mematrix.features.memories.routing import Route
-from mematrix.features.memories.validate import (
-    Names,
-    Paths,
-    author_for,
-    check_audience,
-    check_key,
-    check_record,
-    clean_label,
-    clean_needed_for,
-    clean_paths,
-    clean_patterns,
-    clean_tags,
-    clean_text,
-    tie_files,
-)
+from mematrix.features.memories.validate import Given, author_for
 from mematrix.language.dates import When, how_it_was_read, parse_moment
 from mematrix.model.kinds import AGELESS, parse_kind
-from mematrix.model.place import NO_PROJECT, SHARED_NOTES, Audience, Place
+from mematrix.model.place import SHARED_NOTES, Audience, Place
 from mematrix.model.record import Record, new_id
 from mematrix.project.finding import is_home_folder
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class Options:
-    """What can be said of a new memory beside its text. A batch line has the same keys, typed like their defaults."""
+class Options(Given):
+    """What can be said of a new memory beside its text."""
 
-    kind: str | None = None
-    to: str | None = None
-    key: str | None = None
-    reason: str | None = None
     source: str | None = None
     date: When | None = None
-    expires: When | None = None
-    tags: Names = ()
-    files: Paths = ()
-    paths: Names = ()
-    needed_for: str | None = None
-    before: Names = ()
-    block: Names = ()
-    private: bool = False
-    everywhere: bool = False
-    pin: bool = False
     force: bool = False
-    # No batch line can set these two.
-    allow_secret: bool = False
     shared: bool = False  # this is `workspace add`
 
     @property
@@ -69,34 +39,21 @@ class Draft:
 
 
 def draft(caller: Caller, text: str, given: Options) -> Draft:
-    now, text, key = caller.now(), clean_text(text), clean_label(given.key or "", "The key")
-    paths = clean_paths(caller, given.paths)
-    route = _route(caller, text, given, has_key=bool(key), has_files=bool(given.files or paths))
-    at = parse_moment(given.date, now) if given.date else now
-    record = Record(
-        id=new_id(),
-        text=text,
-        kind=route.kind,
-        source=clean_label(caller.source(given.source), "The source"),
-        place=Place.of_day(at.date()) if route.place.is_timeline else route.place,
-        reason=clean_text(given.reason or "", "The reason").strip(),
-        key=key,
-        project=caller.project.label() if caller.project and route.audience is Audience.PROJECT else NO_PROJECT,
-        author=author_for(caller, route.place),
-        at=at,
-        up=now if at != now else None,
-        expires=parse_moment(given.expires, now, ahead=True) if given.expires else None,
-        tags=clean_tags(given.tags),
-        paths=paths,
-        needed_for=clean_needed_for(given.needed_for),
-        before=clean_patterns(given.before),
-        block=clean_patterns(given.block),
-        pinned=given.pin,
-        private=given.private,
-    )
-    record = replace(record, files=tie_files(caller, given.files, record))
-    check_key(record)
-    check_record(record, allow_secret=given.allow_secret)
+    now, text, fields = caller.now(), validate.clean_text(text), validate.cleaned(caller, given)
+    has_files = bool(given.files or fields.get("paths"))
+    route = _route(caller, text, given, has_key=bool(fields.get("key")), has_files=has_files)
+    source, at = validate.clean_label(caller.source(given.source), "The source"), now
+    if given.date and (at := parse_moment(given.date, now)) != now:
+        fields["up"] = now
+    if route.place.is_timeline:
+        route.place = Place.of_day(at.date())
+    if caller.project and route.audience is Audience.PROJECT:
+        fields["project"] = caller.project.label()
+    fields |= {"author": author_for(caller, route.place), "private": given.private}
+    record = Record(new_id(), text, route.kind, source, route.place, at=at, **fields)
+    record = replace(record, files=validate.tie_files(caller, given.files, record))
+    validate.check_key(record)
+    validate.check_record(record, allow_secret=given.allow_secret)
     return Draft(record, given)
 
 
@@ -115,7 +72,7 @@ def _route(caller: Caller, text: str, given: Options, *, has_key: bool, has_file
         cause = f"`workspace add` writes to the project, and '{given.to}' is personal."
         raise UsageError(cause, remedy="Use `mematrix remember` for that.", code="two-audiences")
     named = SHARED_NOTES if given.shared else place
-    check_audience(named, private=given.private, everywhere=given.everywhere, has_files=has_files)
+    validate.check_audience(named, private=given.private, everywhere=given.everywhere, has_files=has_files)
     if place:
         route = routing.to_place(kind, place)
     elif given.shared:
@@ -170,7 +127,9 @@ def _audience_hint(caller: Caller, saved: Record, given: Options) -> str | None:
     """Who will be told it, where nobody has said."""
     if not caller.project and not saved.project:
         is_meant = given.everywhere or given.to or is_home_folder(caller.cwd) or saved.kind == "preference"
-        return None if is_meant and not given.private else "This folder is in no project, so every project will see it."
+        if is_meant and not given.private:
+            return None
+        return "This folder is in no project, so every project will see it."
     if given.names_audience:
         return None
     if saved.is_shared:

@@ -5,11 +5,7 @@ from dataclasses import replace
 from mematrix.errors import UsageError
 from mematrix.features.caller import Caller
 from mematrix.features.memories.correct import Changed, changed, warn_of_guards
-from mematrix.features.memories.validate import (
-    author_for,
-    check_record,
-    clean_text,
-)
+from mematrix.features.memories.validate import author_for, check_record, clean_text
 from mematrix.features.writing import changing, warn_of_source_lines
 from mematrix.ledger.merging import merged
 from mematrix.ledger.saving import inheriting
@@ -44,8 +40,7 @@ def _two(found: list[Record]) -> list[Record]:
 def merge(caller: Caller, keep: str, other: str, *, text: str | None = None, allow_secret: bool = False) -> Changed:
     with changing(caller, keep, other) as (writer, found):
         kept, folded = _two(found)
-        text = None if text is None else clean_text(text)
-        new = merged(kept, folded, text)
+        new = merged(kept, folded, text and clean_text(text))
         check_record(new, allow_secret=allow_secret or text is None)
         if (new.text, new.reason) != (kept.text, kept.reason):
             new = replace(new, author=author_for(caller, new.place))

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from mematrix.errors import UsageError
 from mematrix.features.caller import Caller
-from mematrix.features.memories.validate import author_for, check_audience
+from mematrix.features.memories.validate import check_audience, need_project
 from mematrix.ledger.view import View
 from mematrix.model.kinds import kind_named
 from mematrix.model.place import NO_PROJECT, Audience, Place
@@ -19,17 +19,18 @@ def placed(
     if everywhere and (new.files or new.paths):
         cause = f"{old.id} names files of one project, so it can't hold in all."
         raise UsageError(cause, remedy='Clear them too, with --file "" --path "".', code="files-everywhere")
-    if private and not caller.project:
-        cause = "--private ties a memory to a project, and this folder is in none."
-        raise UsageError(cause, remedy="Run it in one.", code="no-project")
+    if private:
+        need_project(caller, "--private")
     if view.is_elsewhere(old) and not private and new.files not in (old.files, ()):
         cause = f"{old.id} belongs to {old.project.name}."
         raise UsageError(cause, remedy="Name its files from that project.", code="other-project")
     place = to or old.place
     if (private or everywhere) and place.is_shared:
         place = kind_named(new.kind).own_place
-    if place.is_timeline:
-        place = old.place if old.is_timeline else Place.of_day(old.day or view.now.date())
+    if place.is_timeline and old.is_timeline:
+        place = old.place
+    elif place.is_timeline:
+        place = Place.of_day(old.day or view.now.date())
     if place.is_shared:
         return _shared(caller, view, old, replace(new, place=place))
     stays_private = old.private and not (old.is_shared or everywhere)
@@ -51,7 +52,7 @@ def _shared(caller: Caller, view: View, old: Record, new: Record) -> Record:
         caller.notice(
             "changed-project", f"This was said in {old.project.name}, and is now a memory of {view.here.name}."
         )
-    author = old.author if old.is_shared else author_for(caller, new.place)
+    author = old.author if old.is_shared else caller.author
     return replace(new, project=NO_PROJECT, private=False, author=author)
 
 

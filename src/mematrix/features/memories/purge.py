@@ -57,7 +57,7 @@ def _erase(writer: Writer, record: Record) -> list[Record]:
     # The same words typed again by hand are a new memory, though they have its former id. A conflict copy's are not.
     former = (copy for copy in view.queries.lines_with_id(record.was) if copy.signed or is_conflict_copy(copy.path))
     # Only in its own store, which a tombstone without words does not tell.
-    copies += (copy for copy in former if record.text and (copy.is_shared) == (record.is_shared))
+    copies += (copy for copy in former if record.text and copy.is_shared == record.is_shared)
     lines = [*events, *copies]
     on = later_than(writer.now, *lines)
     for index, memory_id in {(view.index_for(line), line.id) for line in lines if line.signed and not has_alias(line)}:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 
 from mematrix.features.caller import Caller
 from mematrix.features.memories.correct import warn_of_guards
@@ -19,9 +19,7 @@ from mematrix.ledger.writer import Writer
 from mematrix.model.filters import several
 from mematrix.model.kinds import HANDOFF, KINDS
 from mematrix.model.memory import Memory
-from mematrix.model.place import Audience, ProjectLabel
 from mematrix.model.record import Record
-from mematrix.project import known
 from mematrix.render.lines import in_full, read_line, statement
 from mematrix.search.related import Neighbourhood, twin_candidates
 from mematrix.store.markdown.entries import on_one_line
@@ -123,15 +121,14 @@ class _Run:
         if self.dry_run:
             return self.view.presenter.memory(record)
         if record.id not in self._presented:
-            is_as_read = record.line and self._only_appended
-            self._presented[record.id] = self.view.presenter.memory(
-                record if is_as_read else self.writer.stored(record)
-            )
+            if not (record.line and self._only_appended):
+                record = self.writer.stored(record)
+            self._presented[record.id] = self.view.presenter.memory(record)
         return self._presented[record.id]
 
     def _save(self, draft: Draft, olds: list[Record]) -> Saved:
         given = draft.given
-        new = self._labelled(self._for_its_audience(draft.record, given, olds))
+        new = self._for_its_audience(draft.record, given, olds)
         if not (olds or given.force):
             if pasted := self._pasted(new.text):
                 names_none = not (given.kind or given.key or given.to or given.shared or given.private or new.expires)
@@ -176,25 +173,12 @@ class _Run:
             return new
         followed = following(new, earlier)
         if given.names_audience:
-            # Naming a personal topic does not free a correction from its project.
-            is_kept_private = olds and followed.project and not new.is_shared
-            return replace(new, project=followed.project, private=followed.private) if is_kept_private else new
+            if olds and followed.project and not new.is_shared:  # naming a topic does not free it from its project
+                return replace(new, project=followed.project, private=followed.private)
+            return new
         if (new.files or new.paths) and not self.view.is_here(followed):
             followed = replace(followed, project=self.view.here.label())
         return replace(followed, author=author_for(self.caller, followed.place))
-
-    def _labelled(self, record: Record) -> Record:
-        if self.dry_run or record.audience is not Audience.PROJECT or not self.view.is_here(record):
-            return record
-        return replace(record, project=self._label)
-
-    @cached_property
-    def _label(self) -> ProjectLabel:
-        """The project's label, now that a write may give its repository an id."""
-        self.view.here = self.view.here.claimed()
-        if self.caller.project:
-            known.note(self.caller.store, self.view.here)
-        return self.view.here.label()
 
     def _pasted(self, text: str) -> Record | None:
         """The memory whose line this is, copied from recall's output or from its file."""

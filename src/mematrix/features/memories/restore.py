@@ -105,9 +105,9 @@ def _revived(writer: Writer, record: Record) -> Record:
 
 def _bring_back(caller: Caller, writer: Writer, tombstone: ArchiveEvent) -> Changed:
     view = writer.view
-    heir = _last_successor(view, tombstone)
-    undone = heir if tombstone.event != "merged" else None
-    back = replace(_revived(writer, tombstone), replaces=undone.id if undone else "")
+    heir, back = _last_successor(view, tombstone), _revived(writer, tombstone)
+    if heir and tombstone.event != "merged":
+        back = replace(back, replaces=heir.id)
     back = replace(back, up=writer.stamp_for(back, tombstone, *filter(None, [heir])))
     for stray in view.queries.lines_with_id(back.id):
         if stray.text == back.text:
@@ -115,14 +115,15 @@ def _bring_back(caller: Caller, writer: Writer, tombstone: ArchiveEvent) -> Chan
     back = writer.add(back)
     writer.note(back, "restored")
     replaced = writer.take_key(back)
-    if undone and all(other.id != undone.id for other in replaced):
-        writer.retire(undone, "moved" if tombstone.event == "moved" else "replaced", back)
-        replaced.append(undone)
-    elif heir and not undone and all(other.id != heir.id for other in replaced):
-        writer.commit()  # write it back first, so that its words are always in some file
-        if not unmerge(writer, writer.stored(heir), tombstone):
-            cause = f"{heir.id} was reworded after the merge, and keeps that wording."
-            caller.notice("reworded-since", cause, "Edit it if need be.")
+    if not heir or any(other.id == heir.id for other in replaced):
+        return changed(writer, "restored", back, replaced)
+    if tombstone.event != "merged":
+        writer.retire(heir, "moved" if tombstone.event == "moved" else "replaced", back)
+        return changed(writer, "restored", back, [*replaced, heir])
+    writer.commit()  # write it back first, so that its words are always in some file
+    if not unmerge(writer, writer.stored(heir), tombstone):
+        cause = f"{heir.id} was reworded after the merge, and keeps that wording."
+        caller.notice("reworded-since", cause, "Edit it if need be.")
     return changed(writer, "restored", back, replaced)
 
 

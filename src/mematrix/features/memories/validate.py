@@ -2,23 +2,87 @@
 
 import os
 from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
 
 from mematrix.errors import SecretError, UsageError
 from mematrix.features.caller import Caller
 from mematrix.language import commands
+from mematrix.language.dates import When, parse_moment
 from mematrix.language.secrets import find_secret
 from mematrix.model.filters import several
 from mematrix.model.limits import LABEL_BYTES, MEMORY_BYTES, check_text
 from mematrix.model.paths import split_globs
 from mematrix.model.place import Place
 from mematrix.model.record import Record
+from mematrix.project.finding import Project
 from mematrix.project.ties import Ties
 
 Names = str | Iterable[str] | None
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | None
 _MOST_LABELS = 64
-_IN_A_PROJECT = "Run it in a git repository, or run `mematrix workspace init` first."
 _EXAMPLE = 'Try: mematrix remember "I use pnpm"'
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Given:
+    """The options that `remember` and `edit` share. None leaves a field as it is, and an empty value clears it."""
+
+    kind: str | None = None
+    to: str | None = None
+    key: str | None = None
+    reason: str | None = None
+    expires: When | None = None
+    tags: Names = None
+    files: Paths = None
+    paths: Names = None
+    needed_for: str | None = None
+    before: Names = None
+    block: Names = None
+    private: bool = False
+    everywhere: bool = False
+    pin: bool | None = None
+    allow_secret: bool = False
+
+
+def cleaned(caller: Caller, given: Given) -> dict[str, Any]:
+    """The fields of a record that these options set, other than its kind, place and files."""
+    fields: dict[str, Any] = {}
+    if given.key is not None:
+        fields["key"] = clean_label(given.key, "The key")
+    if given.reason is not None:
+        fields["reason"] = clean_text(given.reason, "The reason").strip()
+    if given.expires in ("", "never"):
+        fields["expires"] = None
+    elif given.expires:
+        fields["expires"] = parse_moment(given.expires, caller.now(), ahead=True)
+    if given.tags is not None:
+        fields["tags"] = clean_tags(given.tags)
+    if given.paths is not None:
+        fields["paths"] = _clean_paths(caller, given.paths)
+    if given.needed_for is not None:
+        fields["needed_for"] = " ".join(clean_text(given.needed_for, "--needed-for").split())
+    if given.before is not None:
+        fields["before"] = _clean_patterns(given.before)
+    if given.block is not None:
+        fields["block"] = _clean_patterns(given.block)
+    if given.pin is not None:
+        fields["pinned"] = given.pin
+    return fields
+
+
+def need_project(caller: Caller, option: str, code: str = "no-project") -> Project:
+    if not caller.project:
+        cause = f"{option} is for a memory of one project, and this folder is in no project."
+        raise UsageError(cause, remedy="Run it in the project's folder.", code=code)
+    return caller.project
+
+
+def _distinct(items: Iterable[str], what: str) -> tuple[str, ...]:
+    distinct = tuple(dict.fromkeys(items))
+    if len(distinct) > _MOST_LABELS:
+        raise UsageError(f"A memory can have at most {_MOST_LABELS} {what}.", remedy="Give fewer.", code="too-many")
+    return distinct
 
 
 def clean_text(text: str, what: str = "The text") -> str:
@@ -35,25 +99,14 @@ def clean_label(label: str, what: str) -> str:
 
 
 def clean_tags(tags: Names) -> tuple[str, ...]:
-    names = (
-        clean_label(tag, "A tag").lstrip("# ") for given in several(tags) for tag in given.replace("，", ",").split(",")
-    )
-    cleaned = tuple(dict.fromkeys(filter(None, names)))
-    if len(cleaned) > _MOST_LABELS:
-        raise UsageError(f"A memory can have at most {_MOST_LABELS} tags.", remedy="Give fewer.", code="too-many")
-    return cleaned
+    names = (tag for given in several(tags) for tag in given.replace("，", ",").split(","))
+    return _distinct(filter(None, (clean_label(tag, "A tag").lstrip("# ") for tag in names)), "tags")
 
 
-def clean_needed_for(text: str | None) -> str:
-    return " ".join(clean_text(text or "", "--needed-for").split())
-
-
-def clean_patterns(patterns: Names) -> tuple[str, ...]:
-    cleaned = tuple(dict.fromkeys(filter(None, (clean_label(one, "A pattern") for one in several(patterns)))))
-    if len(cleaned) > _MOST_LABELS:
-        raise UsageError(f"A memory can have at most {_MOST_LABELS} patterns.", remedy="Give fewer.", code="too-many")
+def _clean_patterns(given: Names) -> tuple[str, ...]:
+    patterns = _distinct(filter(None, (clean_label(one, "A pattern") for one in several(given))), "patterns")
     remedy = "Give one command that starts with its program, as in --block 'git push --force'."
-    for pattern in cleaned:
+    for pattern in patterns:
         if commands.matches_everything(pattern):
             cause = f"The pattern '{pattern}' names no program, so it would match everything."
             raise UsageError(cause, remedy=remedy, code="pattern-too-wide")
@@ -63,18 +116,14 @@ def clean_patterns(patterns: Names) -> tuple[str, ...]:
                 "A pattern has no pipe, list, redirection or leading assignment, and never stops `mematrix`."
             )
             raise UsageError(cause, remedy=remedy, code="pattern-never-matches")
-    return cleaned
+    return patterns
 
 
 def tie_files(caller: Caller, files: Paths, record: Record) -> tuple[str, ...]:
     paths = [files] if isinstance(files, str | os.PathLike) else list(files or ())
     if not paths:
         return ()
-    if not caller.project:
-        raise UsageError(
-            "--file names a project's file, and this folder is in no project.", remedy=_IN_A_PROJECT, code="no-project"
-        )
-    ties = Ties(caller.here.root)
+    ties = Ties(need_project(caller, "--file").root)
     return tuple(dict.fromkeys(ties.tie(path, caller.cwd, record) for path in paths))
 
 
@@ -104,26 +153,17 @@ def check_record(record: Record, *, allow_secret: bool) -> None:
         )
 
 
-def clean_paths(caller: Caller, paths: Names) -> tuple[str, ...]:
+def _clean_paths(caller: Caller, paths: Names) -> tuple[str, ...]:
     """Globs from the project's root, with forward slashes."""
-    root = caller.project.root.replace(os.sep, "/") + "/" if caller.project else ""
+    root = caller.here.root.replace(os.sep, "/") + "/"
     typed = (glob for given in several(paths) for glob in split_globs(clean_label(given, "A path").replace("\\", "/")))
-    globs = tuple(dict.fromkeys(glob.removeprefix(root).removeprefix("./") for glob in typed))
-    if globs and not caller.project:
-        raise UsageError(
-            "--path names a project's files, and this folder is in no project.",
-            remedy=_IN_A_PROJECT,
-            code="paths-need-project",
-        )
+    if globs := _distinct((glob.removeprefix(root).removeprefix("./") for glob in typed), "paths"):
+        need_project(caller, "--path", "paths-need-project")
     if outside := [glob for glob in globs if ".." in glob.split("/") or not glob.strip("!/") or glob[1:3] == ":/"]:
         raise UsageError(
             f"'{outside[0]}' is not inside the project.",
             remedy="Start from its root: --path 'src/**'",
             code="path-outside",
-        )
-    if len(globs) > _MOST_LABELS:
-        raise UsageError(
-            f"A memory can have at most {_MOST_LABELS} paths.", remedy="Give fewer, wider globs.", code="too-many"
         )
     return globs
 

@@ -30,10 +30,11 @@ class Workspace:
 
 
 def status(caller: Caller, created: tuple[str, ...] = ()) -> Workspace:
-    if not (project := caller.project) or not project.workspace:
-        return Workspace(project.name if project else None, project.root if project else None, None, {})
+    if not (project := caller.project):
+        return Workspace(None, None, None, {})
+    if not (store := project.workspace):
+        return Workspace(project.name, project.root, None, {})
     view = caller.view(Reach.MASKED)
-    store = project.workspace
     names = sorted(view.indexes[-1].listing.stamps)
     topics = {store.place_of(name).partition("/")[2]: 0 for name in names if not name.startswith(".")}
     topics |= Counter(record.topic for record in view.select(Filter(scope="project")))

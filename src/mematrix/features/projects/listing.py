@@ -40,10 +40,9 @@ def projects(caller: Caller) -> Projects:
 
     rows = []
     for project in every.found:
-        view, folder = views.get(project.root), project.workspace.folder if project.workspace else None
-        shared = (
-            sum(counts.total() for counts in counting.current(view, Filter(scope="project")).values()) if view else 0
-        )
+        folder, shared = project.workspace.folder if project.workspace else None, 0
+        if view := views.get(project.root):
+            shared = sum(counts.total() for counts in counting.current(view, Filter(scope="project")).values())
         own = personal(*filter(project.owns, list(labels)))
         rows.append(KnownProject(project.name, project.root, folder, shared, own, project is caller.project, False))
     for root, label, _ in every.gone:

@@ -8,12 +8,13 @@ import os
 import re
 import time
 from contextlib import suppress
-from glob import glob
 
 from mematrix.errors import MematrixError, StorageError
 from mematrix.features.caller import Caller
 from mematrix.features.remote.mirror import Mirror, is_blob
+from mematrix.features.writing import refresh_blocks, writing
 from mematrix.language.secrets import find_secret
+from mematrix.ledger.gate import Reach
 from mematrix.store.disk import files, lock
 from mematrix.store.disk.encoding import decode
 from mematrix.store.disk.folders import MIRROR, REMOTE
@@ -42,9 +43,9 @@ def in_background(home: str) -> None:
 
 def exchange(caller: Caller) -> None:
     """Exchange once, and record how it went. Hold the REMOTE folder's lock."""
-    state = State.of(caller.store)
+    state, one = State.of(caller.store), Exchange(caller)
     try:
-        Exchange(caller).run(state)
+        one.run(state)
     except Exception as error:
         state.trouble = getattr(error, "message", f"{type(error).__name__}: {error}")
         state.failing_since = state.failing_since or time.time()
@@ -52,12 +53,16 @@ def exchange(caller: Caller) -> None:
         state.save(caller.store)
         raise
     State(state.url, worked=time.time(), held=state.held).save(caller.store)
+    if one.has_taken:
+        # What was forgotten elsewhere must leave the global blocks. Reading also clears the caches of what was purged.
+        refresh_blocks(caller, caller.view(Reach.OWN), personal=True)
 
 
 class Exchange:
     def __init__(self, caller: Caller) -> None:
         self.caller, self.store = caller, caller.store
         self.mirror = Mirror(self.store.path(MIRROR))
+        self.has_taken = False
 
     @property
     def _ours(self) -> str:
@@ -108,6 +113,7 @@ class Exchange:
             for name in names:
                 self._merge(name, blobs[old.get(name, "")], blobs[new.get(name, "")])
             self.mirror.point(self._ours, head)
+        self.has_taken = True
         return True
 
     def _merge(self, name: str, base: bytes, theirs: bytes) -> None:
@@ -138,7 +144,7 @@ class Exchange:
         """The files that differ from this commit's, with no bytes for one that has been deleted."""
         tree = self.mirror.tree(commit)
         with lock.locked(self.store.folder):
-            marks = (name.replace(os.sep, "/") for name in glob(".projects/*", root_dir=self.store.folder))
+            marks = (f".projects/{name}" for name in files.names_in(self.store.path(".projects")))
             names = filter(_MEMORY_FILE.fullmatch, {*tree, *self.store.scan().stamps, *marks})
             contents = ((name, self._read(name)[0]) for name in sorted(names))
             return {name: data for name, data in contents if not is_blob(data, tree.get(name, ""))}
@@ -159,7 +165,6 @@ class Exchange:
     def _settle(self) -> None:
         """Both sides have changed, so some lines may have lost. Nobody should have to run `doctor --fix` for those."""
         from mematrix.features.doctor.diagnosis import settle  # slow to import, and seldom needed
-        from mematrix.features.writing import writing
 
         with writing(self.caller, self.store) as writer:
             settle(writer, writer.view.user)

@@ -7,22 +7,15 @@ exchange leaves no merge half done. A repository that the user keeps in the stor
 import hashlib
 import os
 import re
-import signal
-import subprocess
-import sys
 from collections.abc import Mapping
 from glob import escape, glob
 
 from mematrix.errors import MematrixError
 from mematrix.model.limits import FILE_BYTES
-from mematrix.store.disk.programs import locate
+from mematrix.store.disk import git
 from mematrix.store.disk.remote import machine_name
 
-_PATIENCE = 30
 _SETTINGS = (f"core.hooksPath={os.devnull}", "core.fsync=all", "gc.autoDetach=false", "clone.defaultRemoteName=origin")
-_NO_PROMPTS = {"GIT_TERMINAL_PROMPT": "0", "GIT_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never", "GCM_INTERACTIVE": "0"}
-# Git sets these for its hooks, and they would lead us into the user's project.
-_OTHER_REPOSITORY = r"GIT_(DIR|COMMON_DIR|WORK_TREE|INDEX_FILE|NAMESPACE|QUARANTINE_PATH|\w*OBJECT_DIRECTOR\w+)"
 _BLOB_HASHES = {40: "sha1", 64: "sha256"}
 
 
@@ -42,30 +35,17 @@ class Mirror:
         self.folder = folder
 
     def _git(self, *args: str, feed: bytes = b"") -> bytes:
-        try:
-            command = [locate("git"), *(word for setting in _SETTINGS for word in ("-c", setting))]
-        except FileNotFoundError:
-            raise MematrixError(
-                "Git was not found.", remedy="Install git, and put it on PATH.", code="no-git"
-            ) from None
+        options = [word for setting in _SETTINGS for word in ("-c", setting)]
         if args[0] != "clone":
-            command.append(f"--git-dir={self.folder}")
-        variables = {name: value for name, value in os.environ.items() if not re.fullmatch(_OTHER_REPOSITORY, name)}
-        pipe = subprocess.PIPE
-        # In a session of its own, ssh has no terminal to ask on, and can be ended together with git.
-        with subprocess.Popen(
-            [*command, *args], stdin=pipe, stdout=pipe, stderr=pipe, env=variables | _NO_PROMPTS, start_new_session=True
-        ) as process:
-            try:
-                output, complaint = process.communicate(feed, _PATIENCE)
-            except subprocess.TimeoutExpired:
-                output, complaint = b"", b"no answer in %d seconds" % _PATIENCE
-            finally:
-                _end(process)
-        # Git exits with 1 and no complaint when it is asked for a commit and finds none.
-        if process.returncode == 0 or (process.returncode == 1 and not complaint):
+            options.append(f"--git-dir={self.folder}")
+        try:
+            output, complaint = git.call(None, *options, *args, feed=feed)
+        except FileNotFoundError:
+            remedy = "Install git, and put it on PATH."
+            raise MematrixError("Git was not found.", remedy=remedy, code="no-git") from None
+        if output is not None:
             return output
-        said = " ".join(without_password(complaint.decode(errors="replace")).strip().split("\n\n")[0].split())
+        said = " ".join(without_password(complaint).strip().split("\n\n")[0].split())
         remedy = "Check the address and the network, and that git can reach it without asking for a password."
         raise MematrixError(f'Git said: "{said[:200]}"', remedy=remedy, code="remote")
 
@@ -144,12 +124,3 @@ class Mirror:
         """Never forced: the remote refuses it if another machine has pushed since our fetch."""
         self._git("push", "--quiet", "origin", f"{ref}:{self._ask('symbolic-ref', 'HEAD')}")
         self.point("HEAD", ref)
-
-
-def _end(process: "subprocess.Popen[bytes]") -> None:
-    if process.poll() is not None:
-        return
-    if sys.platform == "win32":
-        process.kill()
-    else:
-        os.killpg(process.pid, signal.SIGKILL)

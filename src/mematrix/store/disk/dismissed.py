@@ -15,10 +15,9 @@ _CONTENT = b"A finding of `mematrix review` was dismissed. Delete this file to s
 
 
 def keys(store: Store) -> frozenset[str]:
-    with suppress(OSError):
-        if not _is_redirected(store):
-            return frozenset(os.listdir(store.path(_FOLDER)))
-    return frozenset()
+    if _is_redirected(store):
+        return frozenset()
+    return frozenset(files.names_in(store.path(_FOLDER)))
 
 
 def path_of(store: Store, key: str) -> str:
@@ -33,11 +32,8 @@ def add(store: Store, key: str) -> None:
 
 def remove(store: Store, key: str) -> None:
     _check(store)
-    try:
-        with suppress(FileNotFoundError):
-            os.unlink(path_of(store, key))
-    except OSError as error:
-        raise files.write_error(path_of(store, key), error) from None
+    with files.saving(path_of(store, key)), suppress(FileNotFoundError):
+        os.unlink(path_of(store, key))
 
 
 def _is_redirected(store: Store) -> bool:

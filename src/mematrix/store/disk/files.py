@@ -4,8 +4,9 @@ import errno
 import os
 import stat
 import time
-from collections.abc import Callable
-from contextlib import suppress
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
 from mematrix.errors import Problem, StorageError
 from mematrix.model.limits import FILE_BYTES, KIB, spell_size
@@ -46,6 +47,11 @@ def stamp(status: os.stat_result) -> int:
     return hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino))
 
 
+def name_for(text: str) -> str:
+    """Eight digits that stand for a path, or any text, in a file's name."""
+    return f"{zlib.crc32(os.fsencode(text)):08x}"
+
+
 def _beside(path: str, suffix: str) -> str:
     folder, name = os.path.split(path)
     return os.path.join(folder, f".{name}{suffix}")
@@ -70,6 +76,15 @@ def write_error(path: Where, error: OSError) -> StorageError:
     return refusal(path, cause, "Check the path and the disk, then try again.")
 
 
+@contextmanager
+def saving(path: Where) -> Iterator[None]:
+    """Turns the system's errors into ones that say what to do."""
+    try:
+        yield
+    except OSError as error:
+        raise write_error(path, error) from None
+
+
 def read(path: Where, limit: int = FILE_BYTES) -> tuple[bytes, os.stat_result]:
     """A file's bytes without any half-finished append, and its status at the time. Raises FileNotFoundError."""
     try:
@@ -91,6 +106,21 @@ def read(path: Where, limit: int = FILE_BYTES) -> tuple[bytes, os.stat_result]:
     except OSError as error:
         remedy = "Check that it is a file that you may read."
         raise refusal(path, f"it could not be read ({error.strerror}).", remedy) from None
+
+
+def contents(path: Where) -> bytes:
+    """The bytes of a file that we can do without. One that can't be read has none."""
+    try:
+        return read(path)[0]
+    except (OSError, ValueError, StorageError):
+        return b""
+
+
+def names_in(folder: str) -> list[str]:
+    """The same for what a folder holds."""
+    with suppress(OSError):
+        return os.listdir(folder)
+    return []
 
 
 def _without_torn_append(path: str, data: bytes) -> bytes:
@@ -181,10 +211,8 @@ def _writable_status(path: str) -> os.stat_result | None:
 
 
 def check_writable(path: Where) -> None:
-    try:
+    with saving(path):
         _writable_status(os.fspath(path))
-    except OSError as error:
-        raise write_error(path, error) from None
 
 
 def _when_free(action: Callable[[], object]) -> None:
@@ -231,12 +259,10 @@ def replace(
 
 def remove(path: Where, *, was: os.stat_result) -> None:
     """Delete a file that is still as it `was`."""
-    try:
+    with saving(path):
         if stamp(os.stat(path)) != stamp(was):
             raise ChangedError(path)
         _when_free(lambda: os.unlink(path))
-    except OSError as error:
-        raise write_error(path, error) from None
 
 
 def append(path: Where, addition: bytes, was: os.stat_result) -> None:
@@ -257,11 +283,7 @@ def append(path: Where, addition: bytes, was: os.stat_result) -> None:
         raise write_error(path, error) from None
     finally:
         with suppress(OSError, StorageError):
-            clear_leftover(journal, is_torn=not _has_grown(target, was.st_size + len(addition)))
-
-
-def _has_grown(path: str, size: int) -> bool:
-    return os.stat(path).st_size >= size
+            clear_leftover(journal, is_torn=os.path.getsize(target) < was.st_size + len(addition))
 
 
 def clear_leftover(leftover: str, *, is_torn: bool = True) -> None:

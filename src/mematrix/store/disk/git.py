@@ -1,19 +1,25 @@
 """A git repository's folders and HEAD, and running git."""
 
 import os
+import re
+import sys
+from contextlib import suppress
 from dataclasses import dataclass
 
 from mematrix.store.disk.programs import locate
 
+_PATIENCE = 30
+_NO_PROMPTS = {"GIT_TERMINAL_PROMPT": "0", "GIT_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never", "GCM_INTERACTIVE": "0"}
+# Git sets these for its hooks, and they would lead us into another repository than the one that we name.
+_OTHER_REPOSITORY = r"GIT_(DIR|COMMON_DIR|WORK_TREE|INDEX_FILE|NAMESPACE|QUARANTINE_PATH|\w*OBJECT_DIRECTOR\w+)"
+
 
 def text_of(*parts: str) -> str:
     path = os.path.join(*parts)
-    try:
+    with suppress(OSError):
         if os.path.isfile(path):
             with open(path, encoding="utf-8", errors="replace") as file:
                 return file.read(1 << 20).strip()
-    except OSError:
-        pass
     return ""
 
 
@@ -92,26 +98,38 @@ def enclosing(folder: str) -> Repository | None:
     return repository
 
 
+def call(folder: str | None, *args: str, feed: bytes = b"") -> tuple[bytes | None, str]:
+    """What git prints, or None if it fails, and its complaint. It never prompts. Raises OSError if it can't start."""
+    import signal
+    from subprocess import PIPE, Popen, TimeoutExpired
+
+    variables = {name: value for name, value in os.environ.items() if not re.fullmatch(_OTHER_REPOSITORY, name)}
+    command, env = [locate("git"), *args], variables | _NO_PROMPTS
+    # In a session of its own, ssh has no terminal to ask on, and can be ended together with git.
+    with Popen(command, cwd=folder, stdin=PIPE, stdout=PIPE, stderr=PIPE, env=env, start_new_session=True) as process:
+        try:
+            output, complaint = process.communicate(feed, _PATIENCE)
+        except TimeoutExpired:
+            return None, f"no answer in {_PATIENCE} seconds"
+        finally:
+            if sys.platform == "win32":
+                process.kill()
+            elif process.poll() is None:
+                os.killpg(process.pid, signal.SIGKILL)
+    # grep, check-ignore and `rev-parse --quiet` exit with 1 and no complaint when they find nothing.
+    if process.returncode == 0 or (process.returncode == 1 and not complaint):
+        return output, ""
+    return None, complaint.decode(errors="replace")
+
+
 def run(folder: str, *args: str) -> str | None:
-    """What a git command that only reads prints: "" if it finds nothing, and None if git is missing or fails.
+    """What a git command prints with no network: "" if it finds nothing, and None if git is missing or fails.
 
     Git fails, for one, in a repository that another user owns, until `safe.directory` names it.
     """
-    import subprocess
-
     # A partial clone would otherwise fetch what it lacks.
-    settings = ("-c", "core.fsmonitor=false", "-c", "protocol.allow=never")
-    try:
-        done = subprocess.run(
-            [locate("git"), "--no-optional-locks", *settings, *args],
-            cwd=folder,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=30,
-        )
-    except (OSError, subprocess.SubprocessError):
-        return None
-    # grep, check-ignore and `rev-parse --quiet` exit with 1 when they find nothing. A failure is 128 or more.
-    if done.returncode not in (0, 1):
-        return None
-    return done.stdout.decode(errors="replace")
+    settings = ("--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "protocol.allow=never")
+    with suppress(OSError):
+        if (output := call(folder, *settings, *args)[0]) is not None:
+            return output.decode(errors="replace")
+    return None

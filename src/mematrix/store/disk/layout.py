@@ -2,10 +2,9 @@
 
 import os
 import re
-import zlib
 from collections import deque
 from collections.abc import Container, Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from datetime import date
 
@@ -36,6 +35,7 @@ _CONFLICT_COPY = (
     r"(?i)(?:\.sync-conflict-[\w-]*|_conflict-\d{8}-\d{6})$"
     r"| ?\([^()]*(?:conflicted copy|case conflict|conflict[^()]*\d{4}|冲突副本|衝突的複本|競合コピー)[^/]*\)$"
 )
+_MERGETOOL_COPY = r"_(?:BACKUP|BASE|LOCAL|REMOTE)_\d+\.md$"
 
 
 @dataclass(eq=False, repr=False)
@@ -97,7 +97,7 @@ class Store:
 
     def kept(self) -> "Store":
         """Where this machine keeps the words of projects' archives for this user. Nothing syncs or commits it."""
-        return Store(os.path.join(state_folder(), f"kept-{zlib.crc32(os.fsencode(self.folder)):08x}"))
+        return Store(os.path.join(state_folder(), f"kept-{files.name_for(self.folder)}"))
 
     def exists(self) -> bool:
         return os.path.isdir(self.folder)
@@ -165,7 +165,7 @@ class Store:
                     if name[0] in ".#~":  # editors' swap and backup files, and ours
                         if name.endswith((files.TEMP_SUFFIX, files.JOURNAL_SUFFIX)):
                             listing.leftovers.append(self.path(prefix + name))
-                    elif name[-3:].lower() != ".md" or ("_" in name and _is_scratch(name)):
+                    elif name[-3:].lower() != ".md" or ("_" in name and re.search(_MERGETOOL_COPY, name)):
                         continue
                     elif (
                         name[:10] < oldest
@@ -193,10 +193,8 @@ class Store:
             listing.problems.append(files.unreadable(path, "the name is not UTF-8, so it was not read.", "Rename it."))
         except OSError as error:
             if entry.is_symlink():
-                path = self.path(name)
-                listing.problems.append(
-                    files.unreadable(path, f"it could not be read ({error.strerror}).", "Mend the link.")
-                )
+                cause = f"it could not be read ({error.strerror})."
+                listing.problems.append(files.unreadable(self.path(name), cause, "Mend the link."))
 
     def _folders(self, top: str, listing: Listing) -> Iterator[tuple[str, list[os.DirEntry[str]]]]:
         """The files under a folder. Links to folders are followed last, so that each is read once, by its own name."""
@@ -251,10 +249,9 @@ class Store:
     def _readme(self) -> str:
         """The README's text. What we look for in it is ASCII, which reads the same in UTF-8 as in any code page."""
         path = self.path("README.md")
-        with suppress(OSError, StorageError):
-            if self.allows(path):
-                return decode(files.read(path)[0], "utf-8").readable
-        return ""
+        if not self.allows(path):
+            return ""
+        return decode(files.contents(path), "utf-8").readable
 
     def is_personal(self) -> bool:
         return _PERSONAL_TITLE in self._readme()[:40]
@@ -276,10 +273,8 @@ class Store:
     def make_folder(self) -> None:
         if not self.allows(self.folder):
             raise self.outside_error(self.folder)
-        try:
+        with files.saving(self.folder):
             files.make_folder(self.folder, 0o777 if self.project_root else 0o700)
-        except OSError as error:
-            raise files.write_error(self.folder, error) from None
         if not self.project_root:
             files.close_to_others(self.folder)
 
@@ -293,10 +288,8 @@ class Store:
         with open(os.path.join(DATA_FOLDER, template), "rb") as file:
             readme = file.read().decode().replace("{project_id}", project_id)
         for name in folders:
-            try:
+            with files.saving(self.path(name)):
                 files.make_folder(self.path(name))
-            except OSError as error:
-                raise files.write_error(self.path(name), error) from None
         wanted = {".gitignore": _IGNORED, ".gitattributes": _ATTRIBUTES}
         present = {name.lower() for name in self.scan(date.max).stamps}
         wanted |= {f"{topic}.md": title_of(topic) for topic in topics if f"{topic}.md" not in present}
@@ -312,11 +305,6 @@ def _is_folder(entry: os.DirEntry[str]) -> bool:
         return entry.is_dir()
     except OSError:  # a link to itself
         return False
-
-
-def _is_scratch(name: str) -> bool:
-    """Whether it is one of the copies that `git mergetool` makes."""
-    return bool(re.search(r"_(?:BACKUP|BASE|LOCAL|REMOTE)_\d+\.md$", name))
 
 
 def title_of(topic: str) -> str:

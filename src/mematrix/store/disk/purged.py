@@ -3,9 +3,7 @@
 import os
 import re
 from collections.abc import Iterable
-from contextlib import suppress
 
-from mematrix.errors import StorageError
 from mematrix.store.disk import files
 from mematrix.store.disk.folders import state_folder
 
@@ -14,9 +12,7 @@ _GONE = "[purged]"
 
 
 def _lines(name: str) -> set[str]:
-    with suppress(OSError, StorageError):
-        return set(files.read(os.path.join(state_folder(), name))[0].decode(errors="replace").splitlines()) - {""}
-    return set()
+    return set(files.contents(os.path.join(state_folder(), name)).decode(errors="replace").splitlines()) - {""}
 
 
 def _add(name: str, lines: Iterable[str]) -> None:

@@ -35,8 +35,8 @@ class State:
     @staticmethod
     def of(store: Store) -> "State":
         try:
-            return State(**json.loads(files.read(store.path(f"{REMOTE}/state.json"))[0]))
-        except (OSError, StorageError, ValueError, TypeError):
+            return State(**json.loads(files.contents(store.path(f"{REMOTE}/state.json"))))
+        except (ValueError, TypeError):
             return State()
 
     def save(self, store: Store) -> None:
@@ -81,11 +81,9 @@ def briefing_note(store: Store, now: float) -> str:
     state, path = State.of(store), store.path(f"{REMOTE}/told")
     lines = [f"This machine is {machine_name()}. A memory that names another machine is true only there."]
     problems = {f"{one.path or state.failing_since}": one for one in state.problems(store, now)[:_MOST_TOLD]}
-    told = []
-    with suppress(OSError, StorageError, ValueError):
-        told = json.loads(files.read(path)[0])
+    told = os.fsdecode(files.contents(path)).splitlines()
     lines += (f"For the user to mend: {problem}" for key, problem in problems.items() if key not in told)
     if told != list(problems):
         with suppress(StorageError):
-            files.replace(path, json.dumps(list(problems)).encode())
+            files.replace(path, os.fsencode("\n".join(problems)))
     return "".join(f"{escape_invisible(line)}\n" for line in lines)

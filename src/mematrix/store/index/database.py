@@ -9,6 +9,7 @@ from contextlib import closing, suppress
 from dataclasses import fields
 from datetime import datetime
 from operator import attrgetter
+from typing import Any
 
 from mematrix.model.fields import Sort
 from mematrix.model.place import Place, ProjectLabel
@@ -16,10 +17,6 @@ from mematrix.model.record import EVENT_FIELDS, ArchiveEvent, Record
 from mematrix.store.disk.folders import cache_folder
 from mematrix.store.index.conditions import ALWAYS_BRIEFED, IN_BULK
 from mematrix.version import __version__
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 # Raise this when reading or tokenising changes. Any other value in a file gets that file rebuilt.
 _REVISION = 14
@@ -75,7 +72,7 @@ def to_columns(record: Record, name: str) -> list[object]:
     return row
 
 
-def from_columns(columns: "Sequence[Any]", folder: str) -> Record:
+def from_columns(columns: Sequence[Any], folder: str) -> Record:
     row = list(columns)
     try:
         for column in _TIMES:

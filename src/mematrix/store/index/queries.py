@@ -132,6 +132,13 @@ class Queries:
                 found |= {base + number: record for number, record in rows.items()}
         return found
 
+    def _live_numbers(self, condition: str) -> list[int]:
+        sql = f"SELECT n FROM records WHERE live AND {condition}"
+        return [base + number for index, base in self.bases() for (number,) in index.rows(sql)]
+
+    def with_patterns(self) -> list[int]:
+        return self._live_numbers("""(block != '' OR "before" != '')""")
+
     def bases(self) -> list[tuple[Index, int]]:
         """Each index, with the offset that keeps its record numbers apart from the other index's."""
         return list(zip(self._indexes, (0, PROJECT), strict=False))

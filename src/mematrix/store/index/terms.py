@@ -1,9 +1,8 @@
 """What search asks of the indexes: which records hold which terms, and where those records stand."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Collection, Iterable, Sequence
+from typing import Any
 
 from mematrix.language.dates import Span
 from mematrix.language.tokens import NEEDED_FOR
@@ -11,10 +10,6 @@ from mematrix.model.filters import EVERYTHING, Filter
 from mematrix.store.index.conditions import ANY_OF, Clause, where
 from mematrix.store.index.index import Index
 from mematrix.store.index.positions import FIRST_ARCHIVED, FIRST_TOPIC, PROJECT, day_range
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 # A record matches a list of phrases if it has every term of any one of them.
 Phrases = Sequence[Sequence[str]]

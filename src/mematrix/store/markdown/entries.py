@@ -4,6 +4,7 @@ import re
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
+from typing import Any
 
 from mematrix.language.headings import PATH_JOINT, kind_under, says_rejected
 from mematrix.language.protocol import REJECTED, WHY
@@ -11,10 +12,6 @@ from mematrix.model.fields import Sort
 from mematrix.model.kinds import HANDOFF
 from mematrix.model.place import NO_PROJECT, Place, ProjectLabel
 from mematrix.model.record import EVENT_FIELDS, ArchiveEvent, Record
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 OPENER = "<!-- mem"
 
@@ -94,7 +91,7 @@ def _labelled(record: Record) -> tuple[str, str]:
     return text, ",".join(shows)
 
 
-def _unlabelled(text: str, fields: "Mapping[str, Any]", shows: str) -> str:
+def _unlabelled(text: str, fields: Mapping[str, Any], shows: str) -> str:
     """Take off the labels that the comment says were added. One that has been edited by hand stays, as text."""
     bare = text
     if "where" in shows and (where := _where(fields.get("project", NO_PROJECT), fields.get("paths", ()))):

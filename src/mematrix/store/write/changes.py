@@ -5,19 +5,19 @@ words are in at least one file, and where two copies exist the later one, or its
 """
 
 import os
-import zlib
 from collections import defaultdict
+from collections.abc import Mapping
 from datetime import datetime
 
 from mematrix.model.place import Place
-from mematrix.model.record import TOMBSTONES, ArchiveEvent, Record
-from mematrix.store.disk import git
+from mematrix.model.record import ArchiveEvent, Record
+from mematrix.store.disk import files, git
 from mematrix.store.disk.folders import has_remote
 from mematrix.store.disk.layout import ARCHIVE, Store
 from mematrix.store.disk.usage import host_name
 from mematrix.store.index.index import Index
 from mematrix.store.write import driver
-from mematrix.store.write.splice import MarkdownFile, identity
+from mematrix.store.write.splice import MarkdownFile, Step, identity
 
 _File = tuple[Index, str]
 
@@ -73,31 +73,25 @@ class Changes:
         if index not in self._archives:
             self._archives[index] = _archive_name(index.store, self.now)
         file = index, self._archives[index]
-        is_history = event.event == "edited" or (
-            event.text and event.event in TOMBSTONES and _is_project_text(index, event)
-        )
-        (self._history if is_history else self._tombstones)[file].append(event)
+        (self._history if event.event == "edited" else self._tombstones)[file].append(event)
 
     def indexes(self) -> set[Index]:
-        return {index for index, _ in self._files()}
+        return {index for (index, _), _ in self._steps()}
 
-    def _files(self) -> list[_File]:
-        steps = (self._history, self._swaps, self._additions, self._tombstones, self._removals)
-        return [file for step in steps for file, items in step.items() if items]
+    def _steps(self) -> list[tuple[_File, Step]]:
+        additions = {file: list(records.values()) for file, records in self._additions.items()}
+        order: list[Mapping[_File, Step]] = [self._history, self._swaps, additions, self._tombstones, self._removals]
+        return [(file, step) for steps in order for file, step in steps.items() if step]
 
     def write(self) -> None:
         for name, swaps in self._swaps.items():
             for old in swaps:
                 # A swap also removes exact copies. Removing them again could take out the new line instead.
                 self._removals[name].pop(old, None)
-        opened = {file: MarkdownFile(*file, self.now) for file in self._files()}
-        for file in opened.values():
-            file.check()
-        _append(opened, self._history)
-        _rewrite(opened, self._swaps)
-        _append(opened, {file: list(records.values()) for file, records in self._additions.items()})
-        _append(opened, self._tombstones)
-        _rewrite(opened, self._removals)
+        steps = self._steps()
+        opened = {file: MarkdownFile(*file, self.now) for file, _ in steps}
+        for file, step in steps:
+            opened[file].change(step)
         for index in self.indexes():
             driver.register(index.store)
             if not index.store.project_root and has_remote(index.store.folder):
@@ -106,31 +100,14 @@ class Changes:
                 remote.start_exchange(index.store)
 
 
-def _append(opened: dict[_File, MarkdownFile], step: dict[_File, list[Record]]) -> None:
-    for file, records in step.items():
-        if records:
-            opened[file].append(records)
-
-
-def _rewrite(opened: dict[_File, MarkdownFile], step: dict[_File, dict[Record, Record | None]]) -> None:
-    for file, changes in step.items():
-        if changes:
-            opened[file].rewrite(changes)
-
-
 def _archive_name(store: Store, now: datetime) -> str:
     """In a project, each commit gets an archive file of its own, so it can be merged, picked or reverted anywhere."""
     name = f"{ARCHIVE}/{now:%Y-%m}"
     if store.project_root and (repository := git.enclosing(os.path.realpath(store.folder))):
         writer = f"{host_name()} {repository.folder} {repository.branch} {repository.commit}"
-        name += f"-{zlib.crc32(os.fsencode(writer)):08x}"
+        name += f"-{files.name_for(writer)}"
     return f"{name}.md"
 
 
 def _file_of(index: Index, record: Record) -> _File:
     return index, index.store.name_of(record.path)
-
-
-def _is_project_text(index: Index, event: ArchiveEvent) -> bool:
-    """Whether a project's words are going to the user's archive. They must be saved before the project drops them."""
-    return event.is_shared and not index.store.project_root

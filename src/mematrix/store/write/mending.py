@@ -23,7 +23,6 @@ def _memories(file: MarkdownFile, text: str) -> set[tuple[object, ...]]:
 def drop_markers(index: Index, name: str, now: datetime) -> None:
     """Take git's conflict markers out of a file, keeping every side. Hold the lock."""
     file = MarkdownFile(index, name, now)
-    file.check()
     decoded, data, status = file.read()
     markers, wanted = file.parse(decoded).markers, _memories(file, decoded.text)
     lines = list(iter_lines(decoded.text))
@@ -40,8 +39,6 @@ def drop_markers(index: Index, name: str, now: datetime) -> None:
 def fold(index: Index, name: str, now: datetime) -> None:
     """Put what only a conflict copy has into its original, then delete the copy. Hold the lock."""
     copy, original = MarkdownFile(index, name, now), MarkdownFile(index, original_name(name), now)
-    copy.check()
-    original.check()
     other, theirs, their_status = copy.read()
     if os.path.lexists(original.path):
         decoded, data, status = original.read()

@@ -2,10 +2,11 @@
 
 import os
 import zlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 
 from mematrix.language.headings import telling_titles
 from mematrix.model.kinds import kind_named
@@ -22,6 +23,9 @@ from mematrix.store.markdown.document import Document, is_in_list, parse, render
 from mematrix.store.markdown.editing import Editing
 from mematrix.store.markdown.entries import find_comment
 from mematrix.store.markdown.header import read_header
+
+# Records to append, or records to swap, each given by its `identity`, for another or for nothing.
+Step = list[Record] | dict[Record, Record | None]
 
 _RETRIES = 4
 # A topic of fewer signed lines has too few places to choose from, and reads best in the order of learning.
@@ -46,16 +50,14 @@ def _identities(record: Record) -> Iterator[Record]:
 
 
 class MarkdownFile:
-    """One file of a store, to be changed. The caller holds the store's lock."""
+    """One file of a store, to be changed. It is refused at once if it can't be. The caller holds the store's lock."""
 
     def __init__(self, index: Index, name: str, now: datetime) -> None:
         self.index, self.name, self.now = index, name, now
         self.path = index.store.path(name)
         self.place = index.store.place_of(name)
-
-    def check(self) -> None:
-        if not self.index.store.allows(self.path):
-            raise self.index.store.outside_error(self.path)
+        if not index.store.allows(self.path):
+            raise index.store.outside_error(self.path)
         files.check_writable(self.path)
 
     def read(self) -> tuple[Decoded, bytes, os.stat_result]:
@@ -100,8 +102,12 @@ class MarkdownFile:
             items.append(render(record, several_lines=self._on_real_lines(record)))
         return "".join(items)
 
-    def append(self, records: Sequence[Record]) -> None:
-        _retrying(lambda: self._append(records))
+    def change(self, step: Step) -> None:
+        write = partial(self._append, step) if isinstance(step, list) else partial(self._rewrite, step)
+        for _ in range(_RETRIES):
+            with suppress(files.ChangedError):  # an editor saved the file at this very moment
+                return write()
+        return write()
 
     def _append(self, records: Sequence[Record]) -> None:
         known = self.index.rows("SELECT stamp, crc, newline, lines FROM files WHERE name = ?", (self.name,))
@@ -182,10 +188,6 @@ class MarkdownFile:
         is_ours_alone = after.st_size == status.st_size + len(addition)
         self.index.read_appended(self.name, addition, files.stamp(after) if is_ours_alone else 0)
 
-    def rewrite(self, changes: Mapping[Record, Record | None]) -> None:
-        """Swap each record, given by its `identity`, for another or for nothing."""
-        _retrying(lambda: self._rewrite(changes))
-
     def _rewrite(self, changes: Mapping[Record, Record | None]) -> None:
         try:
             decoded, data, status = self.read()
@@ -219,13 +221,6 @@ def _heading_needed(record: Record, section: str) -> str:
     if record.section or not telling_titles(section, record.kind):
         return record.section
     return kind_named(record.kind).title
-
-
-def _retrying(write: Callable[[], None]) -> None:
-    for _ in range(_RETRIES):
-        with suppress(files.ChangedError):  # an editor saved the file at this very moment
-            return write()
-    return write()
 
 
 def _said(record: Record) -> tuple[object, ...]:
