@@ -26,7 +26,7 @@ def full(project, memory, clock, store):
     edited = memory.remember("I prefer tabs", source="codex").memory
     refreshed = memory.remember("缓存用 Redis 🚀", kind="decision", reason="快", tags=["db"], files="app.py").memory
     memory.remember("Run:\n```sh\nmake <!-- x -->\n```", to="project/how/to", date="2025-12-01")
-    memory.remember("Fixed the cart", date="yesterday", expires="30d")
+    memory.remember("Fixed the cart", date="yesterday", expires="30d", needed_for="结账", before="a b", block="c d")
     for _ in range(2):
         memory.remember("Said twice", force=True)
     memory.remember("2.1", key="release")
@@ -163,3 +163,16 @@ def test_any_text_comes_through(tmp_path_factory, format, text, reason):
         two.import_(one.export(format=format, output=folder / "backup").path, allow_secret=True)
 
         assert contents(two) == contents(one)
+
+
+def test_an_export_gives_nothing_private_to_another_project_of_the_same_name(project, memory, tmp_path, git):
+    git(project, "remote", "add", "origin", "https://example.com/ours/shop.git")
+    memory.remember("The fraud threshold is 900", private=True)
+    backup = memory.export(output=tmp_path / "backup.jsonl").path
+    (namesake := tmp_path / "client" / project.name).mkdir(parents=True)
+    git(namesake, "init")
+    git(namesake, "remote", "add", "origin", "https://example.com/theirs/shop.git")
+
+    with Mematrix(tmp_path / "other-home", namesake) as other:
+        assert other.import_(backup).added == 1
+        assert not other.recall().memories

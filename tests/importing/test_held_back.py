@@ -173,3 +173,14 @@ def test_a_marker_quoted_in_a_fence_hides_no_line(source, memory):
 
     write(source, f"```\n<!-- MEMATRIX:START -->\n```\n\n- Run the linter first\n\n{BLOCK}")
     assert briefed(memory) == ["Run the linter first"]
+
+
+def test_a_kept_memory_returns_to_its_files_block_though_its_words_are_in_other_lines(project, memory, clock):
+    memory.import_(path := write(project / "CLAUDE.md", "- Use tabs\n- Use tabs only in Makefiles\n"))
+    write(path, "- Use tabs only in Makefiles\n")
+    clock.advance(minutes=1)
+
+    memory.refresh(memory.list().memories[0].id)
+    memory.sync()
+
+    assert "- Use tabs <!--" in path.read_text("utf-8")

@@ -37,6 +37,8 @@ def texts(memories):
             [("Never › Git", "Force-push"), ("Never › Data", "Drop tables"), ("Always", "Sign commits")],
         ),
         ("Never:\n\nGit:\n- Force-push\n", [(None, "Never:\n\nGit:\n- Force-push")]),
+        ("- Rebase\n**Never**\n- Force-push\n", [(None, "Rebase"), ("Never", "Force-push")]),
+        ("- 先变基\n禁止：\n- 强推\n", [(None, "先变基"), ("禁止", "强推")]),
         ("Forbidden:\nForce-push\nDelete tags\n", [("Forbidden", "Force-push"), ("Forbidden", "Delete tags")]),
         ("<banned>\n## Git\n- Force-push\n</banned>\n- Rebase\n", [("Banned › Git", "Force-push"), (None, "Rebase")]),
         ("**Never commit a key**\n\n### Git\n- Rebase\n", [(None, "**Never commit a key**"), ("Git", "Rebase")]),

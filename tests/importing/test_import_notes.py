@@ -212,7 +212,7 @@ def test_a_basic_memory_note(memory, tmp_path):
     memory.import_(write(tmp_path / "search.md", text))
 
     assert learned(memory) == [
-        ("[decision] Use FTS5 #sqlite", "decision", "Search"),
+        ("[decision] Use FTS5 #sqlite", "fact", "Search"),
         ("related-to: [[Index]]", "fact", "Search"),
     ]
     assert memory.list().memories[0].tags == ("db",)

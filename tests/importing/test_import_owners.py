@@ -40,7 +40,7 @@ def test_an_agents_memory_of_one_project_is_tied_to_it(project, memory, home, bl
 
     memory.import_([one.path for one in memory.import_().found])
 
-    assert {text: owner for text, (_, owner) in owners(memory).items() if text != "Reuse: here"} == {
+    assert {text: owner for text, (_, owner) in owners(memory).items() if "reuse_rule" not in text} == {
         "Deploy from main": "tea-blog",
         "Deploy from tags": project.name,
         "Deploy by hand": "wiki",

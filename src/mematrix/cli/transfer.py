@@ -6,12 +6,13 @@ import re
 import sys
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from math import ceil
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from mematrix.cli import options
-from mematrix.cli.output import fail, opened, report, say, short
+from mematrix.cli.output import fail, is_terminal, opened, report, say, short
 from mematrix.errors import MematrixError, UsageError
 from mematrix.language.text import count, escape_invisible
 from mematrix.render.lines import JOINT, statement
@@ -42,7 +43,7 @@ def import_(
     with opened() as memory:
         result = memory.import_(paths, to=to, dry_run=dry_run, allow_secret=allow_secret)
     if not paths:
-        can_ask = bool(sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()) and not as_json
+        can_ask = is_terminal() and not as_json
         report(result, _listed(result.found, can_ask=can_ask), as_json)
         if can_ask and result.found and (chosen := _ask(result.found)):
             import_(chosen, to, dry_run, allow_secret)
@@ -84,7 +85,9 @@ def _listed(found: Sequence[Found], *, can_ask: bool) -> str:
         return "Found no other memory on this machine. Name a file or folder: mematrix import PATH\n"
     lines = ["Found on this machine:"]
     for number, one in enumerate(found, 1):
-        size = f"{count(one.files, 'file')}, " * (one.files > 1) + f"{-(-one.size // 1024):,} KiB"
+        size = f"{ceil(one.size / 1024):,} KiB"
+        if one.files > 1:
+            size = f"{count(one.files, 'file')}, {size}"
         goal = "the workspace" if one.scope == "project" else "global memory"
         goal = f"your memory of {one.project}" if one.project else goal
         lines.append(f"{number:>3}. {short(one.path)} ({size}) → {goal}")

@@ -49,99 +49,98 @@ def _tool(
     return name, {"name": name, "description": description, "inputSchema": schema, "annotations": hints}
 
 
-TOOLS = dict(
-    [
-        _tool(
-            "recall",
-            "Search the user's memory. With no query, get the briefing: who they are, this project, recent days.",
-            _READS,
-            [],
-            query=_text("Plain words, English or Chinese"),
-            all=_field("boolean", "Go back further than 30 days"),
-            since=_text("2026-07-13, yesterday or 7d"),
-            until=_text(),
-            scope=_field("string", enum=["global", "timeline", "project"]),
-            kind=_field("array", items=_KIND),
-            tags=_texts(),
-            source=_text("Who saved it, such as codex"),
-            all_projects=_field("boolean", "Search the user's other projects too"),
-            limit=_field("integer", minimum=1),
-            budget=_BUDGET,
+_TOOLS = [
+    _tool(
+        "recall",
+        "Search the user's memory. With no query, get the briefing: who they are, this project, recent days.",
+        _READS,
+        [],
+        query=_text("Plain words, English or Chinese"),
+        all=_field("boolean", "Go back further than 30 days"),
+        since=_text("2026-07-13, yesterday or 7d"),
+        until=_text(),
+        scope=_field("string", enum=["global", "timeline", "project"]),
+        kind=_field("array", items=_KIND),
+        tags=_texts(),
+        source=_text("Who saved it, such as codex"),
+        all_projects=_field("boolean", "Search the user's other projects too"),
+        limit=_field("integer", minimum=1),
+        budget=_BUDGET,
+    ),
+    _tool("show", "Read one memory in full, with its history.", _READS, ["id"], id=_text(), budget=_BUDGET),
+    _tool(
+        "remember",
+        "Save one statement that the user asked you to keep. Then judge the related memories in the reply: "
+        "same meaning, forget the new one; a supplement, merge; in doubt, keep both. "
+        "For a change of mind, pass `replaces`.",
+        _ADDS,
+        ["text"],
+        text=_text("Makes sense alone, in the user's language"),
+        kind={
+            **_KIND,
+            "description": "Decides where it goes. A workspace, which is committed, takes project kinds",
+        },
+        to=_text(
+            "Overrides the place: profile, technical, preferences, timeline, global/NAME; "
+            "or in a workspace architecture, conventions, troubleshooting, project/NAME"
         ),
-        _tool("show", "Read one memory in full, with its history.", _READS, ["id"], id=_text(), budget=_BUDGET),
-        _tool(
-            "remember",
-            "Save one statement that the user asked you to keep. Then judge the related memories in the reply: "
-            "same meaning, forget the new one; a supplement, merge; in doubt, keep both. "
-            "For a change of mind, pass `replaces`.",
-            _ADDS,
-            ["text"],
-            text=_text("Makes sense alone, in the user's language"),
-            kind={
-                **_KIND,
-                "description": "Decides where it goes. A workspace, which is committed, takes project kinds",
-            },
-            to=_text(
-                "Overrides the place: profile, technical, preferences, timeline, global/NAME; "
-                "or in a workspace architecture, conventions, troubleshooting, project/NAME"
-            ),
-            key=_text("Names a state; its latest value wins"),
-            reason=_text("Why"),
-            tags=_texts(),
-            date=_text("When it was learned, if not now"),
-            expires=_text("Date"),
-            replaces=_texts("Ids of the memories that this supersedes"),
-            files=_texts("Project files that it is about"),
-            paths=_texts("Globs from the project root, if it applies only to those files"),
-            needed_for=_text(
-                "Always give this: the tasks, questions and symptoms for which a later agent will need it, "
-                "in the words that the user would then type, in each of their languages"
-            ),
-            before=_texts("Shell commands to stop once in a session, with this as a reminder: terraform apply"),
-            block=_texts("Shell commands to stop every time, in each spelling: git push --force, git push -f"),
-            private=_field("boolean", "Personal, for this project only"),
-            everywhere=_field("boolean", "Personal, for every project"),
-            pin=_field("boolean", "Always in the briefing"),
-            source=_text("Who taught it, if not you"),
-            force=_field("boolean", "Save even a duplicate"),
-            dry_run=_field("boolean"),
+        key=_text("Names a state; its latest value wins"),
+        reason=_text("Why"),
+        tags=_texts(),
+        date=_text("When it was learned, if not now"),
+        expires=_text("Date"),
+        replaces=_texts("Ids of the memories that this supersedes"),
+        files=_texts("Project files that it is about"),
+        paths=_texts("Globs from the project root, if it applies only to those files"),
+        needed_for=_text(
+            "Always give this: the tasks, questions and symptoms for which a later agent will need it, "
+            "in the words that the user would then type, in each of their languages"
         ),
-        _tool(
-            "correct",
-            "Change a memory. The old wording stays in its history. With only an id, confirm that it still holds.",
-            _REMOVES,
-            ["id"],
-            id=_text(),
-            text=_text(),
-            reason=_text(),
-            kind=_KIND,
-            to=_text("Move it to this place"),
-            needed_for=_text(),
-            before=_texts(),
-            block=_texts(),
-        ),
-        _tool(
-            "merge",
-            "Join two memories into one.",
-            _REMOVES,
-            ["keep", "other"],
-            keep=_text("Id that stays"),
-            other=_text("Id that is archived"),
-            text=_text("One statement that holds both"),
-        ),
-        _tool("forget", "Move a memory to the archive. Undo with restore.", _REMOVES, ["id"], id=_text()),
-        _tool("restore", "Bring back a forgotten or replaced memory.", _ADDS, ["id"], id=_text()),
-        _tool(
-            "handoff",
-            "Leave unfinished work for the next agent or session, in place of the project's open handoff. "
-            "With no text or items, read the open one.",
-            _ADDS,
-            [],
-            text=_text("The goal, for a reader who has seen nothing"),
-            done=_texts(),
-            tried=_texts("What failed, and why"),
-            next=_texts(),
-            close=_field("boolean", "The work is finished"),
-        ),
-    ]
-)
+        before=_texts("Shell commands to stop once in a session, with this as a reminder: terraform apply"),
+        block=_texts("Shell commands to stop every time, in each spelling: git push --force, git push -f"),
+        private=_field("boolean", "Personal, for this project only"),
+        everywhere=_field("boolean", "Personal, for every project"),
+        pin=_field("boolean", "Always in the briefing"),
+        source=_text("Who taught it, if not you"),
+        force=_field("boolean", "Save even a duplicate"),
+        dry_run=_field("boolean"),
+    ),
+    _tool(
+        "correct",
+        "Change a memory. The old wording stays in its history. With only an id, confirm that it still holds.",
+        _REMOVES,
+        ["id"],
+        id=_text(),
+        text=_text(),
+        reason=_text(),
+        kind=_KIND,
+        to=_text("Move it to this place"),
+        needed_for=_text(),
+        before=_texts(),
+        block=_texts(),
+    ),
+    _tool(
+        "merge",
+        "Join two memories into one.",
+        _REMOVES,
+        ["keep", "other"],
+        keep=_text("Id that stays"),
+        other=_text("Id that is archived"),
+        text=_text("One statement that holds both"),
+    ),
+    _tool("forget", "Move a memory to the archive. Undo with restore.", _REMOVES, ["id"], id=_text()),
+    _tool("restore", "Bring back a forgotten or replaced memory.", _ADDS, ["id"], id=_text()),
+    _tool(
+        "handoff",
+        "Leave unfinished work for the next agent or session, in place of the project's open handoff. "
+        "With no text or items, read the open one.",
+        _ADDS,
+        [],
+        text=_text("The goal, for a reader who has seen nothing"),
+        done=_texts(),
+        tried=_texts("What failed, and why"),
+        next=_texts(),
+        close=_field("boolean", "The work is finished"),
+    ),
+]
+TOOLS = dict(_TOOLS)

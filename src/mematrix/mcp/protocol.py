@@ -50,7 +50,6 @@ class Server:
         self._client = ""  # this and the version come from the handshake
         self._version = HANDSHAKE_VERSIONS[-1]
         self._tools: Tools | None = None
-        self._tools_client = ""
         self._sending = threading.Lock()
 
     def run(self, incoming: BinaryIO, outgoing: BinaryIO) -> None:
@@ -177,11 +176,11 @@ class Server:
             raise ProtocolError(INVALID_PARAMS, f"Unknown tool. The tools are {', '.join(TOOLS)}.")
         if arguments is not None and not isinstance(arguments, dict):
             raise ProtocolError(INVALID_PARAMS, '"arguments" must be an object.')
-        if self._tools is None or client != self._tools_client:
+        if self._tools is None or client != self._tools.client:
             from mematrix.mcp.tools import Tools
 
             self.close()
-            self._tools, self._tools_client = Tools(client), client
+            self._tools = Tools(client)
         text, failed = self._tools.call(name, arguments or {})
         return {"content": [{"type": "text", "text": text}], "isError": failed}
 

@@ -11,15 +11,15 @@ from mematrix.language.text import escape_invisible, size
 from mematrix.mcp.arguments import checked
 from mematrix.model.limits import AGENT_BYTES
 
-_OPEN_PROJECTS = 8
 _ROOT = os.path.abspath(os.sep)
 _NAME_IT = "pass the project's absolute path as `project`"
 
 
 class Tools:
-    """Serves one client, and keeps the index of each project that it names open between calls."""
+    """Serves one client, and keeps the indexes of the last project open between calls."""
 
     def __init__(self, client: str) -> None:
+        self.client = client
         self._source = agent_of_client(client) or "".join(filter(str.isprintable, client[:40])).strip() or "mcp"
         self._launched_in = _launch_folder(self._source)
         self._open: dict[str, Backend] = {}
@@ -74,11 +74,10 @@ class Tools:
         return os.path.realpath(folder)
 
     def _memory(self, folder: str) -> Backend:
-        memory = self._open.pop(folder, None) or Backend(cwd=folder, source=self._source).for_a_model()
-        self._open[folder] = memory
-        if len(self._open) > _OPEN_PROJECTS:
-            self._open.pop(next(iter(self._open))).close()
-        return memory
+        if folder not in self._open:
+            self.close()
+            self._open[folder] = Backend(cwd=folder, source=self._source).for_a_model()
+        return self._open[folder]
 
 
 def _launch_folder(agent: str) -> str | None:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from mematrix.cli import options
-from mematrix.cli.output import opened, report
+from mematrix.cli.output import is_terminal, opened, report
 from mematrix.cli.setup.conversation import INTERRUPTED, Conversation
 from mematrix.cli.setup.next_steps import offer
 from mematrix.features.setup.interview import Setup
@@ -32,7 +32,6 @@ def setup(
     Example: `mematrix setup --lang zh`
     """
     code = 0
-    can_ask = bool(sys.stdin) and sys.stdin.isatty() and sys.stdout.isatty()
     with opened() as memory:
         state = memory.setup(lang, status=status)
         if not status and state.next:
@@ -41,7 +40,7 @@ def setup(
     describe = _status if status else _closing
     report(state, describe(state), as_json)
     if not (status or as_json or code == INTERRUPTED):
-        offer(table().words[state.lang], can_ask=can_ask)
+        offer(table().words[state.lang], can_ask=is_terminal())
     raise typer.Exit(code)
 
 

@@ -15,7 +15,7 @@ _RULE_HEADER = "---\ndescription: Project memory, from Mematrix\nalwaysApply: tr
 _NOTE = " added="
 
 
-def file_error(path: str, cause: str, remedy: str, line: int = 0) -> StorageError:
+def file_error(path: str, cause: str, remedy: str = "", line: int = 0) -> StorageError:
     return StorageError.of(Problem("not-synced", cause, remedy, path, line))
 
 

@@ -1,7 +1,7 @@
 """Deciding what sync does to each file, so that no agent loses instructions and nobody loses a line."""
 
 import os
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -59,10 +59,6 @@ def failed(path: str, problem: Problem, typed: tuple[Typed, ...] = ()) -> Step:
     return Step(path, "skipped", problem=problem, is_failure=True, typed=typed)
 
 
-def _refused(path: str, cause: str, remedy: str = "") -> Step:
-    return failed(path, Problem("not-synced", cause, remedy, path))
-
-
 @dataclass(frozen=True, kw_only=True)
 class Planner:
     """Plans one run over a project's files, or with no `root`, over the user's. It writes nothing."""
@@ -70,8 +66,7 @@ class Planner:
     body: Callable[[ContextFile], str]  # what goes in this file's block
     earlier: Callable[[ContextFile], Iterable[str]]  # other bodies that count as up to date
     root: str | None
-    environ: Mapping[str, str]
-    wanted: Sequence[str]  # these get a block
+    wanted: Collection[str]  # these get a block
     marked: Sequence[str] = ()  # these are looked after only if they have one
     named: bool = False  # the user gave `wanted` with --target
     remove: bool = False
@@ -95,7 +90,7 @@ class Planner:
 
     def _plan(self, path: str) -> Step | None:
         if (twin := self._written_as(path)) != path:
-            if path in self._wanted and not self.remove:
+            if path in self.wanted and not self.remove:
                 return Step(path, "covered", covered_by=twin)
             return None
         file = self._read(path)
@@ -103,7 +98,7 @@ class Planner:
             causes = [why_refused(name, self.root, has_block=bool(file.span)) for name in self._same_files(path)]
             if all(causes):
                 remedy = "Take it out of `sync.targets`. If you do want the block there, name it with --target."
-                return _refused(path, f"{causes[0]}, so it was left as is.", remedy)
+                raise file_error(path, f"{causes[0]}, so it was left as is.", remedy)
         if not file.span:
             if self.remove or not self._is_wanted(path):
                 return None
@@ -113,7 +108,7 @@ class Planner:
             if self.remove or not self._is_wanted(path):
                 return None
             cause = "it holds a project's memory block, so it was left as is."
-            return _refused(path, cause, "Give the agent a file of its own.")
+            raise file_error(path, cause, "Give the agent a file of its own.")
         pointer = self._pointer(file)
         body = pointer + self.body(file)
         if file.span:
@@ -159,10 +154,6 @@ class Planner:
             names.setdefault(os.path.realpath(path), []).append(path)
         return names
 
-    @cached_property
-    def _wanted(self) -> set[str]:
-        return set(self.wanted)
-
     def _written_as(self, path: str) -> str:
         """Of the names that lead to one file, the one under which it is written and reported."""
         if self.root and not is_inside(path, self.root):
@@ -170,7 +161,7 @@ class Planner:
         return min(self._same_files(path), key=os.path.islink, default=path)
 
     def _is_wanted(self, path: str) -> bool:
-        return any(other in self._wanted for other in self._same_files(path))
+        return any(other in self.wanted for other in self._same_files(path))
 
     def _read(self, path: str) -> ContextFile:
         if self.root and not is_inside(path, self.root):
@@ -195,16 +186,18 @@ class Planner:
             # This is no failure, or `sync --check` could never pass on Windows.
             return Step(path, "skipped", problem=Problem("not-synced", f"{cause}, so it was left as is.", remedy, path))
         if "*" in name or os.path.splitext(os.path.realpath(path))[1].lower() not in _PROSE_SUFFIXES:
-            return _refused(path, "it is not the name of a Markdown or text file, so it was given no block.")
+            raise file_error(path, "it is not the name of a Markdown or text file, so it was given no block.")
         if not self.root:
-            return None if self.force else _shared_by_git(path)
+            if not self.force:
+                _check_outside_git(path)
+            return None
         if imported := self._imported_block(file, {os.path.realpath(path)}):
             return Step(path, "covered", covered_by=imported)
         beside = os.path.join(folder, "AGENTS.md")
         if name == "CLAUDE.md" and not file.status and self._is_hand_written(beside, path):
             if self._is_wanted(beside) or ((other := self._peek(beside)) and other.span):
                 return Step(path, "covered", covered_by=beside)
-            return _refused(path, "it was not made: it would hide AGENTS.md from Claude Code.", "Sync that instead.")
+            raise file_error(path, "it was not made: it would hide AGENTS.md from Claude Code.", "Sync that instead.")
         return None
 
     def _imported_block(self, file: ContextFile, seen: set[str]) -> str | None:
@@ -242,7 +235,7 @@ class Planner:
         if self.root and name == _ZED_READS[0]:
             later = (one for one in _ZED_READS[1:] if self._is_hand_written(below(folder, one), path))
             return next(((below(folder, one), one) for one in later), None)
-        return fallback_of(path, self.environ, in_project=bool(self.root))
+        return fallback_of(path, os.environ, in_project=bool(self.root))
 
     def _pointer(self, file: ContextFile) -> str:
         """Decided when we make the file, so that a later edit to the other one is not drift in this one."""
@@ -287,11 +280,10 @@ def _link_target(file: ContextFile) -> str | None:
     return None
 
 
-def _shared_by_git(path: str) -> Step | None:
+def _check_outside_git(path: str) -> None:
     """A user-level file may be a link into a repository of dotfiles, and that may be public."""
     real = os.path.realpath(path)
     repository = git.enclosing(os.path.dirname(real))
-    if not repository or git.run(repository.root, "check-ignore", "--", real):
-        return None
-    cause = f"it is in the git repository at {repository.root}, so your personal memory was not put in it."
-    return _refused(path, cause, "If you want it there, run `mematrix sync --global --force` once.")
+    if repository and not git.run(repository.root, "check-ignore", "--", real):
+        cause = f"it is in the git repository at {repository.root}, so your personal memory was not put in it."
+        raise file_error(path, cause, "If you want it there, run `mematrix sync --global --force` once.")

@@ -80,8 +80,9 @@ class AlreadySaid:
         text = f"{record.key}: {record.text}" if record.key else record.text
         if record.origin == self._name or (not record.origin and record.source == f"import:{self._name}"):
             # An import may have joined a line to its label, so only its words can be compared.
-            is_edited = record.retouched or (record.up and record.up != record.at)
-            if not is_edited and len(_words(f"{text} {record.reason}") - self._words) <= len(_words(text)) // 8:
+            # One that the user has changed, or has kept with `refresh`, may no longer be the file's line.
+            is_users = record.retouched or record.seen or (record.up and record.up != record.at)
+            if not is_users and len(_words(f"{text} {record.reason}") - self._words) <= len(_words(text)) // 8:
                 return True
         is_plain = record.kind != "rejected" and not (record.paths or record.expires)
         return is_plain and _words(record.reason) <= self._words and self._has_as_whole_lines(text, record)

@@ -106,7 +106,7 @@ class Blocks:
                 yield from (render(file, moment, dropped)[0] for moment in moments)
 
         self.memories = self.omitted = 0
-        return Planner(body=body, earlier=earlier, root=self.root, environ=os.environ, wanted=wanted, marked=marked)
+        return Planner(body=body, earlier=earlier, root=self.root, wanted=dict.fromkeys(wanted), marked=marked)
 
     def carry_out(self, planner: Planner, *, is_trial: bool) -> list[Step]:
         if is_trial:

@@ -1,7 +1,7 @@
 """When each agent's hooks last ran, and whether it has had sessions without them since."""
 
 import os
-from contextlib import closing, suppress
+from contextlib import suppress
 from datetime import datetime
 
 from mematrix.agents.registry import AGENTS, Agent
@@ -31,9 +31,9 @@ def silence(caller: Caller, agent: Agent, path: str) -> Problem | None:
             since = since or os.path.getmtime(place)
     if not (since and agent.transcript_format):
         return None
-    with closing(Sources(os.environ)) as sources:
-        own = (one for one in sources.transcripts if one.agent == agent.name and _written(one.path) > since)
-        missed = sum(1 for one in own if sources.read_start(one) and one.id and one.started > since + _MARGIN)
+    sources = Sources(os.environ)
+    own = [one for one in sources.transcripts if one.agent == agent.name and _written(one.path) > since]
+    missed = sum(sources.describe(one, lambda read: bool(read.id) and read.started > since + _MARGIN) for one in own)
     if not missed:
         return None
     day = datetime.fromtimestamp(since, caller.now().tzinfo).date()

@@ -4,7 +4,6 @@ from functools import cached_property, partial
 
 from mematrix.features.caller import Caller
 from mematrix.features.importing.earlier import Recut, follow_lines, former_wordings
-from mematrix.features.importing.identity import id_of, origin_of, store_mark
 from mematrix.features.importing.known import Known
 from mematrix.features.importing.placing import Source
 from mematrix.ledger.gate import Reach
@@ -33,9 +32,10 @@ class EarlierImports:
         if source.keeps_ids:
             return
         known, lines = self.known, source.records
-        origins = [(is_shared, origin_of(self.caller, source.path, is_shared=is_shared)) for is_shared in (False, True)]
         stores = {line.is_shared for line in lines} or {False, True}
-        named = [(is_shared, origin) for is_shared, origin in origins if origin and is_shared in stores]
+        named = [
+            (is_shared, origin) for is_shared, origin in source.origin.names.items() if origin and is_shared in stores
+        ]
         self.origins.update(named)
         ids = [one for key in named for one in known.by_origin.pop(key, ())]
         # Imports by the first release, and those that `--to` shared from outside the project, name no origin.
@@ -50,8 +50,7 @@ class EarlierImports:
         earlier = [one for one in left if not self._view.is_held_back(one) and one.is_shared == is_shared]
         earlier += (one for key in named for one in known.archived.get(key, ()) if one.id not in line_ids)
         if wordless := known.wordless.union(one.id for one in left if one.retouched) - line_ids:
-            mark = store_mark(self.caller, is_shared=is_shared)
-            earlier += former_wordings(lines, partial(id_of, mark, lines[0].origin or origins[0][1]), wordless)
+            earlier += former_wordings(lines, partial(source.origin.id_of, is_shared), wordless)
         if earlier:
             self._settle(source, earlier, new)
 

@@ -64,23 +64,20 @@ def export(caller: Caller, format: str | None, output: Folder | None, *, all_pro
     return Exported(format, path, len(rows), data)
 
 
+def _bad_output(cause: str, remedy: str) -> UsageError:
+    return UsageError(cause, remedy=remedy, code="bad-output")
+
+
 def _checked_path(caller: Caller, output: Folder) -> str:
     path = os.path.abspath(os.path.join(caller.cwd, os.path.expanduser(output)))
     if os.path.exists(path) and not os.path.isfile(path):
-        raise UsageError(f"{path} is not a regular file.", remedy="Give -o a file's name.", code="bad-output")
+        raise _bad_output(f"{path} is not a regular file.", "Give -o a file's name.")
     is_stored = any(is_inside(path, store.folder) for store in (caller.store, caller.workspace) if store)
     if is_stored or path.lower().endswith((".md", ".mdc")):
-        raise UsageError(
-            f"An export at {path} could overwrite memory.",
-            remedy="Name a .jsonl or .sqlite file outside the stores.",
-            code="bad-output",
-        )
+        remedy = "Name a .jsonl or .sqlite file outside the stores."
+        raise _bad_output(f"An export at {path} could overwrite memory.", remedy)
     if os.path.exists(f"{path}-wal"):
-        raise UsageError(
-            f"{path} is a database that another program has open.",
-            remedy="Close it, or give another.",
-            code="bad-output",
-        )
+        raise _bad_output(f"{path} is a database that another program has open.", "Close it, or give another.")
     return path
 
 

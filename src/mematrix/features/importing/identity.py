@@ -1,8 +1,6 @@
 """How an imported line is known again: by the file that it came from, and by an id that its words give it."""
 
 import os
-from collections import Counter
-from collections.abc import Iterable, Iterator
 from hashlib import blake2b
 
 from mematrix.features.caller import Caller
@@ -11,34 +9,24 @@ from mematrix.model.record import spell_id
 from mematrix.store.disk.layout import is_inside
 
 
-def origin_of(caller: Caller, path: str, *, is_shared: bool) -> str:
-    """What `Record.origin` says of a file. A repository is never told the path of a file outside it."""
-    if not is_shared:
-        named = short_path(path, None)
-    elif is_inside(path, caller.here.root):
-        named = os.path.relpath(os.path.realpath(path), caller.here.root)
-    else:
-        return ""
-    return named.replace(os.sep, "/").encode(errors="replace").decode()
+class Origin:
+    """A file as each store knows it. `names` has what `Record.origin` says, by whether the memory is shared."""
+
+    def __init__(self, caller: Caller, path: str) -> None:
+        self.names = {False: _spelled(short_path(path, None)), True: ""}
+        if is_inside(path, caller.here.root):  # a repository is never told the path of a file outside it
+            self.names[True] = _spelled(os.path.relpath(os.path.realpath(path), caller.here.root))
+        # This keeps the ids of two projects' `CLAUDE.md` apart. Teammates who import it get the same.
+        self._project_id = "".join(caller.workspace.project_ids()[:1]) if caller.workspace else ""
+
+    def id_of(self, is_shared: bool, text: str, repeat: int = 1) -> str:
+        """A forgotten memory leaves its id behind, and so its line stays forgotten."""
+        mark, name = self._project_id if is_shared else "", self.names[is_shared] or self.names[False]
+        digest = blake2b(f"{mark}\n{name}\n{text}".encode(errors="replace"), digest_size=8).digest()
+        if repeat > 1:
+            digest = blake2b(b"%d" % repeat, key=digest, digest_size=8).digest()
+        return spell_id(digest)
 
 
-def store_mark(caller: Caller, *, is_shared: bool) -> str:
-    """What keeps the ids of two projects' `CLAUDE.md` apart. Teammates who import it get the same."""
-    if not (is_shared and caller.workspace):
-        return ""
-    return "".join(caller.workspace.project_ids()[:1])
-
-
-def id_of(mark: str, origin: str, text: str, repeat: int = 1) -> str:
-    """A forgotten memory leaves its id behind, and so its line stays forgotten."""
-    digest = blake2b(f"{mark}\n{origin}\n{text}".encode(errors="replace"), digest_size=8).digest()
-    if repeat > 1:
-        digest = blake2b(b"%d" % repeat, key=digest, digest_size=8).digest()
-    return spell_id(digest)
-
-
-def line_ids(mark: str, origin: str, texts: Iterable[str]) -> Iterator[str]:
-    seen: Counter[str] = Counter()
-    for text in texts:
-        seen[text] += 1
-        yield id_of(mark, origin, text, seen[text])
+def _spelled(path: str) -> str:
+    return path.replace(os.sep, "/").encode(errors="replace").decode()

@@ -1,11 +1,10 @@
 """Which project an agent's own memory, or another tool's entry, belongs to."""
 
-import json
 import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from itertools import islice
+from functools import cache
 from pathlib import Path, PurePath, PureWindowsPath
 
 from mematrix.agents.gemini import PROJECT_LIST
@@ -25,20 +24,16 @@ def _flattened(path: str) -> str:
 class Owners:
     def __init__(self, caller: Caller, environ: Mapping[str, str]) -> None:
         self.caller, self.environ = caller, environ
-        self._projects: dict[str, Project | None] = {}
-        self._native: dict[PurePath, str] = {}
+        self.project_at, self._project_folder = cache(self._project_at), cache(self._find_project_folder)
         self._own_folders = moved_memory(caller.here.root, environ, is_local=True)
 
-    def project_at(self, folder: str) -> Project | None:
-        if folder not in self._projects:
-            found = find_project(folder, self.caller.store.folder)
-            here = self.caller.project
-            if found and found.is_plain:
-                found = None  # a file that only lies in some folder need not be about that folder
-            if found and here and found.root == here.root:
-                found = here
-            self._projects[folder] = found
-        return self._projects[folder]
+    def _project_at(self, folder: str) -> Project | None:
+        found = find_project(folder, self.caller.store.folder)
+        if not found or found.is_plain:
+            return None  # a file that only lies in some folder need not be about that folder
+        if self.caller.project and found.root == self.caller.project.root:
+            return self.caller.project
+        return found
 
     def label_for(self, named: str) -> str:
         """The label for a project's folder or, where a tool records no more, its name. The home folder has none."""
@@ -60,14 +55,12 @@ class Owners:
         for folder in PurePath(path).parents:
             if folder in self._own_folders:
                 return self.caller.here.label()
-            if folder.name == "memory" and folder.parent.parent.name in ("projects", "tmp"):
-                if folder not in self._native:
-                    self._native[folder] = self._project_folder(Path(folder.parent))
-                if self._native[folder]:
-                    return self.label_for(self._native[folder])
+            is_native = folder.name == "memory" and folder.parent.parent.name in ("projects", "tmp")
+            if is_native and (project := self._project_folder(Path(folder.parent))):
+                return self.label_for(project)
         return None
 
-    def _project_folder(self, own: Path) -> str:
+    def _find_project_folder(self, own: Path) -> str:
         """`own` is the agent's folder for the project, which holds `memory`."""
         top = own.parent.parent
         if top == AGENTS["gemini"].folder(self.environ) or top.name == AGENTS["gemini"].default_folder:
@@ -77,7 +70,7 @@ class Owners:
             return next((path for path, name in listed.items() if name == own.name), f"/{own.name}")
         if own.parent.name != "projects" or not re.match(r"-|[A-Za-z]--", own.name):
             return ""
-        for folder in (self.caller.here.root, *_working_folders(own), *_folders_spelled(own.name)):
+        for folder in (self.caller.here.root, *_folders_spelled(own.name)):
             for candidate in (folder, *map(str, PurePath(folder).parents)):
                 if _flattened(candidate) == own.name:
                     return candidate
@@ -87,14 +80,6 @@ class Owners:
             "If the project has moved, import it from there with --to project/NAME.",
         )
         return "/" + own.name.replace("-", "/").lstrip("/")
-
-
-def _working_folders(own: Path) -> Iterator[str]:
-    """The folders that transcripts beside the memory say they were recorded in."""
-    for transcript in islice(filter(Path.is_file, own.glob("*.jsonl")), 3):
-        with suppress(OSError, ValueError), open(transcript, "rb") as file:
-            if found := re.search(rb'"cwd": ?("(?:[^"\\]|\\.)*")', file.read(1 << 16)):
-                yield json.loads(found[1])
 
 
 def _folders_spelled(name: str) -> Iterator[str]:

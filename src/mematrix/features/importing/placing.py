@@ -1,12 +1,14 @@
 """Turning a file into checked records, each with its place, its project and its signature."""
 
+from collections import Counter
 from dataclasses import dataclass, field, replace
+from functools import cache
 
 from mematrix.features.caller import Caller
 from mematrix.features.importing.formats import exported, typed
-from mematrix.features.importing.formats.reading import Entry, Reading, UnreadableError, at_line
+from mematrix.features.importing.formats.reading import Entry, UnreadableError, at_line
 from mematrix.features.importing.formats.sources import read_source
-from mematrix.features.importing.identity import line_ids, origin_of, store_mark
+from mematrix.features.importing.identity import Origin
 from mematrix.features.importing.targets import Target, Targets, slug
 from mematrix.features.memories.validate import check_record, clean_label, clean_tags, clean_text
 from mematrix.language.headings import PATH_JOINT, usual_kind
@@ -26,10 +28,12 @@ class Source:
     path: str
     format: str
     target: Target
+    origin: Origin
     records: list[Record] = field(default_factory=list)
     keeps_ids: bool = False  # it is our own export; otherwise its records' ids come from their words
     is_cloned: bool = False  # it came with a repository
     has_subject: bool = False
+    exported_from: set[str] = field(default_factory=set)  # the labels of the project in which an export was made
     settled: dict[str, str] = field(default_factory=dict)  # the outcomes of lines that are known in another cut, by id
 
 
@@ -38,8 +42,7 @@ class Placing:
         self.caller, self.place, self.allow_secret = caller, place, allow_secret
         self.targets = Targets(caller)
         self.now = caller.now()
-        self._labels: dict[str, str] = {}
-        self._exported_from: set[str] = set()  # the labels of the project in which an export was made
+        self._label_for = cache(self.targets.owners.label_for)
 
     def read(self, path: str, given: str) -> Source:
         """For a file that was named as `given`, or found in that folder. Raises if any of it can't be imported."""
@@ -48,13 +51,11 @@ class Placing:
         is_export = reading.format == exported.FORMAT
         target = self.targets.target(path, given, is_about_project=reading.is_about_project)
         is_cloned = self.targets.is_cloned(path, is_export=is_export and path == given)
-        source = Source(path, reading.format, target, [], is_export and not (is_cloned or self.place))
-        source.is_cloned, source.has_subject = is_cloned, reading.has_subject
-        self._labels, self._exported_from = self._adopted_labels(reading), reading.own_labels
+        keeps_ids = is_export and not (is_cloned or self.place)
+        source = Source(path, reading.format, target, Origin(self.caller, path), [], keeps_ids, is_cloned)
+        source.has_subject, source.exported_from = reading.has_subject, reading.own_labels
         if is_cloned:
-            self._labels = {}
             reading.entries = [_without_authority(entry, target) for entry in reading.entries]
-        origins = [origin_of(self.caller, path, is_shared=is_shared) for is_shared in (False, True)]
         records = source.records
         for entry in reading.entries:
             with at_line(entry.line):
@@ -70,7 +71,7 @@ class Placing:
         if not self.caller.workspace and any(record.is_shared for record in records):
             remedy = "Run `mematrix workspace init` in the project, or choose a personal topic with --to global/NAME."
             raise UnreadableError("It belongs to a project, and there is no workspace here.", remedy)
-        self._identify(source, origins)
+        _identify(source)
         for note in reading.notes:
             self.caller.warn(note)
         if target.note and records and not (self.place or source.keeps_ids):
@@ -93,48 +94,22 @@ class Placing:
                 "this file. To keep them as personal memory, add --to global/NAME.",
             )
 
-    def _identify(self, source: Source, origins: list[str]) -> None:
-        records = source.records
-        for is_shared, origin in enumerate(origins):
-            own = [
-                position
-                for position, record in enumerate(records)
-                if (record.is_shared) == is_shared and not (source.keeps_ids and record.id)
-            ]
-            if not own:
-                continue
-            mark = store_mark(self.caller, is_shared=bool(is_shared))
-            ids = line_ids(mark, origin or origins[0], (records[position].text for position in own))
-            for position, own_id in zip(own, ids, strict=True):
-                record = records[position]
-                records[position] = replace(record, id="" if record.key else own_id, origin=origin)
-
-    def _adopted_labels(self, reading: Reading) -> dict[str, str]:
-        """A project with the name of the one that was exported gets the user's own memories of that one."""
-        if not (project := self.caller.project):
-            return {}
-        ids = project.label().rpartition("@")[2]
-        strangers = (label for label in reading.own_labels if not project.owns(ProjectLabel(label)))
-        return {label: f"{label}.{ids}" for label in strangers if label.startswith(f"{project.name}@")}
-
     def _owner(self, entry: Entry, source: Source) -> ProjectLabel:
         """The project that an entry names itself."""
-        is_label = source.format == exported.FORMAT or "@" in entry.project
-        if entry.project and not is_label and entry.project not in self._labels:
-            self._labels[entry.project] = self.targets.owners.label_for(entry.project)
-        return ProjectLabel(self._labels.get(entry.project, entry.project))
+        if not entry.project or source.format == exported.FORMAT or "@" in entry.project:
+            return ProjectLabel(entry.project)
+        return ProjectLabel(self._label_for(entry.project))
 
     def _may_enter(self, entry: Entry, source: Source) -> bool:
         """Whether an entry that is bound for the workspace is this project's, or --to hands it over."""
         is_workspace_row = source.format == exported.FORMAT and entry.place.is_shared
-        if is_workspace_row and self.place and entry.project in ("", *self._exported_from):
+        if is_workspace_row and self.place and entry.project in ("", *source.exported_from):
             return True
         if entry.project:
-            label = entry.project if source.format == exported.FORMAT else self._owner(entry, source)
-            return self.caller.here.owns(ProjectLabel(label))
+            return self.caller.here.owns(self._owner(entry, source))
         if is_workspace_row and not source.is_cloned:
             # Before 0.3.0 an export named its project only on personal memories.
-            return any(self.caller.here.owns(ProjectLabel(label)) for label in self._exported_from)
+            return any(self.caller.here.owns(ProjectLabel(label)) for label in source.exported_from)
         return True
 
     def _place(self, entry: Entry, source: Source, kind: str) -> Place:
@@ -194,6 +169,17 @@ class Placing:
             path="",
             signed=True,
         )
+
+
+def _identify(source: Source) -> None:
+    """Give each line its origin, and the id that comes from its words. A state is known by its key instead."""
+    seen: Counter[tuple[bool, str]] = Counter()
+    for position, record in enumerate(source.records):
+        if source.keeps_ids and record.id:
+            continue
+        seen[line := (record.is_shared, record.text)] += 1
+        own_id = "" if record.key else source.origin.id_of(*line, seen[line])
+        source.records[position] = replace(record, id=own_id, origin=source.origin.names[record.is_shared])
 
 
 def _under(folder: str, glob: str) -> str:

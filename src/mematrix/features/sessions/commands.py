@@ -3,7 +3,6 @@
 import os
 import time
 from collections.abc import Iterator
-from contextlib import closing
 
 from mematrix.features.caller import Caller
 from mematrix.features.sessions.scope import Scope
@@ -15,11 +14,11 @@ _SECONDS = 1.0
 
 def past_commands(caller: Caller) -> Iterator[str]:
     """Newest first, with secrets masked. Once the time is up, no older session is opened."""
-    with closing(Sources(os.environ)) as sources:
-        transcripts = sources.described(Scope(caller, all_projects=False).admits)
-        deadline = time.monotonic() + _SECONDS
-        for transcript in sorted(transcripts, key=lambda one: -one.ended):
-            commands = [event.text for event in sources.events(transcript, with_tools=True) if event.role == "command"]
-            yield from map(masked, reversed(commands))
-            if time.monotonic() > deadline:
-                return
+    sources = Sources(os.environ)
+    transcripts = sources.described(Scope(caller, all_projects=False).admits)
+    deadline = time.monotonic() + _SECONDS
+    for transcript in sorted(transcripts, key=lambda one: -one.ended):
+        commands = [event.text for event in sources.events(transcript, with_tools=True) if event.role == "command"]
+        yield from map(masked, reversed(commands))
+        if time.monotonic() > deadline:
+            return

@@ -1,7 +1,7 @@
 """One session cut down to a budget, for an agent that has to carry on with it."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable
 from functools import cache
 from itertools import islice
 
@@ -86,10 +86,11 @@ class Digest:
         inside = os.path.join(self._folder, "")
         return dict.fromkeys(event.text.replace(inside, "", 1) for event in self._of(role))
 
-    def _keep_list(self, role: str, newest_first: "list[str] | dict[str, None]", share: float) -> None:
+    def _keep_list(self, role: str, newest_first: Collection[str], share: float) -> None:
         room = min(max(self._whole * share, _LINE_BYTES), self._room - 2 * _SMALLEST)
         lines = []
-        for line in _lines(newest_first):
+        for text in newest_first:
+            line = shortened(" ".join(masked(text).split()), _LINE_BYTES)
             room -= size(line) + 3
             if room < 0:
                 break
@@ -113,7 +114,3 @@ class Digest:
             if event:
                 self.excerpts.append(self._kept[event])
                 self.parts.append(entry(self._kept[event]))
-
-
-def _lines(texts: Iterable[str]) -> Iterator[str]:
-    return (shortened(" ".join(masked(text).split()), _LINE_BYTES) for text in texts)

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import closing
 from datetime import date, datetime, time
 from itertools import groupby, islice
 
@@ -45,13 +44,11 @@ def sessions(
     check_positive(limit=limit, budget=budget, page=page)
     check_text(query := (query or "").strip(), "The query", QUERY_BYTES, "Ask with a few words.")
     if bool(query) + (show is not None) + said > 1:
-        raise UsageError(
-            "A query, --show and --said don't go together.", remedy="Give one of them.", code="conflicting-options"
-        )
+        cause = "A query, --show and --said don't go together."
+        raise UsageError(cause, remedy="Give one of them.", code="conflicting-options")
     if page and not said:
-        raise UsageError(
-            "--page goes with --said.", remedy="For more sessions, raise --limit.", code="conflicting-options"
-        )
+        remedy = "For more sessions, raise --limit."
+        raise UsageError("--page goes with --said.", remedy=remedy, code="conflicting-options")
     if budget and budget < _SMALLEST_BUDGET:
         remedy = f"Give {_SMALLEST_BUDGET} or more."
         raise UsageError(f"--budget {budget} leaves no room for a session.", remedy=remedy, code="budget-too-small")
@@ -61,19 +58,19 @@ def sessions(
         raise UsageError(f"Mematrix can't read the sessions of '{agent}'.", remedy=remedy, code="unknown-agent")
     first_day = make_filter(caller, since=since).since
     scope = Scope(caller, all_projects=all_projects)
-    with closing(Sources(os.environ)) as sources:
-        request = _Request(caller, sources, scope, agent, first_day)
-        try:
-            if query:
-                return with_cache(sources, lambda cache: request.search(cache, query, limit or FOUND, budget))
-            if said:
-                return with_cache(sources, lambda cache: request.said(cache, page or 1, limit, budget or AGENT_BYTES))
-            tidy(sources, scope.is_allowed)
-            if show is not None:
-                return request.show(show.strip(), budget or AGENT_BYTES)
-            return request.listing(request.described(), limit or LISTED, budget)
-        finally:
-            _warn_of(caller, sources.unreadable)
+    sources = Sources(os.environ)
+    request = _Request(caller, sources, scope, agent, first_day)
+    try:
+        if query:
+            return with_cache(sources, lambda cache: request.search(cache, query, limit or FOUND, budget))
+        if said:
+            return with_cache(sources, lambda cache: request.said(cache, page or 1, limit, budget or AGENT_BYTES))
+        tidy(sources, scope.is_allowed)
+        if show is not None:
+            return request.show(show.strip(), budget or AGENT_BYTES)
+        return request.listing(request.described(), limit or LISTED, budget)
+    finally:
+        _warn_of(caller, sources.unreadable)
 
 
 def _warn_of(caller: Caller, unreadable: dict[str, str]) -> None:
@@ -120,9 +117,6 @@ class _Request:
     def _time(self, at: float) -> str:
         return datetime.fromtimestamp(at, self._zone).astimezone(self._zone).isoformat(timespec="seconds")
 
-    def _title(self, transcript: Transcript) -> str:
-        return _title_of(self._sources.events(transcript))
-
     def _present(self, transcript: Transcript, title: str, excerpts: tuple[Excerpt, ...] = ()) -> PastSession:
         project = self._scope.project_name(transcript)
         name, project, branch = (masked(text)[:100] for text in (transcript.id, project, transcript.branch))
@@ -155,7 +149,7 @@ class _Request:
 
     def listing(self, transcripts: list[Transcript], limit: int, budget: int | None) -> Sessions:
         waiting = iter(transcripts)
-        titled = (self._present(one, title) for one in waiting if (title := self._title(one)))
+        titled = (self._present(one, title) for one in waiting if (title := _title_of(self._sources.events(one))))
         if not (found := list(islice(titled, limit))):
             return Sessions((), 0, text=f"{self._nothing('There are no past sessions')}\n")
         return self._fitted(found, len(list(waiting)), budget)
@@ -181,9 +175,8 @@ class _Request:
             return one.id in self._asking, -score, -one.ended
 
         if query.period and not query.concepts:  # "yesterday"
-            return self.listing(
-                sorted(filter(is_in_period, chosen.values()), key=lambda one: -one.ended), limit, budget
-            )
+            newest_first = sorted(filter(is_in_period, chosen.values()), key=lambda one: -one.ended)
+            return self.listing(newest_first, limit, budget)
         search = Search(cache, query, [number for number, one in chosen.items() if one.id in self._asking])
         shortlist = sorted(search.scores, key=lambda number: rank(number, search.scores[number]))[: 2 * limit]
         looks = {number: search.closer_look(number, self._since) for number in shortlist}

@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 from fnmatch import fnmatch
+from functools import cache
 from itertools import chain
 
 from mematrix.agents.registry import AGENTS, detect_source
@@ -22,10 +23,9 @@ class Scope:
         self.here = caller.here
         self._home = caller.store.folder
         self._history = known.history(caller.store)
-        self._former: dict[str, list[tuple[float, ProjectLabel]]] = {}
-        self._projects: dict[str, Project] = {}
-        self._is_here: dict[str, bool] = {}
-        self._allowed: dict[str, bool] = {}
+        # Many sessions share a folder, so each of these is worked out once for it.
+        self.project_of, self.is_here = cache(self._project_of), cache(self._is_here)
+        self.is_allowed, self._departures = cache(self._is_allowed), cache(self._find_departures)
         # A broken config.toml raises here, rather than let an excluded project through.
         entries = [os.path.expanduser(entry) for entry in caller.settings.names("sessions.exclude") if entry]
         self._excluded_folders = [os.path.realpath(entry) for entry in entries if os.path.isabs(entry)]
@@ -33,28 +33,21 @@ class Scope:
         named = (self.project_of(folder) for folder in self._excluded_folders)
         self._excluded_projects = [project for project in named if project.root in self._excluded_folders]
 
-    def project_of(self, folder: str) -> Project:
-        if folder not in self._projects:
-            path = folder.replace("\0", "").encode(errors="replace").decode()
-            if os.path.isabs(path):
-                path = os.path.realpath(path)
-                self._projects[folder] = find_project(path, self._home) or plain_folder(path)
-            else:  # from another system, or missing
-                self._projects[folder] = Project(path, path.rpartition("\\")[2], None, None, frozenset())
-        return self._projects[folder]
+    def _project_of(self, folder: str) -> Project:
+        path = folder.replace("\0", "").encode(errors="replace").decode()
+        if not os.path.isabs(path):  # from another system, or missing
+            return Project(path, path.rpartition("\\")[2], None, None, frozenset())
+        path = os.path.realpath(path)
+        return find_project(path, self._home) or plain_folder(path)
 
-    def is_here(self, folder: str) -> bool:
+    def _is_here(self, folder: str) -> bool:
         """Whether it is in this project, or in one of its worktrees or clones."""
-        if folder not in self._is_here:
-            self._is_here[folder] = _is_same(self.here, self.project_of(folder))
-        return self._is_here[folder]
+        return _is_same(self.here, self.project_of(folder))
 
-    def is_allowed(self, folder: str) -> bool:
+    def _is_allowed(self, folder: str) -> bool:
         if not self._excluded_folders and not self._excluded_names:
             return True
-        if folder not in self._allowed:
-            self._allowed[folder] = bool(folder) and "\0" not in folder and not self._is_excluded(folder)
-        return self._allowed[folder]
+        return bool(folder) and "\0" not in folder and not self._is_excluded(folder)
 
     def _is_excluded(self, folder: str) -> bool:
         project = self.project_of(folder)
@@ -86,11 +79,9 @@ class Scope:
 
     def _former_owner(self, transcript: Transcript) -> ProjectLabel | None:
         """The project that the session ran in, if that has since left the folder."""
-        if transcript.folder not in self._former:
-            self._former[transcript.folder] = self._departures(transcript.folder)
-        return next((label for left, label in self._former[transcript.folder] if transcript.started < left), None)
+        return next((label for left, label in self._departures(transcript.folder) if transcript.started < left), None)
 
-    def _departures(self, folder: str) -> list[tuple[float, ProjectLabel]]:
+    def _find_departures(self, folder: str) -> list[tuple[float, ProjectLabel]]:
         """The projects that were in this folder before, oldest first, each with the time when the next one came."""
         roots = [root for _, root, _ in self._history if os.path.join(folder, "").startswith(os.path.join(root, ""))]
         present, root = self.project_of(folder), max(roots, key=len, default="")

@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from datetime import UTC, datetime
 
-from mematrix.errors import UsageError
 from mematrix.features.importing.formats import exported
 from mematrix.features.importing.formats.fields import Fields, moment_in, named_kind, text_in
 from mematrix.features.importing.formats.reading import Entry, Reading, UnreadableError, at_line
@@ -49,9 +48,7 @@ def _read(db: sqlite3.Connection, path: str, now: datetime) -> Reading:
     for number, row in enumerate(_rows(db, "facts"), 1):
         with at_line(number):
             if "value" not in row:
-                raise UsageError(
-                    "The table `facts` has no column `value`.", remedy="Rename the column of texts.", code="bad-entry"
-                )
+                raise UnreadableError("The table `facts` has no column `value`.", "Rename the column of texts.")
             if not text_in(row, "value").strip():
                 reading.note("empty-entry", f"{path}: skipped row {number}, which has no value.")
             elif "scope" in (more := details.get(row.get("key"), {})):

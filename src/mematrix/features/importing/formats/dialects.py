@@ -24,7 +24,7 @@ _LAYOUT_TAGS = ("div", "p", "center", "section", "br", "hr")
 _SAMPLE_TAGS = "table thead tbody tr td th ul ol li pre code script style template html svg form a button".split()  # noqa: SIM905
 # The properties and time logs that Logseq keeps for itself.
 _BOOKKEEPING = re.compile(
-    r"\s*(?:(?:collapsed|id|heading|background-color|now|later|todo|doing|done|\w+ed-at"
+    r"\s*(?:(?:collapsed|id|heading|background-color|filters|public|icon|now|later|todo|doing|done|\w+ed-at"
     r"|(?:logseq|card|query)[.-][\w.-]+):: |:LOGBOOK:$|CLOCK: \[|:END:$)"
 )
 _FENCE = re.compile(r"((?:\s*(?:[-*+]|\d{1,9}[.)]) ){0,8}\s*)(`{3,}(?=[^`]*$)|~{3,})(.*)")

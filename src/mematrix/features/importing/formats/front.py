@@ -19,7 +19,6 @@ _BOOKKEEPING = re.compile(
     r"|draft|has.children|icon|banner|filters|weight|template|date|(?:date.?)?(?:created|modified|updated)(?:.?at)?"
     r"|origin.?session.?id"
 )
-_PROPERTY = re.compile(r"([\w-]+)::(?: |$)(.*)")
 
 
 @dataclass(slots=True)
@@ -63,11 +62,6 @@ def read_front(lines: list[str]) -> Front:
         front.facts += re.findall(r"(?m)^\s*#+ *(\w.*)", header.text)
         for name, value in fields:
             front.add(name, value)
-    while front.end < len(lines) and (found := _PROPERTY.fullmatch(lines[front.end])):  # Logseq's page properties
-        front.add(found[1], found[2])
-        if found[1] == "tags":
-            front.tags = tuple(filter(None, (tag.strip("#[] ") for tag in found[2].split(",")[:64])))
-        front.end += 1
     named = front.fields.get("type", "")
     if nested := re.search(r"\btype: (\w+)", front.fields.get("metadata", "")):
         named = nested[1]

@@ -1,8 +1,7 @@
 """The knowledge graph of the reference MCP memory server: entities with observations, and relations."""
 
-from mematrix.errors import UsageError
 from mematrix.features.importing.formats.fields import Fields, named_kind, text_in, texts_in
-from mematrix.features.importing.formats.reading import Entry
+from mematrix.features.importing.formats.reading import Entry, UnreadableError
 from mematrix.model.limits import KIB, check_text
 
 FORMAT = "mcp-memory"
@@ -22,13 +21,11 @@ def graph_entries(fields: Fields, line: int) -> list[Entry]:
     if fields.get("type") == "relation" or "relationType" in fields:
         words = [text_in(fields, name).strip() for name in ("from", "relationType", "to")]
         if not all(words):
-            raise UsageError(
-                'A relation needs "from", "relationType" and "to".', remedy="Mend or delete it.", code="bad-entry"
-            )
+            raise UnreadableError('A relation needs "from", "relationType" and "to".', "Mend or delete it.")
         return [Entry(" ".join(words), line, "Relations")]
     name, sort = (" ".join(text_in(fields, key).split()) for key in ("name", "entityType"))
     if not name:
-        raise UsageError('An entity needs a "name".', remedy="Mend or delete it.", code="bad-entry")
+        raise UnreadableError('An entity needs a "name".', "Mend or delete it.")
     title = f"{name} ({sort})" if sort else name
     check_text(title, "The entity's name", KIB)
     kind = named_kind(sort)

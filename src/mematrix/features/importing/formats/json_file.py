@@ -7,9 +7,8 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from mematrix.features.importing.formats import exported, graph, typed
-from mematrix.features.importing.formats.fields import Fields
+from mematrix.features.importing.formats.fields import Fields, text_in
 from mematrix.features.importing.formats.reading import Reading, UnreadableError, at_line
-from mematrix.features.importing.formats.standing import standing_of
 from mematrix.language.text import count
 from mematrix.model.kinds import KINDS
 
@@ -34,16 +33,16 @@ def read_json(text: str, path: str, now: datetime) -> Reading:
                 if graph.is_graph_entry(entry) and not exported.is_exported(entry):
                     reading.format, reading.has_subject = graph.FORMAT, True
                     reading.entries += graph.graph_entries(entry, line)
-                elif not typed.words_of(entry).strip():
+                elif not text_in(entry, *typed.TEXT_NAMES).strip():
                     empty.append((line, label, entry))
                 elif exported.is_exported(entry):
                     exported.add_exported(reading, entry, line, now)
-                elif (standing := standing_of(entry, now)).gone:
-                    reading.format = typed.FORMAT
-                    gone[standing.gone] += 1
                 else:
                     reading.format = typed.FORMAT
-                    reading.entries.append(typed.typed_entry(entry, standing, line, now))
+                    if isinstance(read := typed.typed_entry(entry, line, now), str):
+                        gone[read] += 1
+                    else:
+                        reading.entries.append(read)
     for line, label, entry in empty:
         if not reading.entries and entry and not entry.keys() & set(typed.TEXT_NAMES):
             raise UnreadableError(f'{label}An entry has no "text".', "Check that this file holds memories.", line)
@@ -140,11 +139,11 @@ def _is_group(name: str, value: list[object] | dict[str, object]) -> bool:
     if isinstance(value, list):
         return any(map(_is_entry, value)) or (bool(value) and all(map(_is_sentence, value)))
     if name == "projects":
-        return all(isinstance(one, list | dict) and _holds_entries(one) for one in value.values())
+        return all(map(_holds_entries, value.values()))
     return bool(value) and all(map(_is_entry, value.values()))
 
 
-def _holds_entries(value: list[object] | dict[str, object]) -> bool:
-    if isinstance(value, list):
-        return True
-    return any(isinstance(group, list) and _is_group(name, group) for name, group in value.items())
+def _holds_entries(value: object) -> bool:
+    if isinstance(value, dict):
+        return any(isinstance(group, list) and _is_group(name, group) for name, group in value.items())
+    return isinstance(value, list)

@@ -11,7 +11,6 @@ from pathlib import PurePath
 from mematrix.errors import StorageError
 from mematrix.features.importing.formats import names
 from mematrix.features.importing.formats.decisions import decision_entries
-from mematrix.features.importing.formats.fields import named_kind
 from mematrix.features.importing.formats.front import Front, read_front, scope_of
 from mematrix.features.importing.formats.outline import Block, Section, read_outline
 from mematrix.features.importing.formats.reading import LONGEST_TITLE, Entry, Reading, UnreadableError
@@ -28,7 +27,6 @@ from mematrix.store.markdown.markers import without_block
 FORMAT = "markdown"
 _PULLS_IN = re.compile(r"@(\S+\.md)", re.IGNORECASE)
 _INDEX_LINE = re.compile(r"\[[^\]\n]*\]\(([^)/\n]+\.md)\)(?: [—–-] .*)?")
-_CATEGORY = re.compile(r"\[(\w[\w -]{1,30})\] ")  # Basic Memory opens a line with its type
 _JOURNALS = ("journal", "diary", "daily", "worklog", "日记", "日記", "日志", "工作日志")
 # In Codex's memory: the line that names a task group's project, and the sections that only point to other files.
 _APPLIES_TO = re.compile(r"(?m)^applies_to: cwd=(.+?)(?:;|,| and | plus |$)")
@@ -110,9 +108,10 @@ class _Note:
         self.paths: tuple[str, ...] = ()
         self.day: date | None = None
         self.period: date | None = None
-        self.condition = name = ""
+        self.lead = name = ""  # `lead` is a heading over all of a file's rules: its condition, or else its description
         if self.is_rules:
-            self.paths, self.condition = scope_of(front, path)
+            self.paths, condition = scope_of(front, path)
+            self.lead = condition or front.fields.get("description", "")[:LONGEST_TITLE]
             self.kind = self.kind or "convention"
         if not self.is_instructions:
             self.day, name = names.day_of_note(path)
@@ -125,23 +124,14 @@ class _Note:
         projects = {one.title[:LONGEST_TITLE]: project for one in outline.sections if (project := _project_of(one))}
         if projects or self.path.name == "memory_summary.md":
             _drop_indexes(outline)
-        lead = self.condition
-        if self.is_rules:
-            lead = lead or self.front.fields.get("description", "")[:LONGEST_TITLE]
-        elif self.front.facts:
-            yield self._entry(Unit(2, "; ".join(self.front.facts), ()), "", "")
-        elif self.front.title and not outline.parts and not self._repeats_name(self.front.title):
-            yield self._entry(Unit(2, self.front.title, ()), "", "")
-        first = None
+        if self.front.facts and not self.is_rules:
+            yield self._entry(Unit(2, "; ".join(self.front.facts), ()))
+        elif self.front.title and not (self.is_rules or outline.parts or self._repeats_name(self.front.title)):
+            yield self._entry(Unit(2, self.front.title, ()))
         for unit in units(outline):
-            if unit.is_heading and not unit.titles and self._repeats_name(unit.text):
-                continue  # the title of an empty page
-            if first is None:
-                first = unit.titles
-            # A condition holds for the whole file. A mere description is kept as the heading of the first rules.
-            if unit.titles != first:
-                lead = self.condition
-            yield self._entry(unit, projects.get((*unit.titles, unit.text)[0], ""), lead)
+            is_empty_page = unit.is_heading and not unit.titles and self._repeats_name(unit.text)
+            if not is_empty_page:
+                yield self._entry(unit, projects.get((*unit.titles, unit.text)[0], ""))
 
     def _repeats_name(self, title: str) -> bool:
         """Whether it only repeats the file's name or day."""
@@ -156,12 +146,10 @@ class _Note:
             kept.insert(0, self.subject)
         return [title for title in kept if not (self.day and names.day_in(title) == (self.day, ""))]
 
-    def _entry(self, unit: Unit, project: str, lead: str) -> Entry:
-        section = PATH_JOINT.join(filter(None, (lead, *self._headings(unit.titles))))
+    def _entry(self, unit: Unit, project: str = "") -> Entry:
+        section = PATH_JOINT.join(filter(None, (self.lead, *self._headings(unit.titles))))
         entry = Entry(unit.text, unit.line, section, kind_under(unit.titles) or self.kind, unit.reason)
         entry.project, entry.tags, entry.paths = project, self.front.tags, self.paths
-        if category := _CATEGORY.match(unit.text):
-            entry.kind = named_kind(category[1]) or entry.kind
         # A date that is still to come is a deadline, and not the day on which the lines were written.
         days = (day for day in map(names.day_within, reversed(unit.titles)) if day and day <= self.now.date())
         heading_day = next(days, None)
@@ -180,8 +168,5 @@ def _project_of(section: Section) -> str:
 
 def _drop_indexes(section: Section) -> None:
     section.parts = [part for part in section.parts if isinstance(part, Block) or part.title not in _INDEXES]
-    for part in section.parts[:3]:
-        if isinstance(part, Block):  # the folder has become the memories' project
-            part.text = re.sub(r"(?m)^applies_to: cwd=[^;\n]*; reuse_rule=(?=.)", "Reuse: ", part.text)
     for child in section.sections:
         _drop_indexes(child)

@@ -143,7 +143,8 @@ def _item_length(lines: list[str]) -> int:
         return len(lines)
     for number, line in enumerate(lines[1:], 1):
         opens_sentence = line[:1].isupper() and len(lines[number - 1]) < _FULL_LINE
-        if opens_sentence or re.fullmatch(r"[^\w\s]+", line):
+        # Bare marks, or a label for what follows: "**Never**" or "禁止：".
+        if opens_sentence or re.fullmatch(r"[^\w\s]+|\*\*[^*]+\*\*[:：]?|\S{1,10}：", line):
             return number
     return len(lines)
 

@@ -124,8 +124,7 @@ class Cache:
                 _, self._numbers[one], _, read_stamp, one.id, one.folder, one.branch, one.started, one.ended = row
                 if read_stamp == one.stamp:
                     self._read.add(one)
-            elif self._sources.read_start(one) and is_allowed(one.folder):
-                self._sources.read_end(one)
+            elif self._sources.describe(one, lambda transcript: is_allowed(transcript.folder)):
                 changed.append(one)
         if changed:
             self._db.execute("BEGIN IMMEDIATE")

@@ -85,6 +85,3 @@ class Reader:
     def checksum(self, transcript: Transcript, position: int) -> int | None:
         """Stays the same while the transcript only grows past `position`. None if it must always be read whole."""
         return None
-
-    def close(self) -> None:
-        """Let go of any open files."""

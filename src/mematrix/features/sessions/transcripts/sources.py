@@ -1,7 +1,7 @@
 """Every agent's transcripts on this machine. One that can't be read is noted and passed over."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 from mematrix.agents.registry import AGENTS, Agent
 from mematrix.features.sessions.transcripts.formats.claude_code import ClaudeCode
@@ -29,62 +29,50 @@ class Sources:
     def __init__(self, environ: Mapping[str, str]) -> None:
         self.unreadable: dict[str, str] = {}  # each file's cause
         self.transcripts: list[Transcript] = []
-        self._readers: list[Reader] = []
         self._templates: dict[str, list[str]] = {}
         for agent in AGENTS.values():
             if agent.transcript_format:
-                self._readers.append(reader := _READERS[agent.transcript_format]())
-                self._find(agent, reader, environ)
+                self._find(agent, _READERS[agent.transcript_format](), environ)
 
     def _find(self, agent: Agent, reader: Reader, environ: Mapping[str, str]) -> None:
         for path in reader.paths(agent, environ):
-            try:
+            with self._noting(path):
                 self.transcripts += reader.find(agent.name, path)
-            except (OSError, UnreadableError) as error:
-                self._note(path, error)
         templates = self._templates[agent.name] = []
         if reader.templates:
             with suppress(OSError):
                 for file in agent.folder(environ).glob(reader.templates):
                     templates.append(file.read_text("utf-8-sig", "replace"))
 
-    def close(self) -> None:
-        for reader in self._readers:
-            reader.close()
-
-    def _note(self, path: str, error: OSError | UnreadableError) -> None:
-        if not isinstance(error, FileNotFoundError):  # the agent has just deleted it
-            cause = f"it could not be read ({error.strerror})" if isinstance(error, OSError) else str(error)
-            self.unreadable[path] = cause
+    @contextmanager
+    def _noting(self, path: str) -> Iterator[None]:
+        try:
+            yield
+        except FileNotFoundError:
+            pass  # the agent has just deleted it
+        except OSError as error:
+            self.unreadable[path] = f"it could not be read ({error.strerror})"
+        except UnreadableError as error:
+            self.unreadable[path] = str(error)
 
     def described(self, admits: Callable[[Transcript], bool]) -> list[Transcript]:
         """The sessions that are admitted, from the two ends of their files alone."""
-        found = [one for one in self.transcripts if self.read_start(one) and one.id and admits(one)]
-        for transcript in found:
-            self.read_end(transcript)
-        return found
+        return [one for one in self.transcripts if self.describe(one, admits) and one.id]
 
-    def read_start(self, transcript: Transcript) -> bool:
-        """Fill in its id, folder and start. False if it can't be read."""
-        try:
+    def describe(self, transcript: Transcript, admits: Callable[[Transcript], bool]) -> bool:
+        """Fill in its id, folder and times. False if it can't be read, or is not admitted."""
+        with self._noting(transcript.path):
             transcript.reader.read_start(transcript)
-        except (OSError, UnreadableError) as error:
-            self._note(transcript.path, error)
-            return False
-        return True
-
-    def read_end(self, transcript: Transcript) -> None:
-        try:
-            transcript.reader.read_end(transcript)
-        except OSError as error:
-            self._note(transcript.path, error)
-        transcript.started = transcript.started or transcript.ended
+            if admits(transcript):
+                transcript.reader.read_end(transcript)
+                transcript.started = transcript.started or transcript.ended
+                return True
+        return False
 
     def checksum(self, transcript: Transcript, position: int) -> int | None:
-        try:
+        with suppress(OSError):
             return transcript.reader.checksum(transcript, position)
-        except OSError:
-            return None
+        return None
 
     def events(
         self, transcript: Transcript, *, start: int = 0, said: str = "", with_tools: bool = False
@@ -92,7 +80,7 @@ class Sources:
         """Its events, dated and without injected text. They may still hold secrets. `said` precedes `start`."""
         transcript.position = start
         at, last = transcript.started, ("", "")
-        try:
+        with self._noting(transcript.path):
             for event in transcript.reader.events(transcript, with_tools=with_tools):
                 if event.role in ("turn", "undo", "refusal"):
                     if event.role == "undo":
@@ -111,8 +99,6 @@ class Sources:
                     if event.role in SPEECH:
                         event.follows, said = said, event.text
                     yield event
-        except (OSError, UnreadableError) as error:
-            self._note(transcript.path, error)
 
 
 def settled(events: Iterable[SessionEvent]) -> list[SessionEvent]:

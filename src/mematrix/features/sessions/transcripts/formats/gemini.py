@@ -11,7 +11,7 @@ from contextlib import suppress
 from mematrix.agents.registry import Agent
 from mematrix.features.sessions.transcripts.formats.jsonlines import UNKNOWN_FORMAT, JsonLines, dated, seconds, text_of
 from mematrix.features.sessions.transcripts.formats.tools import answer, tool_events
-from mematrix.features.sessions.transcripts.model import ODD_ROW, Row, SessionEvent, Transcript, UnreadableError
+from mematrix.features.sessions.transcripts.model import ODD_ROW, Reader, Row, SessionEvent, Transcript, UnreadableError
 from mematrix.model.limits import FILE_BYTES
 
 
@@ -21,6 +21,12 @@ class Gemini(JsonLines):
     def paths(self, agent: Agent, environ: Mapping[str, str]) -> list[str]:
         sandboxed = {"GEMINI_CLI_HOME": os.path.expanduser("~/.cache")}  # where it writes from macOS's sandbox
         return list({*super().paths(agent, environ), *super().paths(agent, {**environ, **sandboxed})})
+
+    def find(self, agent: str, path: str) -> list[Transcript]:
+        found = super().find(agent, path)
+        if found and path.endswith(".json"):
+            found[0].reader = _Document()
+        return found
 
     def describe(self, row: Row, transcript: Transcript) -> bool:
         if "sessionId" not in row:
@@ -52,32 +58,17 @@ class Gemini(JsonLines):
                             event.key = f"{call['id']} {number}"
                             yield event
 
-    # Older versions wrote one JSON document, with the same rows under "messages".
+
+class _Document(Reader):
+    """Older versions wrote one JSON document, with the same rows under "messages"."""
 
     def read_start(self, transcript: Transcript) -> None:
-        if not _is_document(transcript):
-            return super().read_start(transcript)
-        document = _document(transcript)
-        self.describe(document, transcript)
+        Gemini().describe(document := _document(transcript), transcript)
         transcript.started = seconds(document.get("startTime"))
         transcript.ended = seconds(document.get("lastUpdated")) or os.path.getmtime(transcript.path)
-        return None
-
-    def read_end(self, transcript: Transcript) -> None:
-        if not _is_document(transcript):
-            super().read_end(transcript)
 
     def events(self, transcript: Transcript, *, with_tools: bool) -> Iterator[SessionEvent]:
-        if not _is_document(transcript):
-            return super().events(transcript, with_tools=with_tools)
-        return dated(_document(transcript)["messages"], self.events_in)
-
-    def checksum(self, transcript: Transcript, position: int) -> int | None:
-        return None if _is_document(transcript) else super().checksum(transcript, position)
-
-
-def _is_document(transcript: Transcript) -> bool:
-    return transcript.path.endswith(".json")
+        return dated(_document(transcript)["messages"], Gemini().events_in)
 
 
 def _document(transcript: Transcript) -> Row:

@@ -5,7 +5,7 @@ import os
 import re
 import sqlite3
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from mematrix.agents.registry import Agent
@@ -44,24 +44,7 @@ class OpenCode(Reader):
     templates = "command*/**/*.md"
 
     def __init__(self) -> None:
-        self._connections: dict[str, sqlite3.Connection] = {}
         self._tables: dict[str, str] = {}  # by a transcript's key
-
-    @contextmanager
-    def _database(self, path: str) -> Iterator[sqlite3.Connection]:
-        try:
-            if path not in self._connections:
-                self._connections[path] = _connect(path)
-            yield self._connections[path]
-        except sqlite3.Error as error:
-            name = getattr(error, "sqlite_errorname", "")
-            if name in ("SQLITE_NOTADB", "SQLITE_ERROR"):
-                raise UnreadableError(UNKNOWN_FORMAT) from None
-            raise UnreadableError(f"it is in use or damaged ({error})") from None
-
-    def close(self) -> None:
-        while self._connections:
-            self._connections.popitem()[1].close()
 
     def paths(self, agent: Agent, environ: Mapping[str, str]) -> list[str]:
         paths = super().paths(agent, environ)
@@ -74,7 +57,7 @@ class OpenCode(Reader):
         if not os.path.getsize(path):
             return []
         found = {}
-        with self._database(path) as database:
+        with _opened(path) as database:
             tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
             if tables.isdisjoint(_ROWS):
                 raise UnreadableError(UNKNOWN_FORMAT)
@@ -94,7 +77,7 @@ class OpenCode(Reader):
 
     def events(self, transcript: Transcript, *, with_tools: bool) -> Iterator[SessionEvent]:
         sql = _ROWS[self._tables[transcript.key]]
-        with self._database(transcript.path) as database:
+        with _opened(transcript.path) as database:
             for role, created, data in database.execute(sql, (transcript.id, ROW_BYTES)):
                 events = []
                 with suppress(*ODD_ROW):
@@ -105,13 +88,19 @@ class OpenCode(Reader):
                     yield event
 
 
-def _connect(path: str) -> sqlite3.Connection:
+@contextmanager
+def _opened(path: str) -> Iterator[sqlite3.Connection]:
     """Open it so as to create nothing beside it, and never to keep OpenCode waiting."""
     is_in_use = any(os.path.exists(path + suffix) for suffix in ("-shm", "-journal"))
     mode = "mode=ro&readonly_shm=1" if is_in_use else "immutable=1"
-    connection = sqlite3.connect(f"{Path(path).absolute().as_uri()}?{mode}", uri=True, timeout=0.2)
-    connection.text_factory = lambda data: data.decode(errors="replace")
-    return connection
+    try:
+        with closing(sqlite3.connect(f"{Path(path).absolute().as_uri()}?{mode}", uri=True, timeout=0.2)) as database:
+            database.text_factory = lambda data: data.decode(errors="replace")
+            yield database
+    except sqlite3.Error as error:
+        if getattr(error, "sqlite_errorname", "") in ("SQLITE_NOTADB", "SQLITE_ERROR"):
+            raise UnreadableError(UNKNOWN_FORMAT) from None
+        raise UnreadableError(f"it is in use or damaged ({error})") from None
 
 
 def _seconds(milliseconds: object) -> float:
