@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 from mematrix.api import Mematrix
+from mematrix.features.caller import user_language
 from mematrix.ledger.gate import Reach
 from mematrix.store.disk.encoding import decode, detect
 from mematrix.store.disk.programs import locate
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     from mematrix.features.review.choices import Decision
 
 # The command line decodes its input, and finds the user's editor, as the library does its files and git.
-__all__ = ["Backend", "decode", "detect", "locate"]
+__all__ = ["Backend", "decode", "detect", "locate", "user_language"]
 
 
 class Backend(Mematrix):

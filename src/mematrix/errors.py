@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from mematrix.i18n import sentences
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Self
@@ -28,7 +30,7 @@ class Problem:
         return f"{self.path}: {self.cause}"
 
     def __str__(self) -> str:
-        return f"{self.message} {self.remedy}".rstrip()
+        return sentences(self.message, self.remedy)
 
 
 class MematrixError(Exception):
@@ -49,7 +51,7 @@ class MematrixError(Exception):
         return error
 
     def __str__(self) -> str:
-        return f"{self.message} {self.remedy}".rstrip()
+        return sentences(self.message, self.remedy)
 
 
 class UsageError(MematrixError):

@@ -8,8 +8,11 @@ import typer
 from typer.core import TyperGroup, TyperOption
 
 from mematrix import __version__
+from mematrix.backend import user_language
+from mematrix.cli.help import translate_help
 from mematrix.cli.output import fail
 from mematrix.errors import MematrixError, UsageError
+from mematrix.i18n import speak
 
 # The help's panels. Each command has its function's path below `mematrix.cli`, so only the one that runs is loaded.
 PANELS = {
@@ -111,6 +114,7 @@ def build(only: str | None = None) -> Any:
     if isinstance(command, TyperGroup):
         command.commands = {name: command.commands[name] for name in COMMANDS if name in command.commands}
     _add_folder_option(command)
+    translate_help(command)
     return command
 
 
@@ -128,6 +132,8 @@ def run_command(args: list[str]) -> int:
     after_folder = args[2:] if args[:1] == ["-C"] else args
     only = next((name for name in after_folder[:1] if name in COMMANDS), None)
     try:
+        if "--json" not in args:  # programs read that
+            speak(user_language())
         build(only).main(list(map(_as_text, args)), prog_name="mematrix")
     except MematrixError as error:
         return fail(error)

@@ -26,6 +26,14 @@ def _absolute(path: Folder) -> str:
     return os.path.abspath(os.path.expanduser(path))
 
 
+def _user_store(home: Folder | None = None) -> Store:
+    return Store(_absolute(home or os.environ.get("MEMATRIX_HOME") or f"~/{FOLDER_NAME}"))
+
+
+def user_language() -> str:
+    return Settings(_user_store()).language()
+
+
 class Caller:
     def __init__(
         self,
@@ -36,7 +44,7 @@ class Caller:
         source: str | None = None,
         progress: Progress | None = None,
     ) -> None:
-        self.store = Store(_absolute(home or os.environ.get("MEMATRIX_HOME") or f"~/{FOLDER_NAME}"))
+        self.store = _user_store(home)
         try:
             self.cwd = os.path.realpath(_absolute(cwd or "."))
         except (OSError, ValueError):

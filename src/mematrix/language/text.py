@@ -5,6 +5,8 @@ import os
 import re
 from datetime import timedelta
 
+from mematrix.i18n import plural, tr
+
 # What can drive a terminal, start a line, turn the writing direction round, or take no room on a screen.
 _UNSEEN = (
     "\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u2028-\u202e"
@@ -77,12 +79,17 @@ def short_path(path: str, here: str | None) -> str:
     return path
 
 
-def count(number: int, singular: str, plural: str = "") -> str:
-    return f"{number:,} {singular if number == 1 else plural or singular + 's'}"
+def count(number: int, singular: str, many: str = "") -> str:
+    """Always in English, for what agents are told."""
+    return f"{number:,} {singular if number == 1 else many or singular + 's'}"
 
 
 def age(span: timedelta) -> str:
-    for unit, seconds in (("day", 86400), ("hour", 3600), ("minute", 60)):
-        if span.total_seconds() >= seconds:
-            return f"{count(int(span.total_seconds() // seconds), unit)} ago"
-    return "just now"
+    minutes = int(span.total_seconds() // 60)
+    if span.days > 0:
+        return plural(span.days, "{n} day ago", "{n} days ago")
+    if minutes >= 60:
+        return plural(minutes // 60, "{n} hour ago", "{n} hours ago")
+    if minutes > 0:
+        return plural(minutes, "{n} minute ago", "{n} minutes ago")
+    return tr("just now")

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from mematrix.errors import UsageError
+from mematrix.i18n import listed, marked, tr
 from mematrix.model.place import (
     ARCHITECTURE,
     CONVENTIONS,
@@ -19,7 +20,7 @@ from mematrix.model.place import (
 
 @dataclass(eq=False, repr=False)
 class Kind:
-    name: str
+    name: str  # a person is shown `tr(name)`
     title: str  # the heading of its memories in a briefing or a block
     shared_place: Place  # where it goes in a workspace
     own_place: Place  # where it goes in the user's store
@@ -29,19 +30,19 @@ class Kind:
 
 
 _TABLE = (
-    Kind("rule", "Rules", CONVENTIONS, PREFERENCES, 16, is_for_team=True, is_urgent=True),
-    Kind("convention", "Conventions", CONVENTIONS, PREFERENCES, 2.5, is_for_team=True, is_urgent=True),
-    Kind("decision", "Decisions", ARCHITECTURE, TIMELINE, 4, is_for_team=True, is_urgent=True),
-    Kind("rejected", "Tried and rejected", ARCHITECTURE, TIMELINE, 3, is_for_team=True, is_urgent=True),
-    Kind("bug", "Pitfalls", TROUBLESHOOTING, TIMELINE, 8, is_for_team=True, is_urgent=True),
-    Kind("state", "Current state", SHARED_STATE, OWN_STATE, 2, is_for_team=True),
-    Kind("fact", "Facts", SHARED_NOTES, OWN_NOTES, 2),
-    Kind("preference", "Preferences", SHARED_NOTES, PREFERENCES, 3.5),
-    Kind("note", "Notes", SHARED_NOTES, TIMELINE, 1.5),
+    Kind(marked("rule"), "Rules", CONVENTIONS, PREFERENCES, 16, is_for_team=True, is_urgent=True),
+    Kind(marked("convention"), "Conventions", CONVENTIONS, PREFERENCES, 2.5, is_for_team=True, is_urgent=True),
+    Kind(marked("decision"), "Decisions", ARCHITECTURE, TIMELINE, 4, is_for_team=True, is_urgent=True),
+    Kind(marked("rejected"), "Tried and rejected", ARCHITECTURE, TIMELINE, 3, is_for_team=True, is_urgent=True),
+    Kind(marked("bug"), "Pitfalls", TROUBLESHOOTING, TIMELINE, 8, is_for_team=True, is_urgent=True),
+    Kind(marked("state"), "Current state", SHARED_STATE, OWN_STATE, 2, is_for_team=True),
+    Kind(marked("fact"), "Facts", SHARED_NOTES, OWN_NOTES, 2),
+    Kind(marked("preference"), "Preferences", SHARED_NOTES, PREFERENCES, 3.5),
+    Kind(marked("note"), "Notes", SHARED_NOTES, TIMELINE, 1.5),
 )
 KINDS = {kind.name: kind for kind in _TABLE}
 # Only the `handoff` command makes this kind, so it is not among those that can be chosen.
-HANDOFF = "handoff"
+HANDOFF = marked("handoff")
 # With no workspace these are kept in the timeline, but they stay in the briefing however old they are.
 AGELESS = tuple(kind.name for kind in _TABLE if kind.is_for_team and kind.own_place.is_timeline)
 
@@ -54,5 +55,6 @@ def kind_named(name: str) -> Kind:
 def parse_kind(given: str) -> str:
     name = given.strip().lower()
     if name not in KINDS:
-        raise UsageError(f"'{given}' is not a kind.", remedy=f"Choose one of: {', '.join(KINDS)}.", code="unknown-kind")
+        remedy = tr("Choose one of: {names}.", names=listed(KINDS))
+        raise UsageError(tr("'{name}' is not a kind.", name=given), remedy=remedy, code="unknown-kind")
     return name

@@ -5,14 +5,17 @@ import re
 from collections.abc import Callable
 
 from mematrix.errors import MematrixError, Problem
+from mematrix.i18n import LANGUAGES, listed, marked, system_language, tr
 from mematrix.store.disk import files
 from mematrix.store.disk.encoding import decode
 from mematrix.store.disk.layout import Store
 
-Value = bool | int | list[str]
+Value = bool | int | str | list[str]
 
-# Every setting, by its dotted name, with its default. An empty list of targets means the usual four files.
+# Every setting, by its dotted name, with its default. An empty list of targets means the usual four files,
+# and an empty language means the system's.
 DEFAULTS: dict[str, Value] = {
+    "language": "",
     "track": True,
     "author": True,
     "hook.prompts": True,
@@ -25,7 +28,12 @@ DEFAULTS: dict[str, Value] = {
     "sync.budget": 12 * 1024,
     "sync.targets": [],
 }
-_SORTS = {bool: "true or false", int: "a whole number above 0", list: 'a list of names like ["AGENTS.md"]'}
+_REMEDIES = {
+    bool: marked("Set it to true or false."),
+    int: marked("Set it to a whole number above 0."),
+    str: marked('Set it to "en", "zh-Hans" or "zh-Hant".'),
+    list: marked('Set it to a list of names like ["AGENTS.md"].'),
+}
 # A project's file may turn these off, and may set `sync.*`. All other settings are the user's alone.
 _PROJECT_MAY_TURN_OFF = ("track", "author")
 
@@ -65,6 +73,13 @@ class Settings:
             self._warn(error.problem)
             return False
 
+    def language(self) -> str:
+        try:
+            return str(self.get("language")) or system_language()
+        except MematrixError as error:
+            self._warn(error.problem)
+            return system_language()
+
 
 def _error(path: str, cause: str, remedy: str, line: int = 0) -> MematrixError:
     return MematrixError.of(Problem("settings", cause, remedy, path, line))
@@ -84,29 +99,30 @@ def read_settings(store: Store) -> tuple[dict[str, Value], list[Problem]]:
         tables = tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
     except (tomllib.TOMLDecodeError, RecursionError, FileNotFoundError) as error:
         line = re.search(r"\(at line (\d+)", str(error))  # tomllib gives it only in its message
-        raise _error(
-            path, f"it could not be read: {error}.", "Mend it or delete it.", int(line[1]) if line else 0
-        ) from None
+        cause = tr("it could not be read: {reason}.", reason=error)
+        raise _error(path, cause, tr("Mend it or delete it."), int(line[1]) if line else 0) from None
     flat: dict[str, object] = {}
     for name, value in tables.items():
         if isinstance(value, dict):
             flat |= {f"{name}.{key}": inner for key, inner in value.items()}
         else:
             flat[name] = value
-    known = f"These are: {', '.join(DEFAULTS)}."
-    warnings = [
-        Problem("settings", f"'{name}' is not a setting.", known, path) for name in flat if name not in DEFAULTS
-    ]
+    known = tr("These are: {names}.", names=listed(DEFAULTS))
+    unknown = (name for name in flat if name not in DEFAULTS)
+    warnings = [Problem("settings", tr("'{name}' is not a setting.", name=name), known, path) for name in unknown]
     return {name: _checked(path, name, value) for name, value in flat.items() if name in DEFAULTS}, warnings
 
 
 def _checked(path: str, name: str, value: object) -> Value:
     if "\ufffd" in str(value):
-        raise _error(path, f"'{name}' has a byte that is not valid UTF-8.", "Save the file as UTF-8.")
+        cause = tr("'{name}' has a byte that is not valid UTF-8.", name=name)
+        raise _error(path, cause, tr("Save the file as UTF-8."))
     sort = type(DEFAULTS[name])
     if type(value) is sort:
         if isinstance(value, bool) or (isinstance(value, int) and value > 0):
             return value
+        if isinstance(value, str) and value in LANGUAGES:
+            return value
         if isinstance(value, list) and all(isinstance(item, str) for item in value):
             return value
-    raise _error(path, f"'{name}' has the wrong sort of value.", f"Set it to {_SORTS[sort]}.")
+    raise _error(path, tr("'{name}' has the wrong sort of value.", name=name), tr(_REMEDIES[sort]))

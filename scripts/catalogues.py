@@ -1,0 +1,115 @@
+"""Brings the Chinese catalogues up to date with the source. Usage: python scripts/catalogues.py
+
+It adds new messages to src/mematrix/locale/zh-Hans.po and drops those that are gone. Translate the empty ones there,
+and run it again. It also compiles the two .mo files, converting to Traditional Chinese with Taiwan's terms.
+"""
+
+import io
+import re
+import sys
+import tomllib
+from datetime import UTC, datetime
+from pathlib import Path
+
+from babel.messages.catalog import Catalog
+from babel.messages.extract import extract_from_file
+from babel.messages.mofile import write_mo
+from babel.messages.pofile import read_po, write_po
+from opencc import OpenCC
+
+from mematrix.cli.help import help_texts
+from mematrix.cli.main import build
+
+PACKAGE = Path(__file__).parent.parent / "src" / "mematrix"
+FOLDER = PACKAGE / "locale"
+SOURCE = FOLDER / "zh-Hans.po"
+KEYWORDS = {"tr": (1,), "marked": (1,), "plural": (2, 3)}
+# What `os_reason` is most likely to be given.
+SYSTEM_ERRORS = (
+    *("Permission denied", "Operation not permitted", "No such file or directory", "File exists", "Is a directory"),
+    *("Not a directory", "No space left on device", "Disk quota exceeded", "Read-only file system", "File too large"),
+    *("File name too long", "Input/output error", "Too many levels of symbolic links", "Too many open files"),
+    *("Address already in use", "Device or resource busy"),
+)
+# Where OpenCC's choice is not the one that this product needs. The keys are what it writes.
+TAIWAN_TERMS = {}
+
+
+def interview_texts():
+    for question in tomllib.loads((PACKAGE / "data" / "interview.toml").read_text("utf-8"))["question"]:
+        yield from (question[name] for name in ("ask", "label", "explanation", "examples") if name in question)
+
+
+def messages():
+    """Each message, or pair of singular and plural, with the file that it comes from."""
+    for pattern, method in (("*.py", "python"), ("*.html", "jinja2.ext:babel_extract")):
+        for path in sorted(PACKAGE.rglob(pattern)):
+            for _, message, _, _ in extract_from_file(method, path, KEYWORDS, options={"silent": "false"}):
+                yield message, path.relative_to(PACKAGE).as_posix()
+    yield from ((text, "cli") for text in help_texts(build()))
+    yield from ((text, "data/interview.toml") for text in interview_texts())
+    yield from ((text, "i18n.py") for text in SYSTEM_ERRORS)
+
+
+def empty(locale):
+    # Fixed dates, so that the same source always gives the same bytes.
+    day = datetime(2026, 1, 1, tzinfo=UTC)
+    return Catalog(locale, creation_date=day, revision_date=day, fuzzy=False, header_comment="# Model-written.")
+
+
+def updated():
+    """The source's messages, with the translations that there are."""
+    known = read_po(io.BytesIO(SOURCE.read_bytes()))
+    catalog = empty("zh_Hans")
+    for message, place in messages():
+        old = known.get(message)
+        is_same = old and old.id == message and not old.fuzzy
+        catalog.add(message, old.string if is_same else None, [(place, None)])
+    return catalog
+
+
+def traditional(catalog):
+    converter = OpenCC("s2twp")
+    terms = re.compile("|".join(TAIWAN_TERMS) or "(?!)")
+
+    def converted(text):
+        return terms.sub(lambda found: TAIWAN_TERMS[found[0]], converter.convert(text))
+
+    result = empty("zh_Hant")
+    for message in filter(is_translated, catalog):
+        result.add(
+            message.id, (converted(translation(message)),) if message.pluralizable else converted(message.string)
+        )
+    return result
+
+
+def translation(message):
+    if message.pluralizable and message.string:
+        return message.string[0]
+    return message.string or ""
+
+
+def is_translated(message):
+    return bool(message.id and translation(message))
+
+
+def written(write, catalog, **options):
+    buffer = io.BytesIO()
+    write(buffer, catalog, **options)
+    return buffer.getvalue()
+
+
+def files(catalog):
+    return {
+        SOURCE: written(write_po, catalog, width=0, include_lineno=False),
+        FOLDER / "zh-Hans.mo": written(write_mo, catalog),
+        FOLDER / "zh-Hant.mo": written(write_mo, traditional(catalog)),
+    }
+
+
+if __name__ == "__main__":
+    catalog = updated()
+    for path, content in files(catalog).items():
+        path.write_bytes(content)
+    if missing := [message for message in catalog if message.id and not is_translated(message)]:
+        sys.exit(f"{len(missing)} messages in {SOURCE} have no translation yet.")
