@@ -19,6 +19,7 @@ from opencc import OpenCC
 
 from mematrix.cli.help import help_texts
 from mematrix.cli.main import build
+from mematrix.language.secrets import named_sorts
 
 PACKAGE = Path(__file__).parent.parent / "src" / "mematrix"
 FOLDER = PACKAGE / "locale"
@@ -48,6 +49,7 @@ def messages():
                 yield message, path.relative_to(PACKAGE).as_posix()
     yield from ((text, "cli") for text in help_texts(build()))
     yield from ((text, "data/interview.toml") for text in interview_texts())
+    yield from ((text, "data/secrets.txt") for text in named_sorts())
     yield from ((text, "i18n.py") for text in SYSTEM_ERRORS)
 
 

@@ -97,7 +97,7 @@ def test_a_new_reason_joins_the_stored_memory(project, memory):
         (LINES + '{"type": "relation", "from": "Lin"}', ":5: A relation needs"),
         ('[{"text": "Fine"}, {"text": ["a"]}]', ':1: Entry 2: "text" is not text'),
         ('{"text": "Fine"}\n{"text": "x", "date": "03/04/2026"}', ":2: '03/04/2026' is ambiguous"),
-        ('{"text": "Fine"}\n{"text": "\\ud800"}', ":2: The text is not valid Unicode"),
+        ('{"text": "Fine"}\n{"text": "\\ud800"}', ":2: Text: it is not valid Unicode"),
         ('{"text": "Fine", "reason": {"a": 1}}', ':1: "reason" is not text'),
         ('{"name": "shop", "version": "1.0"}', ':1: An entry has no "text"'),
         ("[1, 2]", ":1: This is JSON, but not a list of memories"),

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 
 from mematrix.data import DATA_FOLDER
+from mematrix.i18n import marked
 
 MASK = "[secret]"
 
@@ -23,7 +24,10 @@ _TOKEN_CHARACTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456
 
 
 def find_secret(text: str) -> str | None:
-    """The sort of the credential that the text holds, such as "an AWS access key", or None if it holds none."""
+    """The sort of the credential that the text holds, such as "an AWS access key", or None if it holds none.
+
+    The sort is in English, since the index stores it. Show it to a person as `tr(sort)`.
+    """
     for sort, _, _ in _spans(text):
         return sort
     return None
@@ -102,6 +106,12 @@ class _Rules:
 _rules = cache(_Rules)
 
 
+def named_sorts() -> list[str]:
+    """The sorts that the data file names, for the catalogue of translations."""
+    sections = (rows for section, rows in _rules().rows.items() if section != "names")
+    return sorted({row[0] for by_marker in sections for rows in by_marker.values() for row in rows})
+
+
 @cache
 def _pattern(name: str) -> re.Pattern[str]:
     return re.compile(_rules().patterns[name], re.ASCII | re.VERBOSE)
@@ -160,7 +170,7 @@ def _shapes(text: str, markers: list[str]) -> Iterator[_Span]:
             yield sort, start - len(before) + len(before.rstrip(_TOKEN_CHARACTERS)), found.end()
 
 
-_SORT_BY_ROLE = {"token": "a token", "key": "a secret key", "vague": "a secret key"}
+_SORT_BY_ROLE = {"token": marked("a token"), "key": marked("a secret key"), "vague": marked("a secret key")}
 
 
 def _after_name(role: str, text: str, start: int, end: int) -> Iterator[_Span]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from mematrix.errors import NotFoundError, UsageError
+from mematrix.i18n import marked
 from mematrix.language.text import escape_invisible, one_line
 from mematrix.ledger.gate import Reach
 from mematrix.ledger.history import is_gone, successor, tombstones
@@ -38,7 +39,7 @@ def find_any(view: View, given: str, *, archived_first: bool = False) -> Record:
             remedy="Pass each id as an argument.",
             code="wrong-type",
         )
-    check_text(given, "The id", LABEL_BYTES)
+    check_text(given, marked("Id"), LABEL_BYTES)
     if not (typed := given.strip().strip("[]")):
         raise UsageError("The id is empty.", remedy="`mematrix list` shows the ids.", code="no-id")
     for lines, events in (match for spelling in (typed, typed.lower()) for match in view.queries.named_by(spelling)):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from mematrix.i18n import marked
 from mematrix.language.dedup import says_the_same
 from mematrix.language.protocol import WHY
 from mematrix.ledger.admission import spreads
@@ -108,7 +109,12 @@ class Saving:
             combined = replace(combined, project=NO_PROJECT, private=False)
         if combined == twin:
             return Saved("duplicate", twin)
-        check_text(combined.text + combined.reason, "The text with its reason", MEMORY_BYTES, "Give a shorter reason.")
+        check_text(
+            combined.text + combined.reason,
+            marked("Text with its reason"),
+            MEMORY_BYTES,
+            marked("Give a shorter reason."),
+        )
         # One that this same command added has no earlier wording on disk to keep.
         combined = self.writer.revise(twin, combined, keep_history=bool(twin.line))
         self.twins.change(twin, combined)

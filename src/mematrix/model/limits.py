@@ -1,6 +1,7 @@
 """The sizes past which Mematrix refuses, so that no input can exhaust the machine."""
 
 from mematrix.errors import UsageError
+from mematrix.i18n import marked, tr
 
 KIB = 1024
 MIB = 1024 * KIB
@@ -19,14 +20,18 @@ AGENT_BYTES = 9000
 def spell_size(size: int) -> str:
     if size >= MIB:
         return f"{size // MIB} MiB"
-    return f"{size // KIB} KiB" if size >= KIB else f"{size} bytes"
+    if size >= KIB:
+        return f"{size // KIB} KiB"
+    return tr("{size} bytes", size=size)
 
 
-def check_text(text: str, what: str, limit: int, remedy: str = "Shorten it.") -> None:
-    """Refuse text that is too long, or that no file could hold."""
+def check_text(text: str, field: str, limit: int, remedy: str = marked("Shorten it.")) -> None:
+    """Refuse text that is too long, or that no file could hold. `field` is a `marked` label, and so is the remedy."""
     try:
-        size = len(text) if len(text) > limit else len(text.encode())
+        is_too_long = len(text) > limit or len(text.encode()) > limit
     except UnicodeEncodeError:
-        raise UsageError(f"{what} is not valid Unicode.", remedy="Pass it as UTF-8.", code="not-unicode") from None
-    if size > limit:
-        raise UsageError(f"{what} is over the limit of {spell_size(limit)}.", remedy=remedy, code="too-long")
+        cause = tr("{field}: it is not valid Unicode.", field=tr(field))
+        raise UsageError(cause, remedy=tr("Pass it as UTF-8."), code="not-unicode") from None
+    if is_too_long:
+        cause = tr("{field}: it is over the limit of {limit}.", field=tr(field), limit=spell_size(limit))
+        raise UsageError(cause, remedy=tr(remedy), code="too-long")

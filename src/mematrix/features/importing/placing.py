@@ -11,6 +11,7 @@ from mematrix.features.importing.formats.sources import read_source
 from mematrix.features.importing.identity import Origin
 from mematrix.features.importing.targets import Target, Targets, slug
 from mematrix.features.memories.validate import check_record, clean_label, clean_tags, clean_text
+from mematrix.i18n import marked
 from mematrix.language.headings import PATH_JOINT, usual_kind
 from mematrix.language.secrets import find_secret
 from mematrix.language.text import count
@@ -61,7 +62,7 @@ class Placing:
             with at_line(entry.line):
                 record = self._placed(entry, source)
                 context = f"{record.section}{record.project}{record.kind}{record.files}{record.paths}{record.origin}"
-                check_text(context + record.author, "Its context", 16 * KIB)
+                check_text(context + record.author, marked("Context"), 16 * KIB)
                 check_record(record, allow_secret=True)
             if not self.allow_secret and find_secret(record.all_words):
                 raise _secret_error(record, reading.text)
@@ -155,10 +156,10 @@ class Placing:
             original,
             text=text,
             kind=kind,
-            source=clean_label(entry.source, "The source") or target.source,
+            source=clean_label(entry.source, marked("Source")) or target.source,
             place=place,
-            reason=clean_text(entry.reason, "The reason").strip(),
-            key=clean_label(key, "The key"),
+            reason=clean_text(entry.reason, marked("Reason")).strip(),
+            key=clean_label(key, marked("Key")),
             section=section,
             project=NO_PROJECT if place.is_shared else owner,
             at=entry.at,

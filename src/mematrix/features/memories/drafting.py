@@ -9,6 +9,7 @@ from mematrix.features.caller import Caller
 from mematrix.features.memories import routing, validate
 from mematrix.features.memories.routing import Route
 from mematrix.features.memories.validate import Given, author_for
+from mematrix.i18n import marked
 from mematrix.language.dates import When, how_it_was_read, parse_moment
 from mematrix.model.kinds import AGELESS, parse_kind
 from mematrix.model.place import SHARED_NOTES, Audience, Place
@@ -42,7 +43,7 @@ def draft(caller: Caller, text: str, given: Options) -> Draft:
     now, text, fields = caller.now(), validate.clean_text(text), validate.cleaned(caller, given)
     has_files = bool(given.files or fields.get("paths"))
     route = _route(caller, text, given, has_key=bool(fields.get("key")), has_files=has_files)
-    source, at = validate.clean_label(caller.source(given.source), "The source"), now
+    source, at = validate.clean_label(caller.source(given.source), marked("Source")), now
     if given.date and (at := parse_moment(given.date, now)) != now:
         fields["up"] = now
     if route.place.is_timeline:

@@ -10,6 +10,7 @@ from mematrix.features.memories.drafting import Draft, Options
 from mematrix.features.memories.remember import save
 from mematrix.features.memories.validate import Names, check_record, clean_label, clean_text
 from mematrix.features.writing import writing
+from mematrix.i18n import marked
 from mematrix.language.text import escape_invisible
 from mematrix.ledger.gate import Reach
 from mematrix.ledger.view import View
@@ -54,7 +55,7 @@ def handoff(
         )
     reach = Reach.MASKED | caller.trust
     if is_new:
-        record = _record(caller, clean_text(text or "", "The goal"), parts, source)
+        record = _record(caller, clean_text(text or "", marked("Goal")), parts, source)
         check_record(record, allow_secret=allow_secret)
         saved = save(caller, [Draft(record, Options(force=True))], relate=False)[0]
         return _result(caller.view(reach), saved.outcome, saved.memory, saved.replaced)
@@ -102,7 +103,7 @@ def _record(caller: Caller, goal: str, parts: dict[str, tuple[str, ...]], source
     for title, items in parts.items():
         lines += (f"- {title}: {text}" for item in items if (text := clean_text(item).replace("\n", "\n  ")))
     here = caller.here
-    text, who = "\n".join((*lines, *_from_git(here))), clean_label(caller.source(source), "The source")
+    text, who = "\n".join((*lines, *_from_git(here))), clean_label(caller.source(source), marked("Source"))
     return Record(new_id(), text, HANDOFF, who, HANDOFFS, key=handoff_key(here), project=here.label(), at=caller.now())
 
 

@@ -10,6 +10,7 @@ from mematrix.errors import Problem, UsageError
 from mematrix.features.activity.use import count_use, keep_from_fading
 from mematrix.features.caller import Caller
 from mematrix.features.projects.all_projects import AllProjects, usual_reach
+from mematrix.i18n import marked
 from mematrix.language.dates import Span, When, parse_moment
 from mematrix.language.periods import find_period
 from mematrix.language.text import count, size
@@ -81,7 +82,7 @@ def make_filter(
         )
     names = tuple(name.strip().lstrip("#") for given in several(tags) for name in re.split("[,，]", given))
     for label in (*names, source or ""):
-        check_text(label, "A tag or source", LABEL_BYTES)
+        check_text(label, marked("Tag or source"), LABEL_BYTES)
     return Filter(first, last, scope or None, tuple(set(kinds)), names[:64], source or None)
 
 
@@ -96,7 +97,7 @@ def check_positive(**options: int | None) -> None:
 def search(view: View, query: str, wanted: Filter, limit: int, **options: Any) -> "list[Result]":
     from mematrix.search.find import find  # the briefing starts sooner without it
 
-    check_text(query, "The query", QUERY_BYTES, "Ask with a few words.")
+    check_text(query, marked("Query"), QUERY_BYTES, marked("Ask with a few words."))
     return find(view, query, wanted, limit, **options)
 
 

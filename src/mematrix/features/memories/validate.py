@@ -7,6 +7,7 @@ from typing import Any
 
 from mematrix.errors import SecretError, UsageError
 from mematrix.features.caller import Caller
+from mematrix.i18n import marked
 from mematrix.language import commands
 from mematrix.language.dates import When, parse_moment
 from mematrix.language.secrets import find_secret
@@ -49,9 +50,9 @@ def cleaned(caller: Caller, given: Given) -> dict[str, Any]:
     """The fields of a record that these options set, other than its kind, place and files."""
     fields: dict[str, Any] = {}
     if given.key is not None:
-        fields["key"] = clean_label(given.key, "The key")
+        fields["key"] = clean_label(given.key, marked("Key"))
     if given.reason is not None:
-        fields["reason"] = clean_text(given.reason, "The reason").strip()
+        fields["reason"] = clean_text(given.reason, marked("Reason")).strip()
     if given.expires in ("", "never"):
         fields["expires"] = None
     elif given.expires:
@@ -85,8 +86,10 @@ def _distinct(items: Iterable[str], what: str) -> tuple[str, ...]:
     return distinct
 
 
-def clean_text(text: str, what: str = "The text") -> str:
-    check_text(text, what, MEMORY_BYTES, "Split it into several memories, or keep it in a file and remember where.")
+def clean_text(text: str, what: str = marked("Text")) -> str:
+    check_text(
+        text, what, MEMORY_BYTES, marked("Split it into several memories, or keep it in a file and remember where.")
+    )
     text = text.replace("\r\n", "\n").removeprefix("\ufeff").rstrip()
     indent = text[: len(text) - len(text.lstrip())].rpartition("\n")[2]
     # A snippet's first line keeps its indentation.
@@ -100,11 +103,11 @@ def clean_label(label: str, what: str) -> str:
 
 def clean_tags(tags: Names) -> tuple[str, ...]:
     names = (tag for given in several(tags) for tag in given.replace("，", ",").split(","))
-    return _distinct(filter(None, (clean_label(tag, "A tag").lstrip("# ") for tag in names)), "tags")
+    return _distinct(filter(None, (clean_label(tag, marked("Tag")).lstrip("# ") for tag in names)), "tags")
 
 
 def _clean_patterns(given: Names) -> tuple[str, ...]:
-    patterns = _distinct(filter(None, (clean_label(one, "A pattern") for one in several(given))), "patterns")
+    patterns = _distinct(filter(None, (clean_label(one, marked("Pattern")) for one in several(given))), "patterns")
     remedy = "Give one command that starts with its program, as in --block 'git push --force'."
     for pattern in patterns:
         if commands.matches_everything(pattern):
@@ -144,7 +147,12 @@ def check_record(record: Record, *, allow_secret: bool) -> None:
     """What holds for every way in."""
     if not record.text:
         raise UsageError("There is nothing to remember: the text is empty.", remedy=_EXAMPLE, code="empty-text")
-    check_text(record.text + record.reason, "The text with its reason", MEMORY_BYTES, "Split it into several memories.")
+    check_text(
+        record.text + record.reason,
+        marked("Text with its reason"),
+        MEMORY_BYTES,
+        marked("Split it into several memories."),
+    )
     if not allow_secret and (sort := find_secret(record.all_words)):
         raise SecretError(
             f"This seems to hold {sort}, so nothing was saved.",
@@ -156,7 +164,9 @@ def check_record(record: Record, *, allow_secret: bool) -> None:
 def _clean_paths(caller: Caller, paths: Names) -> tuple[str, ...]:
     """Globs from the project's root, with forward slashes."""
     root = caller.here.root.replace(os.sep, "/") + "/"
-    typed = (glob for given in several(paths) for glob in split_globs(clean_label(given, "A path").replace("\\", "/")))
+    typed = (
+        glob for given in several(paths) for glob in split_globs(clean_label(given, marked("Path")).replace("\\", "/"))
+    )
     if globs := _distinct((glob.removeprefix(root).removeprefix("./") for glob in typed), "paths"):
         need_project(caller, "--path", "paths-need-project")
     if outside := [glob for glob in globs if ".." in glob.split("/") or not glob.strip("!/") or glob[1:3] == ":/"]:

@@ -15,6 +15,7 @@ from mematrix.features.sessions.transcripts.cache import Cache, tidy, with_cache
 from mematrix.features.sessions.transcripts.model import SessionEvent, Transcript
 from mematrix.features.sessions.transcripts.sources import Sources, settled
 from mematrix.features.sessions.transcripts.speech import has_own_words, masked, shortened, title_of, without_pastes
+from mematrix.i18n import marked
 from mematrix.language.dates import When
 from mematrix.language.text import count, size
 from mematrix.model.limits import AGENT_BYTES, QUERY_BYTES, check_text
@@ -42,7 +43,7 @@ def sessions(
     page: int | None = None,
 ) -> Sessions:
     check_positive(limit=limit, budget=budget, page=page)
-    check_text(query := (query or "").strip(), "The query", QUERY_BYTES, "Ask with a few words.")
+    check_text(query := (query or "").strip(), marked("Query"), QUERY_BYTES, marked("Ask with a few words."))
     if bool(query) + (show is not None) + said > 1:
         cause = "A query, --show and --said don't go together."
         raise UsageError(cause, remedy="Give one of them.", code="conflicting-options")

@@ -13,6 +13,7 @@ from mematrix.features.memories.validate import check_record, clean_text
 from mematrix.features.setup.questions import Question, list_questions
 from mematrix.features.setup.table import sort_of_reply, table
 from mematrix.features.writing import locked
+from mematrix.i18n import marked
 from mematrix.language.protocol import SETUP_TAG
 from mematrix.language.tokens import is_cjk
 from mematrix.ledger.view import View
@@ -89,7 +90,7 @@ def answer(caller: Caller, question_id: str, text: str, lang: str | None = None)
         raise UsageError(f"'{question_id}' is not a question now.", remedy=remedy, code="unknown-question")
     question = questions[question_id]
     row = question.row
-    text = clean_text(text, "The answer").strip()
+    text = clean_text(text, marked("Answer")).strip()
     sort = sort_of_reply(text)
     if sort != "answer" and not (sort == "none" and row.takes_none):
         return None

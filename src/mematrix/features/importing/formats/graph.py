@@ -2,6 +2,7 @@
 
 from mematrix.features.importing.formats.fields import Fields, named_kind, text_in, texts_in
 from mematrix.features.importing.formats.reading import Entry, UnreadableError
+from mematrix.i18n import marked
 from mematrix.model.limits import KIB, check_text
 
 FORMAT = "mcp-memory"
@@ -27,7 +28,7 @@ def graph_entries(fields: Fields, line: int) -> list[Entry]:
     if not name:
         raise UnreadableError('An entity needs a "name".', "Mend or delete it.")
     title = f"{name} ({sort})" if sort else name
-    check_text(title, "The entity's name", KIB)
+    check_text(title, marked("Entity name"), KIB)
     kind = named_kind(sort)
     observations = [text for text in texts_in(fields, "observations") if text.strip()]
     if not observations:
