@@ -1,19 +1,25 @@
-"""A memory as a list item for an agent, and such an item read back."""
+"""A memory as a list item, and such an item read back.
+
+`line` is in the user's language. The rest also feeds blocks and briefings, so it is English unless given `say=tr`.
+"""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
+from mematrix.i18n import marked, tr
 from mematrix.language.headings import says_rejected
-from mematrix.language.protocol import NOTES_START, REJECTED, SETUP_TAG, WHY
+from mematrix.language.protocol import NOTES_START, SETUP_TAG
 from mematrix.language.text import escape_invisible, one_line
 from mematrix.model.memory import Memory
 from mematrix.model.record import MANUAL
 from mematrix.render.outline import heading_of, spell_globs
 
 JOINT = " · "
-FROM_REPOSITORY = "from the repository"
+FROM_REPOSITORY = marked("from the repository")
 _BRACKETS = r"\[\[[^\[\]\s]+\]\]|\[[^\[\]\s]+\]|[\[\]]"
 _ROUND = {"[": "(", "]": ")"}
+
+Say = Callable[[str], str]  # `tr`, or `str` for English
 
 
 def _gap(text: str) -> str:
@@ -21,27 +27,33 @@ def _gap(text: str) -> str:
     return "\n" if "\n" in text else " "
 
 
-def under(heading: str, text: str) -> str:
+def _led_by(label: str, text: str) -> str:
+    if label.endswith("：") and "\n" not in text:  # A wide colon brings its own space.
+        return label + text
+    return f"{label}{_gap(text)}{text}"
+
+
+def under(heading: str, text: str, say: Say = str) -> str:
     """A text that is shown by itself, with its heading in front."""
     if not heading:
         return text
-    return f'Under "{heading}":{_gap(text)}{text}'
+    return _led_by(say(marked('Under "{heading}":')).format(heading=heading), text)
 
 
-def with_verdict(text: str, kind: str) -> str:
+def with_verdict(text: str, kind: str, say: Say = str) -> str:
     """A rejected approach says that it is one, wherever it is shown."""
     if kind != "rejected" or says_rejected(text):
         return text
-    return f"{REJECTED.strip()}{_gap(text)}{text}"
+    return _led_by(say(marked("Rejected:")), text)
 
 
-def statement(memory: Memory) -> str:
+def statement(memory: Memory, say: Say = str) -> str:
     """Its key, text and reason."""
     text = memory.text
     if memory.key and memory.kind == "state":
         text = f"{memory.key}: {text}"
     if memory.reason:
-        text += f"{_gap(text)}{WHY.lstrip()}{memory.reason}"
+        text += _gap(text) + say(marked("— Why: {reason}")).format(reason=memory.reason)
     return text
 
 
@@ -50,26 +62,26 @@ def own_heading(memory: Memory) -> str:
     return heading_of(memory, with_topic=short_source(memory.source) == "imported" or memory.source == MANUAL)
 
 
-def in_full(memory: Memory) -> str:
+def in_full(memory: Memory, say: Say = str) -> str:
     """Its statement with its globs and its heading in front, where no reader can miss them."""
-    text = under(own_heading(memory), with_verdict(statement(memory), memory.kind))
+    text = under(own_heading(memory), with_verdict(statement(memory, say), memory.kind, say), say)
     if memory.paths:
-        return f"For {spell_globs(memory.paths)}:{_gap(text)}{text}"
+        return _led_by(say(marked("For {globs}:")).format(globs=spell_globs(memory.paths)), text)
     return text
 
 
-def teammate_name(memory: Memory) -> str:
+def teammate_name(memory: Memory, say: Say = str) -> str:
     """Who else saved it to the repository. A name that could pass for the user is not repeated."""
     if not memory.author or memory.by_me:
         return ""
     if re.search(r"(?i)\b(?:user|me|you)\b|用户", memory.author):
-        return "a contributor"
+        return say(marked("a contributor"))
     return memory.author
 
 
-def teammate(memory: Memory) -> str:
-    name = teammate_name(memory)
-    return f"by {name}" if name else ""
+def teammate(memory: Memory, say: Say = str) -> str:
+    name = teammate_name(memory, say)
+    return name and say(marked("by {teammate}")).format(teammate=name)
 
 
 def teacher(memory: Memory) -> str:
@@ -103,23 +115,23 @@ def heading_line(level: int, title: str) -> str:
     return f"{'#' * level} {kept_inside(title)}"
 
 
-def item(memory: Memory, *labels: str | None) -> str:
+def item(memory: Memory, *labels: str | None, say: Say = str) -> str:
     """A list item that is true by itself. It ends with the memory's id and these labels."""
-    return _item(in_full(memory), memory, list(labels))
+    return _item(in_full(memory, say), memory, list(labels), say)
 
 
 def item_in_outline(memory: Memory, *labels: str | None) -> str:
     """A list item that must be shown under the memory's `subheadings`."""
-    return _item(with_verdict(statement(memory), memory.kind), memory, list(labels))
+    return _item(with_verdict(statement(memory), memory.kind), memory, list(labels), str)
 
 
-def _item(words: str, memory: Memory, labels: list[str | None]) -> str:
+def _item(words: str, memory: Memory, labels: list[str | None], say: Say) -> str:
     if memory.expires:
-        labels.append(f"until {memory.expires[:10]}")
+        labels.append(say(marked("until {day}")).format(day=memory.expires[:10]))
     if memory.stale:
-        labels.append(f"stale: {memory.stale}")
+        labels.append(say(marked("stale: {why}")).format(why=memory.stale))
     elif memory.files:
-        labels.append(f"see {', '.join(memory.files)}")
+        labels.append(say(marked("see {files}")).format(files=", ".join(memory.files)))
     ending = one_line(JOINT.join(filter(None, (memory.id, *labels))))
     # A lone bracket could pass for the end of the labels. A pair, as in app/[id]/page.tsx, is part of a file's name.
     ending = re.sub(_BRACKETS, lambda found: _ROUND.get(found[0], found[0]), ending)
@@ -128,13 +140,13 @@ def _item(words: str, memory: Memory, labels: list[str | None]) -> str:
 
 def line(memory: Memory, *, where: str = "") -> str:
     """An item with all of its signature, for search results and replies."""
-    labels = [memory.kind, where, teacher(memory), teammate(memory), (memory.created or "")[:10]]
+    labels = [tr(memory.kind), where, teacher(memory), teammate(memory, tr), (memory.created or "")[:10]]
     if memory.project:
-        labels.append(f"in {memory.project}")
+        labels.append(tr("in {project}", project=memory.project))
     labels.append(" ".join(f"#{tag}" for tag in subject_tags(memory.tags)))
     if memory.pinned:
-        labels.append("pinned")
-    return item(memory, *labels)
+        labels.append(tr("pinned"))
+    return item(memory, *labels, say=tr)
 
 
 def day_it_held(memory: Memory) -> str:

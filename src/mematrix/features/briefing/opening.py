@@ -7,6 +7,7 @@ from functools import cache
 
 from mematrix.features.briefing.layout import Briefing, is_handoff
 from mematrix.features.caller import Caller
+from mematrix.i18n import ENGLISH, speaking
 from mematrix.language.text import age, count, one_line, size
 from mematrix.ledger.gate import Reach
 from mematrix.ledger.view import View, in_file_order
@@ -71,7 +72,8 @@ def catch_up(caller: Caller, *, briefs: bool = True) -> str:
     remote.catch_up(caller.store)
     if not briefs:
         return ""
-    return f"\n{remote.briefing_note(caller.store, caller.now().timestamp())}"
+    with speaking(ENGLISH):
+        return f"\n{remote.briefing_note(caller.store, caller.now().timestamp())}"
 
 
 def held_back_note(view: View) -> str:
@@ -121,6 +123,7 @@ def without_secrets(caller: Caller, view: View, records: list[Record]) -> list[R
     return list(filter(view.sees, records))
 
 
+@speaking(ENGLISH)
 def brief(
     view: View,
     held: Contents,

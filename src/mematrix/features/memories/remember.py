@@ -10,6 +10,7 @@ from mematrix.features.memories.drafting import Draft, Options, draft, hint
 from mematrix.features.memories.routing import following
 from mematrix.features.memories.validate import Names, author_for
 from mematrix.features.writing import warn_of_source_lines, writing
+from mematrix.i18n import LANGUAGES, speaking, tr
 from mematrix.language.dedup import says_the_same
 from mematrix.ledger.admission import reaches, readers
 from mematrix.ledger.lookup import find_all
@@ -187,6 +188,10 @@ class _Run:
         if not (line and record and self.view.is_current(record)):
             return None
         memory = self.view.presenter.memory(record)
-        in_file = read_line(on_one_line(record).strip())
-        is_whole = line == in_file or any(says_the_same(line[1], words(memory)) for words in (statement, in_full))
-        return record if is_whole else None
+        if line == read_line(on_one_line(record).strip()):
+            return record
+        for language in LANGUAGES:  # It may have been printed in any of them.
+            with speaking(language):
+                if any(says_the_same(line[1], words(memory, tr)) for words in (statement, in_full)):
+                    return record
+        return None
