@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from mematrix.i18n import sentences
+from mematrix.i18n import sentences, tr
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Self
+    from typing import Any, Self
 
 
 class Problem:
@@ -14,11 +14,37 @@ class Problem:
 
     A problem with a path is shown as `path:line: cause`, so its cause does not repeat the path, and "it" means the
     file: "notes.md: it is read-only."
+
+    The sentences may be `marked` ones, with their `values`. They are translated when they are read, so a problem can
+    be stored as its `fields` and shown later in any language. A value named `reason` is the system's word for an
+    error, and is translated too.
     """
 
     # Not a dataclass, because a hook with nothing to say exits without importing that module.
-    def __init__(self, code: str, cause: str, remedy: str = "", path: str = "", line: int = 0) -> None:
-        self.code, self.cause, self.remedy, self.path, self.line = code, cause, remedy, path, line
+    def __init__(
+        self, code: str, cause: str, remedy: str = "", path: str = "", line: int = 0, **values: object
+    ) -> None:
+        self.code, self.path, self.line = code, path, line
+        self._cause, self._remedy, self._values = cause, remedy, values
+
+    def fields(self) -> dict[str, Any]:
+        """The arguments that make it again."""
+        place = {"path": self.path, "line": self.line}
+        return {"code": self.code, "cause": self._cause, "remedy": self._remedy, **place, **self._values}
+
+    def _worded(self, sentence: str) -> str:
+        values = dict(self._values)
+        if "reason" in values:
+            values["reason"] = tr(str(values["reason"]))
+        return tr(sentence, **values)
+
+    @property
+    def cause(self) -> str:
+        return self._worded(self._cause)
+
+    @property
+    def remedy(self) -> str:
+        return self._worded(self._remedy)
 
     @property
     def message(self) -> str:

@@ -4,6 +4,7 @@ from mematrix.cli import options
 from mematrix.cli.output import opened, say, say_json
 from mematrix.cli.tables import print_table
 from mematrix.features.projects.listing import KnownProject
+from mematrix.i18n import tr
 from mematrix.language.text import one_line, short_path
 
 
@@ -17,16 +18,16 @@ def projects(as_json: options.Json = False) -> None:
         if as_json:
             say_json(result)
         elif result.projects:
-            print_table(["project", "shared", "personal", "folder"], list(map(_row, result.projects)))
+            print_table([tr("project"), tr("shared"), tr("personal"), tr("folder")], list(map(_row, result.projects)))
         else:
-            say("No project is known yet. One is noted when you remember something in it.\n")
+            say(tr("No project is known yet. One is noted when you remember something in it.") + "\n")
 
 
 def _row(project: KnownProject) -> list[str]:
-    folder = short_path(project.root, None) if project.root else "(not seen on this machine)"
+    folder = short_path(project.root, None) if project.root else tr("(not seen on this machine)")
     shared = f"{project.shared:,}" if project.workspace else "-"
     if project.current:
-        folder += " (here)"
+        folder = tr("{folder} (here)", folder=folder)
     if project.gone:
-        folder += " (gone)"
+        folder = tr("{folder} (gone)", folder=folder)
     return [one_line(project.name), shared, f"{project.personal:,}", one_line(folder)]

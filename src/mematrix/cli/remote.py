@@ -7,12 +7,13 @@ import typer
 from mematrix.cli import options
 from mematrix.cli.output import opened, report
 from mematrix.features.remote.run import Remote
+from mematrix.i18n import listed, marked, sentences, tr
 from mematrix.language.text import escape_invisible
 
 _MOST_NAMED = 10
-_JOINED = (
+_JOINED = marked(
     "All your personal memory, for every project, goes to this repository, so keep it private.\n"
-    "From now on each change is sent by itself, and each session starts with what is new.\n"
+    "From now on each change is sent by itself, and each session starts with what is new."
 )
 
 
@@ -28,20 +29,22 @@ def remote(
     """
     with opened() as memory:
         result = memory.remote(url, now=now, off=off)
-    text = _described(result)
+    lines = _described(result)
     if url:
-        text += _JOINED
-    report(result, escape_invisible(text), as_json)
+        lines.append(tr(_JOINED))
+    report(result, escape_invisible("\n".join(lines) + "\n"), as_json)
 
 
-def _described(result: Remote) -> str:
+def _described(result: Remote) -> list[str]:
     if not result.url:
-        return "There is no remote, so your memory stays on this machine. `mematrix remote URL` joins one.\n"
-    lines = [f"Remote: {result.url}", f"This machine: {result.machine}", f"Last worked: {result.worked or 'never'}"]
+        return [tr("There is no remote, so your memory stays on this machine. `mematrix remote URL` joins one.")]
+    lines = [tr("Remote: {url}", url=result.url), tr("This machine: {name}", name=result.machine)]
+    lines.append(tr("Last worked: {time}", time=result.worked) if result.worked else tr("Last worked: never"))
     if result.trouble:
-        lines.append(f"The last exchange failed. {result.trouble}")
+        lines.append(sentences(tr("The last exchange failed."), result.trouble))
+    if not result.unsent:
+        return [*lines, tr("Unsent: nothing")]
     names = list(result.unsent[:_MOST_NAMED])
     if len(result.unsent) > _MOST_NAMED:
         names.append("…")
-    lines.append(f"Unsent: {', '.join(names) or 'nothing'}")
-    return "".join(f"{line}\n" for line in lines)
+    return [*lines, tr("Unsent: {files}", files=listed(names))]

@@ -6,6 +6,7 @@ from datetime import datetime
 from functools import cached_property, partial
 
 from mematrix.errors import MematrixError, Problem, UsageError
+from mematrix.i18n import tr
 from mematrix.ledger.gate import Reach
 from mematrix.ledger.view import View
 from mematrix.model.place import Place
@@ -50,9 +51,8 @@ class Caller:
         except (OSError, ValueError):
             self.cwd = ""
         if not os.path.isdir(self.cwd):
-            raise UsageError(
-                f"{cwd or 'The working folder'} is not a folder.", remedy="Use one that exists.", code="no-folder"
-            )
+            cause = tr("{folder} is not a folder.", folder=cwd) if cwd else tr("The working folder has gone.")
+            raise UsageError(cause, remedy=tr("Use one that exists."), code="no-folder")
         self.progress = progress
         self.journal = Journal(self.store.folder)
         self.is_person = False  # true of the command line and the library, and never of a hook or MCP
@@ -87,7 +87,7 @@ class Caller:
 
     @property
     def warnings(self) -> list[str]:
-        return list(self.problems)
+        return list(dict.fromkeys(map(str, self.problems.values())))  # one may have been met in two languages
 
     @property
     def workspace(self) -> Store | None:
@@ -100,8 +100,9 @@ class Caller:
 
     def need_workspace(self) -> Store:
         if not self.workspace:
-            remedy = "Run `mematrix workspace init` in the project first."
-            raise MematrixError(f"There is no workspace at or above {self.cwd}.", remedy=remedy, code="no-workspace")
+            remedy = tr("Run `mematrix workspace init` in the project first.")
+            cause = tr("There is no workspace at or above {folder}.", folder=self.cwd)
+            raise MematrixError(cause, remedy=remedy, code="no-workspace")
         return self.workspace
 
     def store_for(self, place: Place) -> Store:

@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from mematrix.errors import Problem, StorageError
+from mematrix.i18n import marked, os_reason, tr
 from mematrix.ledger.view import View
 from mematrix.ledger.writer import Writer
 from mematrix.model.record import Record
@@ -24,20 +25,21 @@ def clear(view: View, ids: set[str], erased: list[Record]) -> list[Problem]:
     erased = [*erased, *_erase_kept(writer, ids, [line.text for line in erased])]
     writer.commit()
     journal, texts = Journal(view.user.store.folder), [line.text for line in erased]
+    remedy = marked("Delete {folder} by hand.")
     try:
         all_ids = ids.union(*((line.id, line.was) for line in erased))
         journal.erase(all_ids, [text for text in texts if len(text.encode()) >= purged.DISTINCTIVE])
     except StorageError:
-        cause = "The record of activity may still hold the text."
-        writer.problems.append(Problem("purge-incomplete", cause, f"Delete {journal.folder} by hand."))
+        cause = tr("The record of activity may still hold the text.")
+        writer.problems.append(Problem("purge-incomplete", cause, remedy, folder=journal.folder))
     try:
         erase_vectors(view, erased)
         for index in filter(None, (*view.indexes, view.queries.kept)):
             index.close()
         database.delete_all()
     except OSError as error:
-        cause = f"The cache still holds the text: {error.strerror}."
-        writer.problems.append(Problem("purge-incomplete", cause, f"Delete {cache_folder()} by hand."))
+        cause = tr("The cache still holds the text: {reason}.", reason=os_reason(error))
+        writer.problems.append(Problem("purge-incomplete", cause, remedy, folder=cache_folder()))
     with suppress(OSError):
         purged.note(ids, (words for line in erased for words in (line.text, line.reason)))
     return writer.problems

@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from mematrix.errors import StorageError
 from mematrix.features.blocks import context
 from mematrix.features.caller import Caller
+from mematrix.i18n import tr
 from mematrix.ledger.gate import Reach
 from mematrix.ledger.history import lineage, successor
 from mematrix.ledger.kept import unfinished_mark
@@ -88,17 +89,16 @@ def refresh_blocks(caller: Caller, view: View, *, personal: bool = False) -> Non
 
             update_blocks(caller, view, project=not personal, personal=personal)
     except Exception as error:
-        caller.notice(
-            "blocks-not-refreshed", f"The memory blocks were not refreshed ({error}).", "Run `mematrix sync`."
-        )
+        cause = tr("The memory blocks were not refreshed ({error}).", error=error)
+        caller.notice("blocks-not-refreshed", cause, tr("Run `mematrix sync`."))
 
 
 def warn_of_source_lines(caller: Caller, view: View, gone: Iterable[Record]) -> None:
     """An agent that reads the file itself still finds there what has just been forgotten or replaced."""
     for record in gone:
         if record.origin and (line := view.sources.line_of(record)):
-            cause = f"this line still says what {record.id} said."
-            remedy = "Change or delete it there too, or agents that read the file will go on following it."
+            cause = tr("this line still says what {id} said.", id=record.id)
+            remedy = tr("Change or delete it there too, or agents that read the file will go on following it.")
             caller.notice("still-in-source", cause, remedy, view.sources.path_of(record), line)
 
 

@@ -4,6 +4,7 @@ import re
 from datetime import date, datetime, time, timedelta
 
 from mematrix.errors import UsageError
+from mematrix.i18n import marked, tr
 
 When = str | date | datetime | timedelta
 Span = tuple[date, date]
@@ -18,11 +19,16 @@ NAMED_DAYS = {
     "今天": 0, "今日": 0, "昨天": -1, "昨日": -1, "前天": -2, "明天": 1, "后天": 2, "後天": 2,
 }  # fmt: skip
 UNIT_DAYS = {"h": 1 / 24, "d": 1, "w": 7, "m": 30, "y": 365, "天": 1, "日": 1, "周": 7, "週": 7, "月": 30, "年": 365}
-_SPELLINGS = "Write it like 2026-07-13, 2026/7/13, 2026年7月13日, yesterday, 7d, 2h or 30min."
+_SPELLINGS = marked("Write it like 2026-07-13, 2026/7/13, 2026年7月13日, yesterday, 7d, 2h or 30min.")
+_NOT_A_DATE = marked("'{text}' is not a date.")
 _RELATIVE = (
     r"(?:in )?(\d{1,5}) ?[个個]?(?:(h(?:ours?|rs?)?|d(?:ays?)?|w(?:eeks?)?|m(?:o|onths?)?|y(?:ears?)?|[天日周週月年])"
     r"|(min(?:ute)?s?|分[钟鐘]?)|小[时時]|[钟鐘][头頭]) ?(ago|前|后|後)?"
 )
+
+
+class _BadDateError(ValueError):
+    """Its argument is a sentence about the `{text}`."""
 
 
 def month_number(word: str) -> int:
@@ -31,7 +37,7 @@ def month_number(word: str) -> int:
 
 
 def calendar_day(text: str) -> date:
-    """The day that `text` spells out. Raises ValueError with the cause."""
+    """The day that `text` spells out. Raises ValueError."""
     parts = re.findall(r"\d+|[a-z]+", re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", text.lower()))
     parts = [part for part in parts if not any(part in (name, name[:3]) for name in WEEKDAYS)]
     if len(parts) == 1 and len(parts[0]) == 8 and parts[0].isdecimal():
@@ -40,16 +46,16 @@ def calendar_day(text: str) -> date:
     years = [int(part) for part in parts if part.isdecimal() and len(part) == 4]
     small = [int(part) for part in parts if part.isdecimal() and len(part) <= 2]
     if len(parts) != 3 or len(years) != 1 or len(named + small) != 2 or not small or 0 in named:
-        raise ValueError("is not a date")
+        raise _BadDateError(_NOT_A_DATE)
     month, day = named + small
     if not named and len(parts[0]) != 4:
         if month != day and max(month, day) <= 12:
-            raise ValueError("is ambiguous: the day and the month could be either way round")
+            raise _BadDateError(marked("'{text}' is ambiguous: the day and the month could be either way round."))
         month, day = sorted((month, day))
     try:
         return date(years[0], month, day)
     except ValueError:
-        raise ValueError("is not a day in the calendar") from None
+        raise _BadDateError(marked("'{text}' is not a day in the calendar.")) from None
 
 
 def parse_moment(when: When, now: datetime, *, ahead: bool = False) -> datetime:
@@ -59,18 +65,19 @@ def parse_moment(when: When, now: datetime, *, ahead: bool = False) -> datetime:
         if not 1970 < moment.year < 9000:
             raise OverflowError
     except OverflowError:
-        raise UsageError(f"'{when}' is too far away.", remedy=_SPELLINGS, code="date-out-of-range") from None
-    except ValueError as cause:
-        raise UsageError(f"'{str(when)[:60]}' {cause}.", remedy=_SPELLINGS, code="bad-date") from None
+        cause = tr("'{text}' is too far away.", text=when)
+        raise UsageError(cause, remedy=tr(_SPELLINGS), code="date-out-of-range") from None
+    except ValueError as error:
+        cause = str(error) if isinstance(error, _BadDateError) else _NOT_A_DATE
+        raise UsageError(tr(cause, text=str(when)[:60]), remedy=tr(_SPELLINGS), code="bad-date") from None
     return moment.replace(microsecond=moment.microsecond // 1000 * 1000, tzinfo=moment.tzinfo or now.tzinfo)
 
 
 def how_it_was_read(when: When | None, moment: datetime) -> str | None:
     """A sentence for a span such as `30m`, which many would take for minutes."""
     if isinstance(when, str) and (span := re.fullmatch(_RELATIVE, when.strip().lower())) and span[2] == "m":
-        return (
-            f"In '{when}', m was read as months, which makes it {moment:%Y-%m-%d}. For less, write it like 2h or 30min."
-        )
+        told = marked("In '{text}', m was read as months, which makes it {day}. For less, write it like 2h or 30min.")
+        return tr(told, text=when, day=moment.date())
     return None
 
 
@@ -104,5 +111,5 @@ def _parse(text: str, now: datetime, ahead: bool) -> date:
         return datetime.fromisoformat(text.upper())
     except ValueError:
         if not (timed := re.fullmatch(r"(.{6,30}?)[ t,]+(\d\d?):(\d\d)(?::(\d\d))?", text)):
-            raise ValueError("is not a date") from None
+            raise
     return datetime.combine(calendar_day(timed[1]), time(int(timed[2]), int(timed[3]), int(timed[4] or 0)))

@@ -203,11 +203,8 @@ def _under_title(role: str, text: str, start: int, end: int) -> Iterator[_Span]:
             value = lone["value"]
             is_key = re.search(r"[A-Za-z0-9]{12}", value) and _looks_generated(value)
             if _looks_like_password(value) and (is_key or role == "password") and not _pattern("slug").fullmatch(value):
-                yield (
-                    _SORT_BY_ROLE.get(role, "a password"),
-                    position + lone.start("value"),
-                    position + lone.end("value"),
-                )
+                first, last = lone.span("value")
+                yield _SORT_BY_ROLE.get(role, "a password"), position + first, position + last
         elif line.startswith("#") or (not is_heading and " " in line.strip()):
             return
         position += len(line) + 1

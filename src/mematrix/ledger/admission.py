@@ -5,6 +5,7 @@ A memory gets more readers, or fewer, only from a command that says so, such as 
 """
 
 from mematrix.errors import MematrixError
+from mematrix.i18n import tr
 from mematrix.ledger.view import View
 from mematrix.model.place import Audience
 from mematrix.model.record import Record
@@ -24,17 +25,16 @@ def spreads(view: View, source: Record, before: Record, after: Record) -> bool:
 
 
 def readers(record: Record) -> str:
+    """A label, for a list or for brackets."""
     if record.is_shared:
-        return "everyone with the repository"
+        return tr("everyone with the repository")
     if record.project:
-        return f"you in {record.project.name}"
-    return "you in every project"
+        return tr("you in {project}", project=record.project.name)
+    return tr("you in every project")
 
 
 def refusal(one: Record, other: Record) -> MematrixError:
-    return MematrixError(
-        f"{one.id} is for {readers(one)} and {other.id} for {readers(other)}, so nothing was changed.",
-        remedy="First give both the same readers, with `mematrix edit ID` and --to, --private or --everywhere. "
-        "Or forget one of them.",
-        code="other-audience",
-    )
+    cause = tr("These memories have different readers, so nothing was changed:")
+    listing = "".join(f"\n  {record.id}  {readers(record)}" for record in (one, other))
+    remedy = tr("Forget one, or give both the same readers: `mematrix edit ID` with --to, --private or --everywhere.")
+    return MematrixError(cause + listing, remedy=remedy, code="other-audience")

@@ -109,12 +109,8 @@ class Saving:
             combined = replace(combined, project=NO_PROJECT, private=False)
         if combined == twin:
             return Saved("duplicate", twin)
-        check_text(
-            combined.text + combined.reason,
-            marked("Text with its reason"),
-            MEMORY_BYTES,
-            marked("Give a shorter reason."),
-        )
+        words = combined.text + combined.reason
+        check_text(words, marked("Text with its reason"), MEMORY_BYTES, marked("Give a shorter reason."))
         # One that this same command added has no earlier wording on disk to keep.
         combined = self.writer.revise(twin, combined, keep_history=bool(twin.line))
         self.twins.change(twin, combined)

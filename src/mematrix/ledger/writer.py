@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from mematrix.errors import Problem, StorageError
+from mematrix.i18n import marked
 from mematrix.ledger import admission
 from mematrix.ledger.history import lineage
 from mematrix.ledger.kept import checkout_id, unfinished_mark
@@ -58,7 +59,7 @@ class Writer:
                 if self._must_keep:
                     raise
                 # A sandbox may allow only the project, and that must not stop an agent from saving.
-                cause = "this machine could keep no copy of the change, so only git can undo it."
+                cause = marked("this machine could keep no copy of the change, so only git can undo it.")
                 self.problems.append(Problem("not-kept", cause, error.remedy, index.store.folder))
 
     def _keep(self, event: ArchiveEvent) -> None:

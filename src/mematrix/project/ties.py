@@ -12,6 +12,7 @@ from dataclasses import replace
 from datetime import timedelta
 
 from mematrix.errors import UsageError
+from mematrix.i18n import listed, sentences, tr
 from mematrix.model.record import Record
 from mematrix.project.following import glob_now, name_now
 from mematrix.project.git_config import cached
@@ -52,11 +53,8 @@ class Ties:
                 name = os.path.relpath(os.path.realpath(path), os.path.realpath(self._root)).replace(os.sep, "/")
                 if name.isprintable() and (tie := self._tie_to(name, record)):
                     return tie
-        raise UsageError(
-            f"'{given}' is not a readable file in {self._root}.",
-            remedy="Give --file a file of this project.",
-            code="not-a-project-file",
-        )
+        cause = tr("'{file}' is not a readable file in {folder}.", file=given, folder=self._root)
+        raise UsageError(cause, remedy=tr("Give --file a file of this project."), code="not-a-project-file")
 
     def _tie_to(self, name: str, record: Record) -> str | None:
         if (content := self._content(name)) is None:
@@ -80,11 +78,12 @@ class Ties:
     def why_stale(self, record: Record) -> str | None:
         causes = []
         for tie in map(self._now, record.files):
-            if (content := self._content(tied_name(tie))) is None:
-                causes.append(f"{tied_name(tie)} is gone")
+            name = tied_name(tie)
+            if (content := self._content(name)) is None:
+                causes.append(tr("{file} is gone since this was written.", file=name))
             elif lost := self._lost_names(tie, content, record):
-                causes.append(f"{tied_name(tie)} has lost {', '.join(lost)}")
-        return f"{' and '.join(causes)} since this was written." if causes else None
+                causes.append(tr("{file} has lost {names} since this was written.", file=name, names=listed(lost)))
+        return sentences(*causes) or None
 
     def _lost_names(self, tie: str, content: bytes, record: Record) -> list[str]:
         checksum, has_marks, marks = tie.rpartition("@")[2].partition(":")

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from mematrix.errors import Problem
 from mematrix.features.caller import Caller
+from mematrix.i18n import marked
 from mematrix.ledger.gate import Reach
 from mematrix.ledger.view import View
 from mematrix.model.filters import Filter
@@ -38,8 +39,9 @@ def _look_around(caller: Caller) -> tuple[list[Project], list[tuple[str, Project
             with suppress(OSError):  # it has moved, or was one of several clones
                 os.unlink(note)
         else:
-            remedy = f"If it has moved, run `mematrix projects` there. If it is gone for good, delete {note}."
-            gone.append((root, label, Problem("project-gone", "this project's folder has gone.", remedy, root)))
+            cause = marked("this project's folder has gone.")
+            remedy = marked("If it has moved, run `mematrix projects` there. If it is gone for good, delete {note}.")
+            gone.append((root, label, Problem("project-gone", cause, remedy, root, note=note)))
     return found, gone
 
 

@@ -9,10 +9,11 @@ import re
 import time
 from contextlib import suppress
 
-from mematrix.errors import MematrixError, StorageError
+from mematrix.errors import MematrixError, Problem, StorageError
 from mematrix.features.caller import Caller
 from mematrix.features.remote.mirror import Mirror, is_blob
 from mematrix.features.writing import refresh_blocks, writing
+from mematrix.i18n import ENGLISH, marked, speaking
 from mematrix.language.secrets import find_secret
 from mematrix.ledger.gate import Reach
 from mematrix.store.disk import files, lock
@@ -45,12 +46,16 @@ def exchange(caller: Caller) -> None:
     """Exchange once, and record how it went. Hold the REMOTE folder's lock."""
     state, one = State.of(caller.store), Exchange(caller)
     try:
-        one.run(state)
+        with speaking(ENGLISH):  # what goes wrong is stored, and may be shown to an agent
+            one.run(state)
     except Exception as error:
-        state.trouble = getattr(error, "message", f"{type(error).__name__}: {error}")
+        problem = getattr(error, "problem", Problem("remote", f"{type(error).__name__}: {error}"))
+        state.failure = problem.fields()
         state.failing_since = state.failing_since or time.time()
         state.failures += 1
         state.save(caller.store)
+        if isinstance(error, MematrixError):
+            raise error.of(problem) from None  # in the user's language again
         raise
     State(state.url, worked=time.time(), held=state.held).save(caller.store)
     if one.has_taken:
@@ -122,7 +127,8 @@ class Exchange:
         try:
             data = merged(base, ours, theirs)
         except TooDeepError:
-            raise files.refusal(path, "its lists are nested too deeply to merge.", "Flatten them.") from None
+            cause = marked("its lists are nested too deeply to merge.")
+            raise files.refusal(path, cause, marked("Flatten the list.")) from None
         if data and data != ours:
             files.replace(path, data, was=status, is_new=not status)
         elif status and not data:
@@ -137,7 +143,7 @@ class Exchange:
         while not os.path.lexists(folder):
             folder = os.path.dirname(folder)
         if not os.path.exists(folder):
-            raise files.refusal(folder, "this link leads nowhere.", "Mend the link, or delete it.")
+            raise files.refusal(folder, marked("this link leads nowhere."), marked("Mend the link, or delete it."))
         return b"", None
 
     def _changes(self, commit: str) -> dict[str, bytes]:

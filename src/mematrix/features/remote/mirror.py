@@ -10,7 +10,8 @@ import re
 from collections.abc import Mapping
 from glob import escape, glob
 
-from mematrix.errors import MematrixError
+from mematrix.errors import MematrixError, Problem
+from mematrix.i18n import marked, tr
 from mematrix.model.limits import FILE_BYTES
 from mematrix.store.disk import git
 from mematrix.store.disk.remote import machine_name
@@ -41,13 +42,13 @@ class Mirror:
         try:
             output, complaint = git.call(None, *options, *args, feed=feed)
         except FileNotFoundError:
-            remedy = "Install git, and put it on PATH."
-            raise MematrixError("Git was not found.", remedy=remedy, code="no-git") from None
+            remedy = tr("Install git, and put it on PATH.")
+            raise MematrixError(tr("Git was not found."), remedy=remedy, code="no-git") from None
         if output is not None:
             return output
         said = " ".join(without_password(complaint).strip().split("\n\n")[0].split())
-        remedy = "Check the address and the network, and that git can reach it without asking for a password."
-        raise MematrixError(f'Git said: "{said[:200]}"', remedy=remedy, code="remote")
+        remedy = marked("Check the address and the network, and that git can get in without asking for a password.")
+        raise MematrixError.of(Problem("remote", marked('Git said: "{said}"'), remedy, said=said[:200]))
 
     def _ask(self, *args: str) -> str:
         return os.fsdecode(self._git(*args)).strip()

@@ -10,6 +10,7 @@ from mematrix.features.caller import Caller
 from mematrix.features.remote.exchange import Exchange, exchange
 from mematrix.features.remote.mirror import Mirror, without_password
 from mematrix.features.writing import locked
+from mematrix.i18n import tr
 from mematrix.store.disk import files, lock
 from mematrix.store.disk.folders import MIRROR, REMOTE, has_remote
 from mematrix.store.disk.remote import State, machine_name
@@ -28,11 +29,13 @@ class Remote:
 def remote(caller: Caller, url: str | None, *, now: bool, off: bool) -> Remote:
     store = caller.store
     if off and (now or url is not None):
-        raise UsageError("--off goes with no address and no --now.", remedy="Give it alone.", code="remote-usage")
+        cause = tr("--off goes with no address and no --now.")
+        raise UsageError(cause, remedy=tr("Give it alone."), code="remote-usage")
     if url is not None:
         _join(caller, url.strip())
     if now and not has_remote(store.folder):
-        raise MematrixError("There is no remote.", remedy="Join one with `mematrix remote URL`.", code="no-remote")
+        remedy = tr("Join one with `mematrix remote URL`.")
+        raise MematrixError(tr("There is no remote."), remedy=remedy, code="no-remote")
     if url or now:
         with lock.locked(store.path(REMOTE)):
             exchange(caller)
@@ -54,7 +57,8 @@ def remote(caller: Caller, url: str | None, *, now: bool, off: bool) -> Remote:
 def _join(caller: Caller, url: str) -> None:
     """Nothing changes unless the remote answers."""
     if not url:
-        raise UsageError("The address is empty.", remedy="Give a git repository's address.", code="remote-usage")
+        remedy = tr("Give a git repository's address.")
+        raise UsageError(tr("The address is empty."), remedy=remedy, code="remote-usage")
     if os.path.exists(path := os.path.join(caller.cwd, os.path.expanduser(url))):
         url = os.path.abspath(path)
     store = caller.store

@@ -7,6 +7,7 @@ writing one needs no lock. The name is the finding's key.
 import os
 from contextlib import suppress
 
+from mematrix.i18n import marked
 from mematrix.store.disk import files
 from mematrix.store.disk.layout import Store
 
@@ -45,6 +46,6 @@ def _is_redirected(store: Store) -> bool:
 def _check(store: Store) -> None:
     store.check_format()
     if _is_redirected(store):
-        cause = "it leads out of the project's memory, so nothing was written there."
-        raise files.refusal(store.path(_FOLDER), cause, "Replace the link with a real folder.")
+        cause = marked("it leads out of the project's memory, so nothing was written there.")
+        raise files.refusal(store.path(_FOLDER), cause, marked("Replace the link with a real folder."))
     files.check_writable(store.folder)

@@ -7,6 +7,7 @@ import codecs
 from dataclasses import dataclass
 
 from mematrix.errors import Problem
+from mematrix.i18n import marked
 
 _ENCODINGS = (
     "ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030", "big5", "cp932", "cp949",
@@ -52,9 +53,9 @@ class Decoded:
         """Names a legacy code page, because that is a guess."""
         if self.encoding.startswith("utf"):
             return []
-        cause = f"it was read as {self.encoding.upper()}, which is a guess."
-        remedy = "Check that its text is right, and save it as UTF-8."
-        return [Problem("encoding", cause, remedy, path)]
+        cause = marked("it was read as {encoding}, which is a guess.")
+        remedy = marked("Check that its text is right, and save it as UTF-8.")
+        return [Problem("encoding", cause, remedy, path, encoding=self.encoding.upper())]
 
     def fit(self, items: str) -> str:
         """Our items in the file's line ends, with a character reference for whatever its code page lacks."""

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from mematrix.errors import Problem, StorageError
+from mematrix.i18n import marked
 from mematrix.model.limits import FILE_BYTES, KIB, spell_size
 
 Where = str | os.PathLike[str]
@@ -23,19 +24,21 @@ _BINARY = getattr(os, "O_BINARY", 0)
 
 class ChangedError(StorageError):
     def __init__(self, path: Where) -> None:
-        cause = "another program changed it just now, so it was left as is."
-        problem = Problem("changed", cause, "Run the command again.", os.fspath(path))
+        cause = marked("another program changed it just now, so it was left as is.")
+        problem = Problem("changed", cause, marked("Run the command again."), os.fspath(path))
         super().__init__(problem.message, remedy=problem.remedy, code=problem.code)
         self.problem = problem
 
 
-def unreadable(path: Where, cause: str, remedy: str, line: int = 0) -> Problem:
-    return Problem("unreadable", cause, remedy, os.fspath(path), line)
-
-
-def refusal(path: Where, cause: str, remedy: str, line: int = 0, *, code: str = "unreadable") -> StorageError:
+def refusal(
+    path: Where, cause: str, remedy: str, line: int = 0, *, code: str = "unreadable", **values: object
+) -> StorageError:
     """The error for a file that can't be read or changed."""
-    return StorageError.of(Problem(code, cause, remedy, os.fspath(path), line))
+    return StorageError.of(Problem(code, cause, remedy, os.fspath(path), line, **values))
+
+
+def read_error(path: Where, error: OSError, remedy: str = marked("Check that you may read it.")) -> StorageError:
+    return refusal(path, marked("it could not be read ({reason})."), remedy, reason=error.strerror)
 
 
 def stamp(status: os.stat_result) -> int:
@@ -58,22 +61,21 @@ def _beside(path: str, suffix: str) -> str:
 
 
 def write_error(path: Where, error: OSError) -> StorageError:
+    cause, code = marked("it could not be written ({reason})."), "unreadable"
+    remedy = marked("Check the path and the disk, then try again.")
     if error.errno == errno.EBUSY:
-        cause = "it is open in another program, so nothing was saved to it."
-        return refusal(path, cause, "Close it there and try again.", code="in-use")
-    if error.errno in (errno.EROFS, errno.EACCES, errno.EPERM):
-        return refusal(
-            path,
-            "it is read-only here, so nothing was saved to it.",
+        cause, code = marked("it is open in another program, so nothing was saved to it."), "in-use"
+        remedy = marked("Close it there and try again.")
+    elif error.errno in (errno.EROFS, errno.EACCES, errno.EPERM):
+        cause, code = marked("it is read-only here, so nothing was saved to it."), "read-only"
+        remedy = marked(
             "In an agent's sandbox, use Mematrix's MCP tools, which run outside it, or allow this folder "
             "(Codex: --add-dir, or writable_roots in config.toml), or run the command in your own terminal. "
-            "Otherwise check the permissions.",
-            code="read-only",
+            "Otherwise check the permissions."
         )
-    cause = f"Could not write {path}: {error.strerror or error}."
-    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-        return refusal(path, cause, "Free some space and try again.")
-    return refusal(path, cause, "Check the path and the disk, then try again.")
+    elif error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        remedy = marked("Free some space and try again.")
+    return refusal(path, cause, remedy, code=code, reason=error.strerror or str(error))
 
 
 @contextmanager
@@ -92,9 +94,10 @@ def read(path: Where, limit: int = FILE_BYTES) -> tuple[bytes, os.stat_result]:
         with open(os.open(path, os.O_RDONLY | _BINARY | getattr(os, "O_NONBLOCK", 0)), "rb") as file:
             status = os.fstat(file.fileno())
             if not stat.S_ISREG(status.st_mode):
-                raise refusal(path, "it is not a regular file.", "Remove or rename it.")
+                raise refusal(path, marked("it is not a regular file."), marked("Remove or rename it."))
             if status.st_size > limit:
-                raise refusal(path, f"it is over the limit of {spell_size(limit)}, so it was not read.", "Split it up.")
+                cause = marked("it is over the limit of {limit}, so it was not read.")
+                raise refusal(path, cause, marked("Split it up."), limit=spell_size(limit))
             data = file.read(status.st_size)
             if len(data) > LARGE_FILE:
                 data = _without_torn_append(os.path.realpath(path), data)
@@ -104,8 +107,7 @@ def read(path: Where, limit: int = FILE_BYTES) -> tuple[bytes, os.stat_result]:
     except FileNotFoundError:
         raise
     except OSError as error:
-        remedy = "Check that it is a file that you may read."
-        raise refusal(path, f"it could not be read ({error.strerror}).", remedy) from None
+        raise read_error(path, error) from None
 
 
 def contents(path: Where) -> bytes:

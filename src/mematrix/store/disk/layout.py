@@ -10,6 +10,7 @@ from datetime import date
 
 from mematrix.data import DATA_FOLDER
 from mematrix.errors import Problem, StorageError
+from mematrix.i18n import marked
 from mematrix.model.place import ARCHIVED, Place
 from mematrix.store.disk import files, git
 from mematrix.store.disk.encoding import decode
@@ -190,11 +191,11 @@ class Store:
             listing.stamps[name] = files.stamp(entry.stat())
         except UnicodeEncodeError:
             path = os.fsencode(self.path(name)).decode(errors="backslashreplace")
-            listing.problems.append(files.unreadable(path, "the name is not UTF-8, so it was not read.", "Rename it."))
+            cause = marked("the name is not UTF-8, so it was not read.")
+            listing.problems.append(Problem("unreadable", cause, marked("Rename it."), path))
         except OSError as error:
             if entry.is_symlink():
-                cause = f"it could not be read ({error.strerror})."
-                listing.problems.append(files.unreadable(self.path(name), cause, "Mend the link."))
+                listing.problems.append(files.read_error(self.path(name), error, marked("Mend the link.")).problem)
 
     def _folders(self, top: str, listing: Listing) -> Iterator[tuple[str, list[os.DirEntry[str]]]]:
         """The files under a folder. Links to folders are followed last, so that each is read once, by its own name."""
@@ -235,16 +236,18 @@ class Store:
             # Windows says "not found" also when the store is a file.
             if isinstance(error, FileNotFoundError) and not os.path.isfile(self.folder):
                 return []
-            cause = f"it could not be read ({error.strerror})."
-            listing.problems.append(files.unreadable(folder, cause, "Check that you may read it."))
+            listing.problems.append(files.read_error(folder, error).problem)
             return []
 
     def outside_error(self, path: str) -> StorageError:
         if self.project_root and is_inside(path, self.project_root):
-            cause = "it links to something that git does not list as tracked, so it is neither read nor written."
-            return files.refusal(path, cause, "If the whole team may read that, `git add` it. If not, remove the link.")
-        cause = "it links to somewhere outside the project, so it is neither read nor written."
-        return files.refusal(path, cause, "Replace the link with a real file.")
+            cause = marked(
+                "it links to something that git does not list as tracked, so it is neither read nor written."
+            )
+            remedy = marked("If the whole team may read that, `git add` it. If not, remove the link.")
+            return files.refusal(path, cause, remedy)
+        cause = marked("it links to somewhere outside the project, so it is neither read nor written.")
+        return files.refusal(path, cause, marked("Replace the link with a real file."))
 
     def _readme(self) -> str:
         """The README's text. What we look for in it is ASCII, which reads the same in UTF-8 as in any code page."""
@@ -263,12 +266,9 @@ class Store:
     def check_format(self) -> None:
         found = max(map(int, re.findall(_FORMAT_NOTE, self._readme())), default=FORMAT)
         if found > FORMAT:
-            raise StorageError(
-                f"{self.folder} is in format {found}, newer than the format {FORMAT} that this Mematrix writes, "
-                "so nothing was changed.",
-                remedy="Upgrade Mematrix. Until then you can still recall from it.",
-                code="format",
-            )
+            cause = marked("it is in format {found}, and this Mematrix writes format {ours}, so nothing was changed.")
+            remedy = marked("Upgrade Mematrix. Until then you can still recall from it.")
+            raise files.refusal(self.folder, cause, remedy, code="format", found=found, ours=FORMAT)
 
     def make_folder(self) -> None:
         if not self.allows(self.folder):

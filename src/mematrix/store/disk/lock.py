@@ -9,6 +9,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from mematrix.i18n import marked
 from mematrix.store.disk.files import refusal, write_error
 
 PATIENCE = 120.0
@@ -73,10 +74,9 @@ def _take(path: str) -> int:
         descriptor = os.open(path, os.O_RDWR | os.O_CREAT | getattr(os, "O_NOFOLLOW", 0), 0o666)
         try:
             if not (try_to_take(descriptor) or _wait(descriptor)):
-                cause = f"another writer has held this lock for over {PATIENCE:.0f} seconds, so nothing was saved."
-                raise refusal(
-                    path, cause, "Let the other mematrix command finish, or end it, then try again.", code="locked"
-                )
+                cause = marked("another writer has held this lock for over {seconds} seconds, so nothing was saved.")
+                remedy = marked("Let the other mematrix command finish, or end it, then try again.")
+                raise refusal(path, cause, remedy, code="locked", seconds=round(PATIENCE))
             # `git clean` may have removed the file while we waited, and then others lock a new one.
             if os.path.exists(path) and os.path.samestat(os.fstat(descriptor), os.stat(path)):
                 return descriptor
@@ -92,8 +92,8 @@ def locked(folder: str) -> Iterator[None]:
         descriptor = _take(os.path.join(folder, ".lock"))
     except OSError as error:
         if error.errno == errno.ENOLCK:
-            cause = "its file system gives no locks, without which two writers could lose a memory. Nothing was saved."
-            remedy = "On NFS, start the lock service or mount with `local_lock=flock`. Or keep it on a local disk."
+            cause = marked("its file system has no locks, so two writers could lose a memory. Nothing was saved.")
+            remedy = marked("On NFS, start the lock service or mount with `local_lock=flock`. Or use a local disk.")
             raise refusal(folder, cause, remedy, code="no-locks") from None
         raise write_error(folder, error) from None
     try:

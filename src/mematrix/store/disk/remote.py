@@ -5,8 +5,10 @@ import os
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Any
 
 from mematrix.errors import Problem, StorageError
+from mematrix.i18n import ENGLISH, marked, sentences, speaking, tr
 from mematrix.language.text import escape_invisible
 from mematrix.store.disk import files
 from mematrix.store.disk.folders import REMOTE
@@ -29,7 +31,7 @@ class State:
     worked: float = 0  # when an exchange last did
     failures: int = 0  # since then
     failing_since: float = 0
-    trouble: str = ""  # why the last one failed
+    failure: dict[str, Any] = field(default_factory=dict)  # the fields of the last one's problem, if it failed
     held: dict[str, int] = field(default_factory=dict)  # the files that are not sent, each with its secret's line
 
     @staticmethod
@@ -42,15 +44,20 @@ class State:
     def save(self, store: Store) -> None:
         files.replace(store.path(f"{REMOTE}/state.json"), json.dumps(vars(self)).encode())
 
+    @property
+    def trouble(self) -> str:
+        """Why the last exchange failed, if it did."""
+        return Problem(**self.failure).message if self.failure else ""
+
     def problems(self, store: Store, now: float) -> list[Problem]:
         """The files that are held back, and trouble that has lasted."""
         found = []
         if self.failures >= _LASTING_FAILURES or (self.failures and now - self.failing_since > _LASTING_SECONDS):
-            cause = f"Memory is not being exchanged with {self.url}. {self.trouble}"
-            found.append(Problem("remote", cause, "Nothing is lost. `mematrix remote --now` tries again."))
+            cause = sentences(tr("Memory is not being exchanged with {url}.", url=self.url), self.trouble)
+            found.append(Problem("remote", cause, marked("Nothing is lost. `mematrix remote --now` tries again.")))
         for name, line in self.held.items():
-            cause = "this line seems to hold a secret, so the file is not sent to the remote."
-            remedy = "Take the secret out, or move it to a topic of its own."
+            cause = marked("this line seems to hold a secret, so the file is not sent to the remote.")
+            remedy = marked("Take the secret out, or move it to a topic of its own.")
             found.append(Problem("remote-held", cause, remedy, store.path(name), line))
         return found
 
@@ -76,6 +83,7 @@ def catch_up(store: Store) -> None:
         time.sleep(0.02)
 
 
+@speaking(ENGLISH)
 def briefing_note(store: Store, now: float) -> str:
     """This machine's name, and whatever is wrong if no briefing has said so yet."""
     state, path = State.of(store), store.path(f"{REMOTE}/told")

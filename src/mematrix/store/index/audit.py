@@ -5,6 +5,7 @@ from contextlib import closing
 from datetime import datetime
 
 from mematrix.errors import StorageError
+from mematrix.i18n import tr
 from mematrix.store.disk import files
 from mematrix.store.disk.encoding import decode
 from mematrix.store.index import database
@@ -22,11 +23,9 @@ def is_sound(index: Index, now: datetime) -> bool:
                 return False
     except (sqlite3.Error, OSError) as error:
         if database.is_out_of_reach(error):
-            raise StorageError(
-                f"The index can't be saved ({error}), so each command is slower than it need be.",
-                remedy="Make its folder writable. No memory is at risk.",
-                code="index-not-saved",
-            ) from None
+            cause = tr("The index can't be saved ({error}), so each command is slower than it need be.", error=error)
+            remedy = tr("Make its folder writable. No memory is at risk.")
+            raise StorageError(cause, remedy=remedy, code="index-not-saved") from None
         return False
     in_files: set[tuple[object, ...]] = set()
     for name in index.listing.stamps:

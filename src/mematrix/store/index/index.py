@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from datetime import date, datetime
 
 from mematrix.errors import Problem, StorageError
+from mematrix.i18n import marked, tr
 from mematrix.model.record import Record
 from mematrix.store.disk.journal import Journal
 from mematrix.store.disk.layout import Listing, Store
@@ -30,22 +31,22 @@ _HURRIED_PATIENCE = 0.1
 _MANY_FILES = 500
 # Stored bytes that are damaged can also give a value of the wrong form, which is a ValueError.
 _FAILURES = (sqlite3.Error, OSError, ValueError)
-# How to find two lines of a file that have one id; the code; what the hand-edited one does; and the remedy.
+# How to find two lines of a file that have one id; and the problem's code, cause and remedy.
 _REPEATED_IDS = (
     (
         "records AS new INDEXED BY by_id CROSS JOIN records AS old USING (id, path) WHERE new.live AND new.retouched"
         " AND new.id IN (SELECT id FROM records INDEXED BY outranked WHERE NOT live AND event = '' AND signed)"
         " AND new.text != old.text",
         "repeated-id",
-        "hides this one",
-        "If they are two memories, delete the comment from one; if not, run `mematrix doctor --fix`.",
+        marked("line {other} has the same id, and hides this one."),
+        marked("If they are two memories, delete the comment from one; if not, run `mematrix doctor --fix`."),
     ),
     (
         "records AS new INDEXED BY by_original CROSS JOIN records AS old USING (path)"
         " WHERE new.copy_of != '' AND old.id = new.copy_of AND new.live AND old.live",
         "copied-line",
-        "is read as another memory",
-        "If it is, delete its comment; if it corrects this line, delete this line.",
+        marked("line {other} has the same id, and is read as another memory."),
+        marked("If it is, delete its comment; if it corrects this line, delete this line."),
     ),
 )
 
@@ -141,7 +142,7 @@ class Index:
 
     def _report(self, done: int, total: int) -> None:
         if self._progress and total >= _MANY_FILES:
-            self._progress("Indexing", done, total)
+            self._progress(tr("Indexing"), done, total)
 
     def reread(self, name: str, data: bytes, encoding: str) -> None:
         """Take in a file to which we have just written `data`."""
@@ -224,20 +225,19 @@ class Index:
         """What is wrong with the files, including two lines of one file that have the same id and other words."""
         stored = sorted(self.rows("SELECT name, problems FROM files WHERE problems != ''"))
         found = [*self.listing.problems, *(Problem(**fields) for _, some in stored for fields in json.loads(some))]
-        for pairs, code, outcome, remedy in _REPEATED_IDS:
+        for pairs, code, cause, remedy in _REPEATED_IDS:
             for name, line, other in self.rows(f"SELECT old.path, old.line, new.line FROM {pairs}"):
-                cause = f"line {other} has the same id, and {outcome}."
-                found.append(Problem(code, cause, remedy, self.store.path(name), line))
+                found.append(Problem(code, cause, remedy, self.store.path(name), line, other=other))
         return found
 
 
 def _index_error(store: Store, cause: Exception) -> StorageError:
     """The error for a store that could not be indexed even in memory, so that the cache is not to blame."""
-    message = f"Could not index {store.folder}: {cause}."
+    message = tr("Could not index {folder}: {error}.", folder=store.folder, error=cause)
     if not database.has_search():
-        remedy = "This Python's SQLite lacks FTS5. Install Mematrix with another Python, such as one from uv."
+        remedy = tr("This Python's SQLite lacks FTS5. Install Mematrix with another Python, such as one from uv.")
         return StorageError(message, remedy=remedy, code="no-fts5")
-    remedy = "Your memories are unharmed. Check that the folder can be read. If it can, this is a bug in Mematrix."
+    remedy = tr("Your memories are unharmed. Check that the folder can be read. If it can, this is a Mematrix bug.")
     return StorageError(message, remedy=remedy, code="not-indexed")
 
 

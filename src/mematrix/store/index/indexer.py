@@ -63,7 +63,7 @@ def _settled_stamp(status: os.stat_result) -> int:
 def _stored(problems: list[Problem]) -> str:
     if not problems:
         return ""
-    return json.dumps([vars(problem) for problem in problems])
+    return json.dumps([problem.fields() for problem in problems])
 
 
 class Indexer:

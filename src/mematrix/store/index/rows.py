@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from mematrix.errors import Problem, StorageError
+from mematrix.i18n import marked
 from mematrix.language.protocol import SETUP_TAG
 from mematrix.language.tokens import NEEDED_FOR, index_terms, label_term
 from mematrix.model.record import Record
 from mematrix.store.disk.encoding import Decoded
-from mematrix.store.disk.files import unreadable
 from mematrix.store.disk.layout import Store, day_of, is_conflict_copy
 from mematrix.store.index.database import to_columns
 from mematrix.store.index.positions import FIRST_ARCHIVED, FIRST_TOPIC
@@ -24,11 +24,13 @@ def read_file(store: Store, name: str, decoded: Decoded, now: datetime) -> tuple
         return Document(problems=[error.problem]), ""
     document.problems += decoded.notices(path)
     if decoded.damaged_line:
-        cause = f"a byte is not valid {decoded.encoding.upper()}; the rest was read."
-        remedy = "Mend it in an editor and save the file as UTF-8."
-        document.problems.append(unreadable(path, cause, remedy, decoded.damaged_line))
+        cause = marked("a byte is not valid {encoding}; the rest was read.")
+        remedy = marked("Mend it in an editor and save the file as UTF-8.")
+        line, encoding = decoded.damaged_line, decoded.encoding.upper()
+        document.problems.append(Problem("unreadable", cause, remedy, path, line, encoding=encoding))
     if is_conflict_copy(name):
-        cause, remedy = "it is a sync conflict copy; it was read too.", "Run `mematrix doctor --fix` to fold it in."
+        cause = marked("it is a sync conflict copy; it was read too.")
+        remedy = marked("Run `mematrix doctor --fix` to fold it in.")
         document.problems.append(Problem("conflict-copy", cause, remedy, path))
     is_unusual = document.lead or document.header.end or document.problems or document.bare_headings
     is_unusual = is_unusual or document.open_level or document.has_typed_states

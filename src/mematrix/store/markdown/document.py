@@ -7,6 +7,7 @@ from datetime import UTC, date, datetime, time
 from itertools import groupby
 
 from mematrix.errors import Problem, StorageError
+from mematrix.i18n import marked
 from mematrix.language.headings import PATH_JOINT, kind_under, usual_kind
 from mematrix.language.protocol import WHY
 from mematrix.language.secrets import find_secret, secret_lines
@@ -14,7 +15,7 @@ from mematrix.model.kinds import HANDOFF, KINDS
 from mematrix.model.limits import FILE_LINES, MEMORY_BYTES, NESTING, spell_size
 from mematrix.model.place import OWN_STATE, SHARED_STATE, Place
 from mematrix.model.record import EVENT_FIELDS, FIELDS, MANUAL, ArchiveEvent, Record, spell_id
-from mematrix.store.disk.files import refusal, unreadable
+from mematrix.store.disk.files import refusal
 from mematrix.store.markdown import entries
 from mematrix.store.markdown.blocks import Scanner, TooDeepError, count_lines, split_lines
 from mematrix.store.markdown.header import Header, read_header
@@ -45,7 +46,8 @@ class Document:
 def parse(text: str, path: str, place: Place, now: datetime, *, first_line: int = 1) -> Document:
     """Read `text`, which is the file at `path` from `first_line` on. `now` gives the zone for times that name none."""
     if len(text) > FILE_LINES and count_lines(text) > FILE_LINES:
-        raise refusal(path, f"it is over the limit of {FILE_LINES:,} lines, so it was not read.", "Split it up.")
+        cause = marked("it is over the limit of {limit} lines, so it was not read.")
+        raise refusal(path, cause, marked("Split it up."), limit=f"{FILE_LINES:,}")
     # Text that was pasted through a web page may have had its spaces made unbreakable, and the Japanese and
     # Korean code pages have no em dash.
     lines = split_lines(text.replace("<!--\xa0mem\xa0", f"{entries.OPENER} ").replace(" &#8212; Why: ", WHY))
@@ -60,8 +62,8 @@ def parse(text: str, path: str, place: Place, now: datetime, *, first_line: int 
                 reader.block(start, end, words)
             document.sections[reader.section] = end
     except TooDeepError as error:
-        cause = f"lists are nested over the limit of {NESTING} levels, so the file was not read."
-        raise refusal(path, cause, "Flatten the list.", error.args[0]) from None
+        cause = marked("lists are nested over the limit of {limit} levels, so the file was not read.")
+        raise refusal(path, cause, marked("Flatten the list."), error.args[0], limit=NESTING) from None
     if place in _STATE_FILES:
         document.has_typed_states = not all(record.signed for record in document.records)
         document.records = _with_typed_keys(document.records, reader.record_headings)
@@ -71,13 +73,14 @@ def parse(text: str, path: str, place: Place, now: datetime, *, first_line: int 
     reader.heading(0, len(lines), "")
     if any(lines[line - 1][0] in "<>" for line in scanner.markers):  # a lone ======= is no conflict
         document.markers = scanner.markers
-        cause, remedy = "git conflict markers; both sides were read.", "Run `mematrix doctor --fix`."
+        cause, remedy = marked("git conflict markers; both sides were read."), marked("Run `mematrix doctor --fix`.")
         document.problems.append(Problem("conflict-markers", cause, remedy, path, scanner.markers[0]))
     if scanner.closer.endswith("-->"):
-        reader.warn("this comment hides the rest.", "Close it with -->.", scanner.unclosed_at)
+        reader.warn(marked("this comment hides the rest."), marked("Close it with -->."), scanner.unclosed_at)
     if (nul := text.find("\0")) >= 0:
         line = first_line + text.count("\n", 0, nul)
-        reader.warn("NUL bytes, as a crash or PowerShell's >> leaves them.", "Mend the line in an editor.", line)
+        cause = marked("NUL bytes, as a crash or PowerShell's >> leaves them.")
+        reader.warn(cause, marked("Mend the line in an editor."), line)
     document.lead, document.cut_short = _lead(text, lines, scanner.closer), scanner.cut_short
     return document
 
@@ -152,10 +155,10 @@ class _Reader:
             try:
                 self.day = datetime.combine(date.fromisoformat(place.topic), time(), now.tzinfo)
             except ValueError:
-                self.warn("the name gives no sure date.", "Rename it like 2026-07-13.md.")
+                self.warn(marked("the name gives no sure date."), marked("Rename it like 2026-07-13.md."))
 
-    def warn(self, cause: str, remedy: str, line: int = 0) -> None:
-        self.document.problems.append(unreadable(self.path, cause, remedy, line))
+    def warn(self, cause: str, remedy: str, line: int = 0, **values: object) -> None:
+        self.document.problems.append(Problem("unreadable", cause, remedy, self.path, line, **values))
 
     def heading(self, level: int, line: int, title: str) -> None:
         if self.empty_heading and level <= self.empty_heading[0]:
@@ -197,8 +200,8 @@ class _Reader:
         self.record_headings.append(self.section)
 
     def _too_long(self, line: int) -> None:
-        cause = f"this block is over the limit of {spell_size(MEMORY_BYTES)} for a memory, so it was not read."
-        self.warn(cause, "Split it up.", line)
+        cause = marked("this block is over the limit of {limit} for a memory, so it was not read.")
+        self.warn(cause, marked("Split it up."), line, limit=spell_size(MEMORY_BYTES))
 
     def _signed(self, block: str) -> dict[str, object] | None:
         if not (span := entries.find_comment(block)):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 from datetime import datetime
 
+from mematrix.i18n import marked
 from mematrix.model.place import Place
 from mematrix.model.record import Record
 from mematrix.store.disk.encoding import Decoded
@@ -41,8 +42,8 @@ class Editing:
                 regrouped.append(text)
         if regrouped:
             return regrouped[0]
-        cause = "the lines around this would read differently, so it was left as is."
-        raise refusal(self.path, cause, "Make the change in an editor.", min(changes))
+        cause = marked("the lines around this would read differently, so it was left as is.")
+        raise refusal(self.path, cause, marked("Make the change in an editor."), min(changes))
 
     def _spliced(
         self, changes: Mapping[int, Record | None], on_real_lines: Callable[[Record, Record], bool], filler: str
@@ -67,8 +68,8 @@ class Editing:
 
     def _item(self, lines: list[str], old: Record, new: Record, several_lines: bool) -> str:
         if self.decoded.damaged_line and re.search("[\udc80-\udcff]", "".join(lines)):
-            cause = "this memory holds a byte that is not valid UTF-8, so it was left as is."
-            raise refusal(self.path, cause, "Mend the line in an editor first.", old.line)
+            cause = marked("this memory holds a byte that is not valid UTF-8, so it was left as is.")
+            raise refusal(self.path, cause, marked("Mend the line in an editor first."), old.line)
         item = render(new, several_lines=several_lines)
         marker = re.match(r"[ \t]*(?:[-*+]|\d{1,9}[.)]) ", lines[0])
         if marker and item.count("\n") == 1:

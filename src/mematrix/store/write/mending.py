@@ -3,6 +3,7 @@
 import os
 from datetime import datetime
 
+from mematrix.i18n import marked
 from mematrix.store.disk import files
 from mematrix.store.disk.encoding import Decoded
 from mematrix.store.disk.layout import original_name
@@ -32,8 +33,8 @@ def drop_markers(index: Index, name: str, now: datetime) -> None:
         if _memories(file, text := "".join(lines)) == wanted:
             file.write(text, decoded, data, status)
             return
-    cause = "the conflict cuts through a block, so it was left as is."
-    raise files.refusal(file.path, cause, "Resolve it in an editor.", markers[0], code="conflict-markers")
+    cause = marked("the conflict cuts through a block, so it was left as is.")
+    raise files.refusal(file.path, cause, marked("Resolve it in an editor."), markers[0], code="conflict-markers")
 
 
 def fold(index: Index, name: str, now: datetime) -> None:
@@ -47,9 +48,9 @@ def fold(index: Index, name: str, now: datetime) -> None:
         header, their_header = (read_header(split_lines(one.text)).text for one in (decoded, other))
         text = merged_text("", decoded, other.text)
         if is_doubtful or their_header not in ("", header) or _memories(original, text) != wanted:
-            cause = "it could not be folded in without risk to its text, so it was left as is."
-            remedy = f"Move what you want to keep into {os.path.basename(original.path)}, then delete the copy."
-            raise files.refusal(copy.path, cause, remedy, code="conflict-copy")
+            cause = marked("it could not be folded in without risk to its text, so it was left as is.")
+            remedy = marked("Move what you want to keep into {name}, then delete the copy.")
+            raise files.refusal(copy.path, cause, remedy, code="conflict-copy", name=os.path.basename(original.path))
         if text != decoded.text:
             original.write(text, decoded, data, status)
     else:

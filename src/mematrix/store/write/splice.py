@@ -8,6 +8,7 @@ from dataclasses import replace
 from datetime import datetime
 from functools import partial
 
+from mematrix.i18n import marked
 from mematrix.language.headings import telling_titles
 from mematrix.model.kinds import kind_named
 from mematrix.model.limits import FILE_BYTES, FILE_LINES, KIB, spell_size
@@ -72,8 +73,9 @@ class MarkdownFile:
         except UnicodeEncodeError:
             is_faithful = False
         if not is_faithful:
-            cause = f"it seems to be in {decoded.encoding.upper()}, and could not be changed without risk to its text"
-            raise files.refusal(self.path, f"{cause}, so it was left as is.", "Save it as UTF-8 and try again.")
+            cause = marked("it seems to be in {encoding}, and a change could damage its text, so it was left as is.")
+            remedy = marked("Save it as UTF-8 and try again.")
+            raise files.refusal(self.path, cause, remedy, encoding=decoded.encoding.upper())
         self._check_size(len(data), count_lines(text))
         files.replace(self.path, data, was=status)
         self.index.reread(self.name, data, "utf-8" if data.isascii() else decoded.encoding)
@@ -209,9 +211,9 @@ class MarkdownFile:
 
     def _check_size(self, size: int, lines: int) -> None:
         if size > FILE_BYTES or lines > FILE_LINES:
-            limit = spell_size(FILE_BYTES) if size > FILE_BYTES else f"{FILE_LINES:,} lines"
-            cause = f"it would pass the limit of {limit} for a file, so it was left as is."
-            raise files.refusal(self.path, cause, "Choose another topic with --to, or split the file.")
+            cause = marked("it would pass the limit of {size} or {lines} lines for a file, so it was left as is.")
+            remedy = marked("Choose another topic with --to, or split the file.")
+            raise files.refusal(self.path, cause, remedy, size=spell_size(FILE_BYTES), lines=f"{FILE_LINES:,}")
 
 
 def _heading_needed(record: Record, section: str) -> str:
