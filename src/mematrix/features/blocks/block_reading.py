@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from mematrix.features.blocks.checksums import intact_entries, normalized, normalized_line, split_checksum
+from mematrix.i18n import marked
 from mematrix.language import protocol
 from mematrix.language.headings import PATH_JOINT
 from mematrix.store.markdown.markers import MarkerError
@@ -96,7 +97,8 @@ def _sides(lines: Numbered) -> list[Numbered]:
             for side in into:
                 side.append((number, line))
     if opened_at:
-        raise MarkerError(opened_at, "a git conflict reaches outside the memory block", "Resolve the conflict")
+        cause = marked("a git conflict reaches outside the memory block, so this file was left as is.")
+        raise MarkerError(opened_at, cause, marked("Resolve the conflict, then sync again."))
     return sides
 
 

@@ -20,8 +20,7 @@ def file_error(path: str, cause: str, remedy: str = "", line: int = 0) -> Storag
 
 
 def marker_error(path: str, error: MarkerError) -> StorageError:
-    cause, line = error.cause, error.line
-    return file_error(path, f"{cause}, so this file was left as is.", f"{error.remedy}, then sync again.", line)
+    return file_error(path, error.cause, error.remedy, error.line)
 
 
 @dataclass(frozen=True, slots=True)

@@ -48,7 +48,8 @@ class Mirror:
             return output
         said = " ".join(without_password(complaint).strip().split("\n\n")[0].split())
         remedy = marked("Check the address and the network, and that git can get in without asking for a password.")
-        raise MematrixError.of(Problem("remote", marked('Git said: "{said}"'), remedy, said=said[:200]))
+        cause = marked('Git said: "{said}"') if said else marked("Git gave no answer.")
+        raise MematrixError.of(Problem("remote", cause, remedy, said=said[:200]))
 
     def _ask(self, *args: str) -> str:
         return os.fsdecode(self._git(*args)).strip()

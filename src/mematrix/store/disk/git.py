@@ -99,7 +99,10 @@ def enclosing(folder: str) -> Repository | None:
 
 
 def call(folder: str | None, *args: str, feed: bytes = b"") -> tuple[bytes | None, str]:
-    """What git prints, or None if it fails, and its complaint. It never prompts. Raises OSError if it can't start."""
+    """What git prints, or None if it fails, and its complaint, which is empty if it gave no answer in time.
+
+    It never prompts. Raises OSError if it can't start.
+    """
     import signal
     from subprocess import PIPE, Popen, TimeoutExpired
 
@@ -110,7 +113,7 @@ def call(folder: str | None, *args: str, feed: bytes = b"") -> tuple[bytes | Non
         try:
             output, complaint = process.communicate(feed, _PATIENCE)
         except TimeoutExpired:
-            return None, f"no answer in {_PATIENCE} seconds"
+            return None, ""
         finally:
             if sys.platform == "win32":
                 process.kill()

@@ -4,14 +4,15 @@ from collections.abc import Iterator, Sequence
 from io import StringIO
 from itertools import pairwise
 
+from mematrix.i18n import marked
 from mematrix.language.protocol import END, SIGN, START
 from mematrix.store.markdown.fences import closes, opens
 
-_ONE_PAIR = "Leave one start marker and one end marker after it, or none"
+_ONE_PAIR = marked("Leave one start marker and one end marker after it, or none, then sync again.")
 
 
 class MarkerError(Exception):
-    """The markers don't make one block."""
+    """The markers don't make one block. Its cause and remedy are `marked` sentences."""
 
     def __init__(self, line: int, cause: str, remedy: str = _ONE_PAIR) -> None:
         super().__init__(cause)
@@ -76,15 +77,19 @@ def find_block(lines: Sequence[str]) -> tuple[int, int] | None:
     found = list(_Fences(lines).markers())
     if not found:
         return None
-    if found[0][1] == END:
-        raise MarkerError(found[0][0] + 1, "the end marker has no start marker before it")
-    if len(found) == 1 or found[1][1] == START:
-        raise MarkerError(found[0][0] + 1, "the memory block never ends")
-    if len(found) > 2 and found[2][1] == START:
-        raise MarkerError(found[2][0] + 1, "a second memory block starts here")
-    if len(found) > 2:
-        raise MarkerError(found[2][0] + 1, "this is a second end marker")
-    return found[0][0], found[1][0]
+    (start, first), *rest = found
+    if first == END:
+        raise MarkerError(
+            start + 1, marked("the end marker has no start marker before it, so this file was left as is.")
+        )
+    if not rest or rest[0][1] == START:
+        raise MarkerError(start + 1, marked("the memory block never ends, so this file was left as is."))
+    if len(rest) > 1:
+        extra, marker = rest[1]
+        if marker == START:
+            raise MarkerError(extra + 1, marked("a second memory block starts here, so this file was left as is."))
+        raise MarkerError(extra + 1, marked("this is a second end marker, so this file was left as is."))
+    return start, rest[0][0]
 
 
 def open_fence(lines: Sequence[str]) -> str:
