@@ -2,7 +2,7 @@
 
 Usage: python benchmarks/review.py [DATA_FOLDER] [--only quality|speed] [--size 10000] [--no-model]
 
-The small set ships with the project, and DATA_FOLDER may hold own-words.json. docs/review.md describes the measures.
+The small set ships with the project, and DATA_FOLDER may hold own-words.json. docs/benchmarks.md has the figures.
 """
 
 import argparse

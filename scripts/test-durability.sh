@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The long versions of the durability tests (docs/durability.md). Linux only. Run scripts/test.sh once first.
+# The long versions of the durability tests. Linux only. Run scripts/test.sh once first.
 # Usage: scripts/test-durability.sh [writers|crashes|disk|merges|fuzz|limits|syncthing]...
 set -euo pipefail
 cd "$(dirname "$0")/.."

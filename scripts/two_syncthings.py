@@ -115,7 +115,7 @@ def story(a: Machine, b: Machine) -> None:
         assert {"Original", "Edited on A"} <= {event.text for event in b.memory.show(edited).history}
 
         # Syncthing names a conflict copy by the second, so a second conflict within it overwrites the first; and it
-        # keeps only ten copies of a file. docs/durability.md warns of both.
+        # keeps only ten copies of a file. docs/safety.md warns of both.
         for number in range(8):
             for machine, name in ((a, "A"), (b, "B")):
                 expected.append(machine.memory.remember(f"Live {name}{number}", to="technical").memory.text)

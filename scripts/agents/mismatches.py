@@ -88,7 +88,7 @@ def codex_subagent_compaction(machine):
 
 
 def angle_brackets(machine, client):
-    """The client escapes them, as docs/hooks.md says."""
+    """The client escapes them, as docs/reference/agents.md says."""
     machine.mematrix("remember", "I prefer Result<T> to exceptions")
     machine.mematrix("install", client)
     request = machine.ask(client)[0]

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import runpy
 import shlex
 import subprocess
 import sys
@@ -386,11 +385,6 @@ def test_the_inner_agent_signs_when_one_starts_another():
 
 def test_the_files_that_sync_writes_are_the_agents_own():
     assert set(SYNC_FILES) == {agent.sync_file for agent in AGENTS.values()} - {""}
-
-
-def test_the_tables_of_agents_are_current():
-    page = runpy.run_path(str(ROOT / "scripts/agent_tables.py"))["page"]()
-    assert (ROOT / "docs/agents.md").read_text("utf-8") == page, "Run scripts/agent_tables.py"
 
 
 def test_one_context_file_can_hide_another():

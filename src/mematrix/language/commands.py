@@ -1,4 +1,4 @@
-"""Whether a shell line runs a command that a pattern names. docs/remember-recall.md gives the rules.
+"""Whether a shell line runs a command that a pattern names. docs/reference/rules.md gives the rules.
 
 The hook loads this before every command, so the shell parser is imported only for a line that has a pattern's words.
 """

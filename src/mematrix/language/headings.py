@@ -1,7 +1,7 @@
 """What a topic or a heading says about the memories under it.
 
 A heading gives a kind only when the whole of it is on the list here: "Rejected approaches" does, and "Rejected
-payments" does not. Any other heading is shown with its lines, whatever it says. docs/format.md has examples.
+payments" does not. Any other heading is shown with its lines, whatever it says.
 """
 
 import re

@@ -20,7 +20,7 @@ TEXT, TIME, LIST, SWITCH = Sort
 
 @dataclass(frozen=True, slots=True)
 class Record:
-    """One Markdown block that is a memory. docs/format.md explains each field."""
+    """One Markdown block that is a memory. docs/reference/format.md explains each field."""
 
     id: str = declare(TEXT, comment="id", export="id")
     text: str = declare(TEXT, export="text", merge=Merge.DECIDED, has_words=True)

@@ -1,6 +1,6 @@
 """Finding the project, and knowing it again after it is moved or cloned, or its address changes.
 
-A personal memory names its project with a label, `name@id.id`. docs/format.md says which ids those are.
+A personal memory names its project with a label, `name@id.id`. docs/reference/format.md says which ids those are.
 """
 
 import os

@@ -1,4 +1,4 @@
-"""Which memories explain a failed command. Usually none does. docs/search.md explains the rule."""
+"""Which memories explain a failed command. Usually none does."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Search: one ranking from keywords and meaning. docs/search.md explains each signal."""
+"""Search: one ranking from keywords and meaning."""
 
 from dataclasses import replace
 

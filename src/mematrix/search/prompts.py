@@ -1,4 +1,4 @@
-"""Which memories deserve to interrupt a prompt. Usually none does. docs/search.md explains the thresholds."""
+"""Which memories deserve to interrupt a prompt. Usually none does."""
 
 from __future__ import annotations
 

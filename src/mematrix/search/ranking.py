@@ -1,4 +1,4 @@
-"""The arithmetic of keyword scores, which every search by keywords shares. docs/search.md explains the signals."""
+"""The arithmetic of keyword scores, which every search by keywords shares."""
 
 from math import log
 

@@ -21,7 +21,7 @@ from mematrix.store.index.terms import Terms
 NEIGHBOURS = 4
 
 # With the model, a pair's score is its cosine, plus this much of the share of words that the two have in common, plus
-# a little if the later one announces a change. docs/review.md has what the thresholds catch.
+# a little if the later one announces a change. docs/benchmarks.md has what the thresholds catch.
 _WORDS_WEIGHT, _CHANGE_BONUS, _NEAR_BY_MEANING = 0.3, 0.08, 0.8
 _LEAST_COSINE = 0.6
 _NEAR_BY_WORDS, _NEAR_BY_WORDS_WITH_CHANGE = 0.35, 0.2

@@ -1,4 +1,4 @@
-"""One memory as a list item: its words, and the comment that signs it. docs/format.md specifies both."""
+"""One memory as a list item: its words, and the comment that signs it. docs/reference/format.md specifies both."""
 
 import re
 import zlib

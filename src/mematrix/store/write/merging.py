@@ -1,7 +1,7 @@
 """Merging two versions of a memory file, given the version that both came from.
 
 What either side deleted is gone, what either added is there, and nothing conflicts. A memory that both sides changed
-keeps both its lines, and docs/format.md says which of them counts.
+keeps both its lines, and docs/reference/format.md says which of them counts.
 """
 
 import re
