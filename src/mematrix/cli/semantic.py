@@ -8,7 +8,8 @@ from mematrix.cli import options
 from mematrix.cli.output import opened, report
 from mematrix.errors import MematrixError
 from mematrix.features.semantic import DOWNLOAD_MB, Semantic
-from mematrix.language.text import count, escape_invisible
+from mematrix.i18n import plural, sentences, tr
+from mematrix.language.text import escape_invisible
 
 
 def semantic(
@@ -29,23 +30,23 @@ def semantic(
         with opened() as memory:
             result = memory.semantic(action, model=model)
     except KeyboardInterrupt:
-        remedy = f"Run `mematrix semantic {action}` again to go on."
+        remedy = tr("Run `mematrix semantic {action}` again to go on.", action=action)
         raise MematrixError("Interrupted.", remedy=remedy, code="interrupted") from None
     report(result, escape_invisible(described(result)), as_json)
 
 
 def described(result: Semantic) -> str:
     if not result.on:
-        if result.folder:
-            rest = f"The model is kept for the next `mematrix semantic on`. To free its space, delete {result.folder}"
-        else:
-            rest = f"`mematrix semantic on` downloads a model of {DOWNLOAD_MB} MB, which then runs on this machine."
-        return f"Search by meaning is off, so search goes by keywords alone.\n{rest}\n"
+        rest = tr("`mematrix semantic on` downloads a model of {mb} MB, which runs on this machine.", mb=DOWNLOAD_MB)
+        if path := result.folder:
+            rest = tr("The model is kept for `mematrix semantic on`. To free space, delete {path}", path=path)
+        return tr("Search by meaning is off, so search goes by keywords alone.") + f"\n{rest}\n"
     if result.problem:
-        return f"Search by meaning is on, but is not working.\n{result.problem}\n"
-    lines = [f"Search by meaning is on, with {count(result.embedded, 'memory', 'memories')} embedded."]
+        return tr("Search by meaning is on, but is not working.") + f"\n{result.problem}\n"
+    embedded = plural(result.embedded, "{n} memory embedded.", "{n} memories embedded.")
+    lines = [sentences(tr("Search by meaning is on."), embedded)]
     if result.waiting:
-        lines.append(
-            f"Still to embed: {result.waiting:,}. Searches work them off, or `mematrix semantic on` does all now."
-        )
-    return "\n".join((*lines, f"Model: {result.model}, in {result.folder}\n"))
+        advice = tr("Searches work them off, or `mematrix semantic on` does all now.")
+        lines.append(sentences(tr("Still to embed: {number:,}.", number=result.waiting), advice))
+    lines.append(tr("Model: {model}, in {folder}", model=result.model, folder=result.folder))
+    return "\n".join(lines) + "\n"

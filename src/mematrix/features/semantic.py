@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from mematrix.errors import MematrixError, Problem, StorageError, UsageError
 from mematrix.features.caller import Caller, Folder
 from mematrix.features.projects.all_projects import AllProjects
+from mematrix.i18n import listed, os_reason, tr
 from mematrix.search.meaning import BACKGROUND_SHARE, Meaning
 from mematrix.search.model import files
 from mematrix.store.disk.folders import data_folder
@@ -31,11 +32,12 @@ def is_on() -> bool:
 
 def semantic(caller: Caller, action: str = "status", model: Folder | None = None) -> Semantic:
     if action not in ACTIONS:
-        remedy = f"Choose one of: {', '.join(ACTIONS)}."
-        raise UsageError(f"'{action}' is not something that `semantic` does.", remedy=remedy, code="unknown-action")
+        remedy = tr("Choose one of: {names}.", names=listed(ACTIONS))
+        cause = tr("'{action}' is not something that `semantic` does.", action=action)
+        raise UsageError(cause, remedy=remedy, code="unknown-action")
     if model is not None and action != "on":
-        remedy = "Run `mematrix semantic on --model FOLDER`."
-        raise UsageError("--model goes only with `on`.", remedy=remedy, code="conflicting-options")
+        remedy = tr("Run `mematrix semantic on --model FOLDER`.")
+        raise UsageError(tr("--model goes only with `on`."), remedy=remedy, code="conflicting-options")
     try:
         if action == "on":
             _turn_on(caller, model)
@@ -45,11 +47,9 @@ def semantic(caller: Caller, action: str = "status", model: Folder | None = None
             with suppress(FileNotFoundError):
                 os.unlink(files.switch_path())
     except OSError as error:
-        raise StorageError(
-            f"Could not write {error.filename or data_folder()}: {error.strerror or error}.",
-            remedy="Check its permissions, and that the disk has 300 MB free. Then run this again.",
-            code="unwritable",
-        ) from error
+        cause = tr("Could not write {path}: {reason}.", path=error.filename or data_folder(), reason=os_reason(error))
+        remedy = tr("Check its permissions, and that the disk has 300 MB free. Then run this again.")
+        raise StorageError(cause, remedy=remedy, code="unwritable") from error
     return _status(caller)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from mematrix.i18n import plural, sentences, tr
 from mematrix.language.text import count, size
 from mematrix.model.memory import Memory
 from mematrix.render import lines
@@ -26,9 +27,10 @@ def fit(
     """
 
     def left_out(number: int, names: str = "") -> str:
-        if names:
-            names = f", about: {names}"
-        return f"\n{count(number, 'more memory', 'more memories')} left out{names}. {how}\n"
+        if names:  # Only the briefing has these, and it is in English.
+            return f"\n{count(number, 'more memory', 'more memories')} left out, about: {names}. {how}\n"
+        counted = plural(number, "{n} more memory left out.", "{n} more memories left out.")
+        return f"\n{sentences(counted, how)}\n"
 
     room = float("inf") if budget is None else budget
     kept, text = list[Memory](), ""
@@ -41,7 +43,7 @@ def fit(
         kept, text = lay_out(room - size(left_out(total)) - for_names)
     number = total - len(kept)
     spare = min(_SUBJECT_BYTES, room - size(text + left_out(number, " ")))
-    endings = (left_out(number, about(kept, spare) if about else ""), f"{number} left out.\n", "")
+    endings = (left_out(number, about(kept, spare) if about else ""), tr("{n} left out.\n", n=number), "")
     return kept, (text + next(ending for ending in endings if size(text + ending) <= room)).lstrip("\n")
 
 
@@ -53,7 +55,7 @@ def lay_out_results(memories: Sequence[Memory], room: float) -> Rendered:
         if memory.is_timeline:
             where = memory.scope
         elif memory.is_shared:
-            where += lines.JOINT + lines.FROM_REPOSITORY
+            where += lines.JOINT + tr(lines.FROM_REPOSITORY)
         text = lines.line(memory, where=where)
         if size(text) < room:
             room -= size(text) + 1

@@ -9,6 +9,7 @@ from contextlib import closing, suppress
 from functools import lru_cache
 
 from mematrix.errors import Problem
+from mematrix.i18n import tr
 from mematrix.ledger.view import View
 from mematrix.model.record import Record
 from mematrix.search.model import files
@@ -111,7 +112,7 @@ class Meaning:
             try:
                 return _encoder(self._folder, os.stat(os.path.join(self._folder, files.LAYERS)).st_ino).embed(texts)
             except (ImportError, OSError, sqlite3.Error, ValueError, LookupError, TypeError) as error:
-                self._give_up(files.unusable(self._folder, f"could not be loaded ({error})"))
+                self._give_up(files.unusable(self._folder, tr("it could not be loaded ({error}).", error=error)))
         return None
 
     def of_records(self, records: Sequence[Record]) -> Floats | None:
@@ -162,7 +163,7 @@ class Meaning:
                     cache.add(vectors)
                     done += len(batch)
                     if report:
-                        report("Embedding", done, len(new))
+                        report(tr("Embedding"), done, len(new))
             finally:
                 pool.shutdown(cancel_futures=True)
                 self._checked_layout(cache)
@@ -187,8 +188,8 @@ class Meaning:
                 return result if self.is_on else None
             except (sqlite3.Error, OSError, ValueError, TypeError, IndexError) as error:
                 if is_last_try or database.is_out_of_reach(error):
-                    cause = f"it can't be used ({error}), so search goes by keywords alone."
-                    self._give_up(Problem("vectors", cause, "Check that folder's permissions and the disk.", path))
+                    cause = tr("it can't be used ({error}), so search goes by keywords alone.", error=error)
+                    self._give_up(Problem("vectors", cause, tr("Check that folder's permissions and the disk."), path))
                     break
         return None
 

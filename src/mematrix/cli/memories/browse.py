@@ -9,7 +9,8 @@ from mematrix.cli.output import opened, report, say, say_json
 from mematrix.cli.tables import print_table
 from mematrix.features.memories import describe
 from mematrix.features.overview.stats import Stats
-from mematrix.language.text import count, escape_invisible
+from mematrix.i18n import plural, tr
+from mematrix.language.text import escape_invisible
 from mematrix.model.filters import arguments
 from mematrix.model.memory import Memory
 from mematrix.render.lines import in_full, teacher, teammate_name
@@ -41,30 +42,30 @@ def list_(
     if as_json:
         say_json(result)
     elif result.memories:
-        titles = ["id", "kind", "where", "by", "archived" if archived else "date", "text"]
-        print_table(titles, list(map(_row, result.memories)), optional=("where", "by"))
+        titles = [tr("id"), tr("kind"), tr("where"), tr("by"), tr("archived") if archived else tr("date"), tr("text")]
+        print_table(titles, list(map(_row, result.memories)), optional=(tr("where"), tr("by")))
         if result.omitted:
-            say(f"… and {result.omitted:,} more. Raise --limit to see them.\n")
+            say(tr("… and {number:,} more. Raise --limit to see them.\n", number=result.omitted))
     elif archived:
-        say("Nothing in the archive matches.\n")
+        say(tr("Nothing in the archive matches.\n"))
     else:
-        say('No memories to list. Add one with: mematrix remember "…"\n')
+        say(tr('No memories to list. Add one with: mematrix remember "…"\n'))
 
 
 def _row(memory: Memory) -> list[str]:
     when = (memory.created or "")[:10]
     if event := memory.archived:
-        when = f"{event.event} {(event.on or '')[:10]}"
+        when = f"{tr(event.event)} {(event.on or '')[:10]}"
         if event.days_left:
-            when += f" ({event.days_left}d left)"
-    text = in_full(memory).replace("\n", " ↵ ")
+            when = tr("{when} ({days}d left)", when=when, days=event.days_left)
+    text = in_full(memory, tr).replace("\n", " ↵ ")
     if memory.stale:
-        text += f" [stale: {memory.stale}]"
-    where = "timeline" if memory.is_timeline else describe.place(memory)
+        text += f" [{tr('stale: {why}', why=memory.stale)}]"
+    where = tr("timeline") if memory.is_timeline else describe.place(memory)
     if memory.project:
-        where += f" in {memory.project}"
-    by = teammate_name(memory) or teacher(memory) or "repository"
-    return [escape_invisible(cell.replace("\n", " ")) for cell in (memory.id, memory.kind, where, by, when, text)]
+        where += " " + tr("in {project}", project=memory.project)
+    by = teammate_name(memory, tr) or teacher(memory) or tr("repository")
+    return [escape_invisible(cell.replace("\n", " ")) for cell in (memory.id, tr(memory.kind), where, by, when, text)]
 
 
 def show(memory_id: options.Id, no_track: options.NoTrack = False, as_json: options.Json = False) -> None:
@@ -90,15 +91,17 @@ def stats(as_json: options.Json = False) -> None:
 def _charts(result: Stats) -> str:
     from rich.cells import cell_len, set_cell_size
 
-    charts = {"By source": result.sources, "By kind": result.kinds, "By scope": result.scopes}
+    kinds = {tr(kind): number for kind, number in result.kinds.items()}
+    charts = {tr("By source"): result.sources, tr("By kind"): kinds, tr("By scope"): result.scopes}
     name_width = max((cell_len(escape_invisible(name)) for counts in charts.values() for name in counts), default=0)
     number_width = len(f"{result.total:,}")
-    lines = [count(result.total, "memory", "memories")]
+    lines = [plural(result.total, "{n} memory", "{n} memories")]
     for title, counts in charts.items():
         if counts:
             lines += ["", f"## {title}"]
         for name, number in counts.items():
             bar = "█" * max(1, round(_BAR_WIDTH * number / result.total))
             lines.append(f"{set_cell_size(escape_invisible(name), name_width)}  {number:>{number_width},}  {bar}")
-    lines += ["", f"{result.fading:,} fading · {result.stale:,} stale · {result.archived:,} in the archive"]
+    totals = {"fading": result.fading, "stale": result.stale, "archived": result.archived}
+    lines += ["", tr("{fading:,} fading · {stale:,} stale · {archived:,} in the archive", **totals)]
     return "\n".join(lines) + "\n"

@@ -12,21 +12,26 @@ from mematrix.backend import locate
 from mematrix.cli.inputs import read_input
 from mematrix.errors import MematrixError, UsageError
 from mematrix.features.memories.correct import Changed
+from mematrix.i18n import marked, os_reason, sentences, tr
 from mematrix.model.limits import MEMORY_BYTES
 
-_REMEDY = "Set $EDITOR, or give the change as options, such as --text."
+_REMEDY = marked("Set $EDITOR, or give the change as options, such as --text.")
 
 
 def _editor() -> list[str]:
     command = os.environ.get("VISUAL") or os.environ.get("EDITOR")
     if not command and not sys.stdin.isatty():
-        raise UsageError("No change was given, and there is no editor to open.", remedy=_REMEDY, code="no-editor")
+        raise UsageError(
+            tr("No change was given, and there is no editor to open."), remedy=tr(_REMEDY), code="no-editor"
+        )
     try:
         if os.name == "nt":  # where a backslash escapes nothing
             return [word.strip('"') for word in shlex.split(command or "notepad", posix=False)]
         return shlex.split(command or "vi")
     except ValueError as error:
-        raise UsageError(f"$EDITOR can't be read: {error}.", remedy=_REMEDY, code="no-editor") from None
+        raise UsageError(
+            tr("$EDITOR can't be read: {error}.", error=error), remedy=tr(_REMEDY), code="no-editor"
+        ) from None
 
 
 def edit_in_editor(memory: Mematrix, memory_id: str, *, allow_secret: bool) -> Changed:
@@ -40,16 +45,16 @@ def edit_in_editor(memory: Mematrix, memory_id: str, *, allow_secret: bool) -> C
         code = subprocess.call([locate(editor[0], (".exe", ".cmd", ".bat")), *editor[1:], path])
     except OSError as error:
         os.unlink(path)
-        raise MematrixError(
-            f"Could not start {editor[0]}: {error.strerror}.", remedy=_REMEDY, code="no-editor"
-        ) from None
+        cause = tr("Could not start {editor}: {reason}.", editor=editor[0], reason=os_reason(error))
+        raise MematrixError(cause, remedy=tr(_REMEDY), code="no-editor") from None
     try:
         if code:
-            raise MematrixError(f"{editor[0]} exited with status {code}, so nothing was changed.", code="editor-failed")
+            cause = tr("{editor} exited with status {status}, so nothing was changed.", editor=editor[0], status=code)
+            raise MematrixError(cause, code="editor-failed")
         text = read_input(path, 2 * MEMORY_BYTES)
         result = memory.edit(old.id, text=text, if_text=old.text, allow_secret=allow_secret)
     except MematrixError as error:
-        remedy = f"{error.remedy} What you typed is kept in {path}".lstrip()
+        remedy = sentences(error.remedy, tr("What you typed is kept in {path}", path=path))
         raise type(error)(error.message, remedy=remedy, code=error.problem.code) from None
     os.unlink(path)
     return result

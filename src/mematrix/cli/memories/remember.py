@@ -10,6 +10,7 @@ from mematrix.cli.inputs import read_input, text_of
 from mematrix.cli.output import opened, report
 from mematrix.errors import UsageError
 from mematrix.features.memories import describe
+from mematrix.i18n import tr
 from mematrix.model.filters import arguments
 from mematrix.model.limits import IMPORT_BYTES
 
@@ -55,8 +56,9 @@ def remember(
     is_shared = context.info_name == "add"
     if batch is not None:
         if words or replaces:
-            remedy = "Put each memory on a line of the file."
-            raise UsageError("--batch takes neither a text nor --replaces.", remedy=remedy, code="conflicting-options")
+            remedy = tr("Put each memory on a line of the file.")
+            cause = tr("--batch takes neither a text nor --replaces.")
+            raise UsageError(cause, remedy=remedy, code="conflicting-options")
         _save_batch(batch, given | {"shared": is_shared}, as_json)
         return
     text = text_of(words) or ""

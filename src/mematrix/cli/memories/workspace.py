@@ -8,6 +8,7 @@ from mematrix.cli import options
 from mematrix.cli.memories.remember import remember
 from mematrix.cli.output import is_terminal, opened, report, say
 from mematrix.features.memories import describe
+from mematrix.i18n import tr
 
 group = typer.Typer()
 
@@ -37,7 +38,7 @@ def init(
         result = memory.workspace_init(move_in=move_in)
         can_ask = bool(result.movable) and is_terminal() and not as_json
         report(result, describe.workspace(result) + describe.movable(result, can_ask=can_ask), as_json)
-        if can_ask and typer.confirm("Move them in, for everyone who has the repository?"):
+        if can_ask and typer.confirm(tr("Move them in, for everyone who has the repository?")):
             say(describe.movable(memory.workspace_init(move_in=True), can_ask=True))
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from datetime import datetime
 from functools import partial
 
+from mematrix.i18n import tr
 from mematrix.language.text import age, escape_invisible, one_line, size
 from mematrix.model.kinds import HANDOFF, KINDS, kind_named
 from mematrix.model.memory import Memory
@@ -22,12 +23,9 @@ _HANDOFF_SHARE = 0.65
 _LONGEST_NAME = 16
 
 
-def _handoff_title(record: Record, now: datetime) -> str:
-    return f"Open handoff from {one_line(record.source)}, {age(now - record.at) if record.at else 'undated'}"
-
-
-def handoff_heading(record: Record, now: datetime) -> str:
-    return f"## {_handoff_title(record, now)}"
+def handoff_title(record: Record, now: datetime) -> str:
+    when = age(now - record.at) if record.at else tr("undated")
+    return tr("Open handoff from {who}, {when}", who=one_line(record.source), when=when)
 
 
 def is_handoff(record: Record) -> bool:
@@ -153,7 +151,7 @@ class Briefing:
         if size(text) > most:
             return 0
         order = (-1, self._handoffs.index(record))
-        return sheet.add((_handoff_title(record, self._now),), order, self._present(record), text)
+        return sheet.add((handoff_title(record, self._now),), order, self._present(record), text)
 
 
 def _lasting_part(record: Record) -> str:

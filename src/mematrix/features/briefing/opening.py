@@ -7,8 +7,8 @@ from functools import cache
 
 from mematrix.features.briefing.layout import Briefing, is_handoff
 from mematrix.features.caller import Caller
-from mematrix.i18n import ENGLISH, speaking
-from mematrix.language.text import age, count, one_line, size
+from mematrix.i18n import ENGLISH, listed, plural, sentences, speaking, tr
+from mematrix.language.text import age, one_line, size
 from mematrix.ledger.gate import Reach
 from mematrix.ledger.view import View, in_file_order
 from mematrix.model.filters import Filter
@@ -57,10 +57,10 @@ def other_branches(view: View, handoffs: list[Record]) -> str:
     ]
     if not names:
         return ""
-    listed = ", ".join(names)
     if len(newest) > len(names):
-        listed += f" and {len(newest) - len(names)} more"
-    return one_line(f"Handoffs open on other branches: {listed}. `show ID` reads one, and `forget ID` closes it.")
+        names.append(tr("and {number} more", number=len(newest) - len(names)))
+    advice = tr("`show ID` reads one, and `forget ID` closes it.")
+    return one_line(sentences(tr("Handoffs open on other branches: {names}.", names=listed(names)), advice))
 
 
 def catch_up(caller: Caller, *, briefs: bool = True) -> str:
@@ -79,10 +79,12 @@ def catch_up(caller: Caller, *, briefs: bool = True) -> str:
 def held_back_note(view: View) -> str:
     if not (number := len(view.held_back())):
         return ""
-    return (
-        f"Held back: {count(number, 'imported memory', 'imported memories')} that the source file no longer says. "
-        "`mematrix review` lists what is held back, and `mematrix refresh ID` keeps one.\n"
+    cause = plural(
+        number,
+        "Held back: {n} imported memory that the source file no longer says.",
+        "Held back: {n} imported memories that the source file no longer says.",
     )
+    return sentences(cause, tr("`mematrix review` lists what is held back, and `mematrix refresh ID` keeps one.\n"))
 
 
 @dataclass(eq=False, repr=False)
@@ -118,8 +120,13 @@ def without_secrets(caller: Caller, view: View, records: list[Record]) -> list[R
     """Of this project's records, those that the view sees. The user is told of the others, so as to mend them."""
     if secrets := [record for record in records if not view.sees(record)]:
         first = secrets[0]
-        cause = f"{count(len(secrets), 'memory', 'memories')} left out for holding what seems to be {first.secret}."
-        caller.notice("secret-left-out", cause, "Run `mematrix doctor`.", first.path, first.line)
+        cause = plural(
+            len(secrets),
+            "{n} memory left out for holding what seems to be {sort}.",
+            "{n} memories left out for holding what seems to be {sort}.",
+            sort=tr(first.secret),
+        )
+        caller.notice("secret-left-out", cause, tr("Run `mematrix doctor`."), first.path, first.line)
     return list(filter(view.sees, records))
 
 

@@ -11,6 +11,7 @@ from mematrix.features.caller import Caller
 from mematrix.features.memories.drafting import Draft, Options, draft
 from mematrix.features.memories.remember import Remembered, save
 from mematrix.features.memories.validate import Names, Paths
+from mematrix.i18n import listed, sentences, tr
 from mematrix.model.limits import MEMORY_BYTES
 from mematrix.store.markdown.blocks import count_lines
 
@@ -19,7 +20,7 @@ Line = str | Mapping[str, object]
 _TYPES = {field.name: field.type for field in fields(Options) if field.name not in ("allow_secret", "shared")}
 _KEYS = ("text", *_TYPES)
 PART_LINES = 50_000
-_EXAMPLE = 'Each line is a JSON object like {"text": "I use pnpm", "tags": ["tools"]}.'
+_EXAMPLE = '{"text": "I use pnpm", "tags": ["tools"]}'
 
 
 def _numbered(lines: str | Iterable[Line]) -> Iterator[tuple[int, Line]]:
@@ -38,8 +39,9 @@ def _draft(caller: Caller, number: int, line: Line, defaults: Options) -> Draft:
         given = _options(line)
         return draft(caller, given.pop("text"), replace(defaults, **given) if given else defaults)
     except MematrixError as error:
-        remedy = f"{error.remedy} No line of the batch was saved."
-        raise type(error)(f"Batch line {number}: {error.message}", remedy=remedy, code=error.problem.code) from None
+        cause = tr("Batch line {number}: {message}", number=number, message=error.message)
+        remedy = sentences(error.remedy, tr("No line of the batch was saved."))
+        raise type(error)(cause, remedy=remedy, code=error.problem.code) from None
 
 
 def save_batch(
@@ -62,42 +64,45 @@ def save_batch(
         try:
             yield from save(caller, [_draft(caller, *one, defaults) for one in rest[start : start + PART_LINES]])
         except MematrixError as error:
-            remedy = f"{error.remedy} The lines before line {rest[start][0]} of the batch are saved."
-            raise type(error)(error.message, remedy=remedy, code=error.problem.code) from None
+            saved = tr("The lines before line {number} of the batch are saved.", number=rest[start][0])
+            raise type(error)(error.message, remedy=sentences(error.remedy, saved), code=error.problem.code) from None
 
 
-def _bad_line(cause: str, remedy: str = _EXAMPLE) -> UsageError:
+def _bad_line(cause: str, remedy: str = "") -> UsageError:
+    remedy = remedy or tr("Each line is a JSON object like {example}.", example=_EXAMPLE)
     return UsageError(cause, remedy=remedy, code="bad-batch-line")
 
 
 def _options(line: Line) -> dict[str, Any]:
     given = _parsed(line) if isinstance(line, str) else line
     if not isinstance(given, Mapping) or given.get("text") is None:
-        raise _bad_line('It is not an object with a "text".')
+        raise _bad_line(tr('It is not an object with a "text".'))
     options = {name: value for name, value in given.items() if value is not None}
     for name, value in options.items():
         if name not in _KEYS:
-            raise _bad_line(f'"{str(name)[:40]}" is not a key.', f"The keys are: {', '.join(_KEYS)}.")
+            raise _bad_line(
+                tr('"{name}" is not a key.', name=str(name)[:40]), tr("The keys are: {names}.", names=listed(_KEYS))
+            )
         _check_type(name, value)
     return options
 
 
 def _parsed(line: str) -> object:
     if len(line) > 8 * MEMORY_BYTES:
-        raise _bad_line("It is far over the limit of 64 KiB for a memory.")
+        raise _bad_line(tr("It is far over the limit of 64 KiB for a memory."))
     try:
         return json.loads(line.strip().removeprefix("\ufeff"))
     except (ValueError, RecursionError) as error:
-        raise _bad_line(f"It is not JSON ({getattr(error, 'msg', 'too deep or too long')}).") from None
+        raise _bad_line(tr("It is not JSON ({reason}).", reason=getattr(error, "msg", error))) from None
 
 
 def _check_type(name: str, value: object) -> None:
     if _TYPES.get(name) in (bool, bool | None):
         if not isinstance(value, bool):
-            raise _bad_line(f'"{name}" must be true or false.')
+            raise _bad_line(tr('"{name}" must be true or false.', name=name))
     elif _TYPES.get(name) in (Names, Paths):
         is_list = isinstance(value, list | tuple) and all(isinstance(item, str) for item in value)
         if not (is_list or isinstance(value, str)):
-            raise _bad_line(f'"{name}" must be a list of strings.')
+            raise _bad_line(tr('"{name}" must be a list of strings.', name=name))
     elif not isinstance(value, str):
-        raise _bad_line(f'"{name}" must be a string.')
+        raise _bad_line(tr('"{name}" must be a string.', name=name))

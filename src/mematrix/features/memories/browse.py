@@ -7,6 +7,7 @@ from mematrix.features.activity.use import count_use
 from mematrix.features.caller import Caller
 from mematrix.features.memories.recall import Recalled, check_positive
 from mematrix.features.projects.all_projects import AllProjects, usual_reach
+from mematrix.i18n import tr
 from mematrix.ledger.gate import Reach
 from mematrix.ledger.history import as_event, history, is_gone, tombstones
 from mematrix.ledger.lookup import find_to_show
@@ -67,7 +68,7 @@ def list_memories(
 def _marked(view: View, record: Record, memory: Memory) -> Memory:
     if memory.archived or not view.is_held_back(record):
         return memory
-    return replace(memory, stale="held back, since its source file no longer says it")
+    return replace(memory, stale=tr("held back, since its source file no longer says it"))
 
 
 def show(caller: Caller, given: str, *, track: bool) -> Shown:

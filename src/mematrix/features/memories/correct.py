@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import cast
 
-from mematrix.errors import MematrixError, UsageError
+from mematrix.errors import MematrixError, Problem, UsageError
 from mematrix.features.caller import Caller
 from mematrix.features.memories import validate
 from mematrix.features.memories.browse import present_any
@@ -13,6 +13,7 @@ from mematrix.features.memories.moving import placed
 from mematrix.features.memories.routing import parse_place
 from mematrix.features.memories.validate import Given, Names, author_for, check_record
 from mematrix.features.writing import changing, writing
+from mematrix.i18n import listed, tr
 from mematrix.language.dates import how_it_was_read
 from mematrix.ledger.lookup import find
 from mematrix.ledger.view import View
@@ -108,12 +109,14 @@ def _with_changes(caller: Caller, old: Record, given: Changes) -> Record:
 def warn_of_guards(caller: Caller, new: Record, olds: Sequence[Record]) -> None:
     """New words may allow the command that the old ones stopped, and only their author can tell."""
     patterns = dict.fromkeys(pattern for old in olds for pattern in (*old.before, *old.block))
-    remedy = f"To change that, run `mematrix edit {new.id}` with --before or --block; '' clears one."
+    remedy = tr("To change that, run `mematrix edit {id}` with --before or --block; '' clears one.", id=new.id)
     for pattern in patterns:
         if pattern in (*new.before, *new.block):
-            caller.notice("guard-kept", f"{new.id} stops `{pattern}`, as the earlier wording did.", remedy)
+            cause = tr("{id} stops `{pattern}`, as the earlier wording did.", id=new.id, pattern=pattern)
+            caller.notice("guard-kept", cause, remedy)
         else:
-            caller.notice("guard-dropped", f"{new.id} does not stop `{pattern}`. The earlier wording did.", remedy)
+            cause = tr("{id} does not stop `{pattern}`. The earlier wording did.", id=new.id, pattern=pattern)
+            caller.notice("guard-dropped", cause, remedy)
 
 
 def _warn_of_surprises(caller: Caller, old: Record, new: Record, given: Changes) -> None:
@@ -122,26 +125,21 @@ def _warn_of_surprises(caller: Caller, old: Record, new: Record, given: Changes)
     if new.expires and (reading := how_it_was_read(given.expires, new.expires)):
         caller.notice("date-reading", reading)
     if leaves_briefing(new) and new.kind != old.kind and not kind_named(new.kind).own_place.is_timeline:
-        cause = "It is still in the timeline, so it leaves the briefing after 30 days."
-        caller.notice("leaves-briefing", cause, "Move it with --to.")
+        cause = tr("It is still in the timeline, so it leaves the briefing after 30 days.")
+        caller.notice("leaves-briefing", cause, tr("Move it with --to."))
 
 
 def _check_unchanged(record: Record, expected: Mapping[str, object]) -> None:
     """Refuse an edit that was begun from other values than the memory has now."""
     current = {"text": record.text, "reason": record.reason, "kind": record.kind, "tags": record.tags}
     if unknown := expected.keys() - current.keys():
-        raise UsageError(
-            f"An edit can't depend on '{min(unknown)}'.",
-            remedy=f"Choose from {', '.join(current)}.",
-            code="unknown-field",
-        )
+        cause = tr("An edit can't depend on '{name}'.", name=min(unknown))
+        raise UsageError(cause, remedy=tr("Choose one of: {names}.", names=listed(current)), code="unknown-field")
     for name, value in expected.items():
         if current[name] != (several(cast(Names, value)) if name == "tags" else value or ""):
-            raise MematrixError(
-                f"{record.id} was changed by someone else meanwhile, so this edit was not saved.",
-                remedy=f"See `mematrix show {record.id}`, then edit it again.",
-                code="changed-meanwhile",
-            )
+            cause = tr("{id} was changed by someone else meanwhile, so this edit was not saved.", id=record.id)
+            remedy = tr("See `mematrix show {id}`, then edit it again.", id=record.id)
+            raise MematrixError(cause, remedy=remedy, code="changed-meanwhile")
 
 
 def _check_tags_can_go(view: View, record: Record) -> None:
@@ -150,12 +148,9 @@ def _check_tags_can_go(view: View, record: Record) -> None:
     if store.place_of(store.name_of(record.path)) != record.place:
         return
     if tags := read_header(split_lines(decode(read(record.path)[0]).readable)).tags:
-        raise MematrixError(
-            f"The frontmatter of {record.path} gives every memory there the tags {', '.join(tags)}, "
-            "so nothing was changed.",
-            remedy="Take them out of the frontmatter, give this memory other tags, or move it to another topic.",
-            code="frontmatter-tags",
-        )
+        cause = tr("its frontmatter gives every memory the tags {tags}, so nothing was changed.", tags=listed(tags))
+        remedy = tr("Take them out of the frontmatter, give this memory other tags, or move it to another topic.")
+        raise MematrixError.of(Problem("frontmatter-tags", cause, remedy, record.path))
 
 
 def _confirmed(writer: Writer, record: Record) -> Record:

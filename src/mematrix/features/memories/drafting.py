@@ -9,7 +9,7 @@ from mematrix.features.caller import Caller
 from mematrix.features.memories import routing, validate
 from mematrix.features.memories.routing import Route
 from mematrix.features.memories.validate import Given, author_for
-from mematrix.i18n import marked
+from mematrix.i18n import marked, sentences, tr
 from mematrix.language.dates import When, how_it_was_read, parse_moment
 from mematrix.model.kinds import AGELESS, parse_kind
 from mematrix.model.place import SHARED_NOTES, Audience, Place
@@ -70,8 +70,8 @@ def _route(caller: Caller, text: str, given: Options, *, has_key: bool, has_file
         kind = parse_kind(given.kind)
     place = routing.parse_place(given.to, has_workspace=caller.workspace is not None) if given.to else None
     if given.shared and caller.need_workspace() and place and not place.is_shared:
-        cause = f"`workspace add` writes to the project, and '{given.to}' is personal."
-        raise UsageError(cause, remedy="Use `mematrix remember` for that.", code="two-audiences")
+        cause = tr("`workspace add` writes to the project, and '{place}' is personal.", place=given.to)
+        raise UsageError(cause, remedy=tr("Use `mematrix remember` for that."), code="two-audiences")
     named = SHARED_NOTES if given.shared else place
     validate.check_audience(named, private=given.private, everywhere=given.everywhere, has_files=has_files)
     if place:
@@ -97,20 +97,22 @@ def hint(caller: Caller, saved: Record, given: Options) -> str | None:
     """What the user may not expect about how a memory was saved."""
     now = caller.now()
     if saved.has_expired(now):
-        return "Its expiry has already passed, so only `mematrix list --archived` shows it."
+        return tr("Its expiry has already passed, so only `mematrix list --archived` shows it.")
     if saved.expires and (reading := how_it_was_read(given.expires, saved.expires)):
         return reading
     if saved.at and saved.at.date() > now.date():
-        return f"--date {saved.at.date()} is in the future. For something that stops being true then, use --expires."
+        advice = tr("For something that stops being true then, use --expires.")
+        return sentences(tr("--date {day} is in the future.", day=saved.at.date()), advice)
     if glob := _unmatched(caller, saved.paths):
-        return (
-            f"No file matches '{glob}': a path starts at the project's root, which has no such folder. "
-            f"If that is a mistake, run `mematrix edit {saved.id} --path GLOB`."
+        return sentences(
+            tr("No file matches '{glob}': a path starts at the project's root, which has no such folder.", glob=glob),
+            tr("If that is a mistake, run `mematrix edit {id} --path GLOB`.", id=saved.id),
         )
     if leaves_briefing(saved):
-        return (
+        return tr(
             "A timeline note leaves the briefing in 30 days, though search still finds it. To keep it there, run "
-            f"`mematrix edit {saved.id} --pin`, or save such things with --kind rule, fact or decision."
+            "`mematrix edit {id} --pin`, or save such things with --kind rule, fact or decision.",
+            id=saved.id,
         )
     return _audience_hint(caller, saved, given)
 
@@ -130,17 +132,18 @@ def _audience_hint(caller: Caller, saved: Record, given: Options) -> str | None:
         is_meant = given.everywhere or given.to or is_home_folder(caller.cwd) or saved.kind == "preference"
         if is_meant and not given.private:
             return None
-        return "This folder is in no project, so every project will see it."
+        return tr("This folder is in no project, so every project will see it.")
     if given.names_audience:
         return None
     if saved.is_shared:
-        return f"Teammates will read this once it is committed. `mematrix edit {saved.id} --private` keeps it to you."
+        advice = tr("`mematrix edit {id} --private` keeps it to you.", id=saved.id)
+        return sentences(tr("Teammates will read this once it is committed."), advice)
     if saved.key or not saved.project:
         return None
-    sentences = [f"Only you will see this, and only in {saved.project.name}."]
+    parts = [tr("Only you will see this, and only in {project}.", project=saved.project.name)]
     if not (saved.files or saved.paths):
-        sentences.append(f"`mematrix edit {saved.id} --everywhere` makes it hold in every project.")
+        parts.append(tr("`mematrix edit {id} --everywhere` makes it hold in every project.", id=saved.id))
     command = "mematrix workspace init"
     if caller.workspace:
         command = f"mematrix edit {saved.id} --to {routing.to_workspace(saved.kind).place.topic}"
-    return " ".join((*sentences, f"To share it with the team, run `{command}`."))
+    return sentences(*parts, tr("To share it with the team, run `{command}`.", command=command))

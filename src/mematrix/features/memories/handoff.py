@@ -3,14 +3,14 @@
 from dataclasses import dataclass, field
 
 from mematrix.errors import UsageError
-from mematrix.features.briefing.layout import handoff_heading
+from mematrix.features.briefing.layout import handoff_title
 from mematrix.features.briefing.opening import handoff_key, other_branches, unfinished
 from mematrix.features.caller import Caller
 from mematrix.features.memories.drafting import Draft, Options
 from mematrix.features.memories.remember import save
 from mematrix.features.memories.validate import Names, check_record, clean_label, clean_text
 from mematrix.features.writing import writing
-from mematrix.i18n import marked
+from mematrix.i18n import marked, tr
 from mematrix.language.text import escape_invisible
 from mematrix.ledger.gate import Reach
 from mematrix.ledger.view import View
@@ -48,11 +48,8 @@ def handoff(
     parts = {"Done": several(done), "Tried": several(tried), "Next": several(next)}
     is_new = text is not None or any(parts.values())
     if is_new and close:
-        raise UsageError(
-            "--close retires the open handoff, and takes no text.",
-            remedy="Leave out one or the other.",
-            code="conflicting-options",
-        )
+        cause = tr("--close retires the open handoff, and takes no text.")
+        raise UsageError(cause, remedy=tr("Leave out one or the other."), code="conflicting-options")
     reach = Reach.MASKED | caller.trust
     if is_new:
         record = _record(caller, clean_text(text or "", marked("Goal")), parts, source)
@@ -81,24 +78,25 @@ def _result(view: View, outcome: str, memory: Memory | None, replaced: tuple[Mem
     current, others = _open(view)
     others = unfinished(view.here, others)
     if memory is None:
-        text = 'No handoff is open here. Leave one with: mematrix handoff "goal" --done … --tried … --next …'
+        text = tr('No handoff is open here. Leave one with: mematrix handoff "goal" --done … --tried … --next …')
     elif outcome == "closed":
-        text = f"Closed the handoff {memory.id}. Undo with: mematrix restore {memory.id}"
+        text = tr("Closed the handoff {id}. Undo with: mematrix restore {id}", id=memory.id)
     elif outcome == "open" and current:
-        text = f"{handoff_heading(current, view.now)}\n{memory.text}"
+        text = f"## {handoff_title(current, view.now)}\n{memory.text}"
     else:
-        text = f"Saved the handoff {memory.id}. The next briefing in {view.here.name} opens with it:\n{memory.text}"
+        name = view.here.name
+        text = tr("Saved the handoff {id}. The next briefing in {project} opens with it:", id=memory.id, project=name)
+        text += f"\n{memory.text}"
     for old in replaced:
-        text += f"\n\nIt replaces {old.source}'s, which `mematrix show {old.id}` still has."
+        text += "\n\n" + tr("It replaces {who}'s, which `mematrix show {id}` still has.", who=old.source, id=old.id)
     text = "\n\n".join(filter(None, (escape_invisible(text), other_branches(view, others))))
     return Handoff(outcome, memory, tuple(map(view.presenter.memory, others)), f"{text}\n")
 
 
 def _record(caller: Caller, goal: str, parts: dict[str, tuple[str, ...]], source: str | None) -> Record:
     if not goal:
-        raise UsageError(
-            "A handoff needs a goal.", remedy='Try: mematrix handoff "Fix the login test" --next "…"', code="empty-text"
-        )
+        cause = tr("A handoff needs a goal.")
+        raise UsageError(cause, remedy=tr('Try: mematrix handoff "Fix the login test" --next "…"'), code="empty-text")
     lines = [goal]
     for title, items in parts.items():
         lines += (f"- {title}: {text}" for item in items if (text := clean_text(item).replace("\n", "\n  ")))

@@ -7,6 +7,7 @@ from mematrix.features.caller import Caller
 from mematrix.features.memories.correct import Changed, changed, warn_of_guards
 from mematrix.features.memories.validate import author_for, check_record, clean_text
 from mematrix.features.writing import changing, warn_of_source_lines
+from mematrix.i18n import listed, tr
 from mematrix.ledger.merging import merged
 from mematrix.ledger.saving import inheriting
 from mematrix.model.record import Record
@@ -29,11 +30,8 @@ def supersede(caller: Caller, old_id: str, newer_id: str) -> Changed:
 
 def _two(found: list[Record]) -> list[Record]:
     if len(found) < 2:
-        raise UsageError(
-            "Both ids name the same memory.",
-            remedy="Give the one to keep, then the one to fold in.",
-            code="same-memory",
-        )
+        cause = tr("Both ids name the same memory.")
+        raise UsageError(cause, remedy=tr("Give the one to keep, then the one to fold in."), code="same-memory")
     return found
 
 
@@ -50,6 +48,6 @@ def merge(caller: Caller, keep: str, other: str, *, text: str | None = None, all
         up = writer.stamp_for(kept, kept, folded, *(writer.view.queries.events_of(folded.id) if is_one_store else ()))
         new = writer.fold(kept, replace(new, id=kept.id, was=kept.was, signed=True, up=up), folded)
         if new.paths and not (kept.paths and folded.paths):
-            remedy = f"`mematrix edit {new.id} --path ''` widens it."
-            caller.notice("narrowed", f"It now applies only to {', '.join(new.paths)}.", remedy)
+            remedy = tr("`mematrix edit {id} --path ''` widens it.", id=new.id)
+            caller.notice("narrowed", tr("It now applies only to {globs}.", globs=listed(new.paths)), remedy)
         return changed(writer, "merged", new, [folded])

@@ -5,6 +5,7 @@ from dataclasses import replace
 from mematrix.errors import UsageError
 from mematrix.features.caller import Caller
 from mematrix.features.memories.validate import check_audience, need_project
+from mematrix.i18n import tr
 from mematrix.ledger.view import View
 from mematrix.model.kinds import kind_named
 from mematrix.model.place import NO_PROJECT, Audience, Place
@@ -17,13 +18,13 @@ def placed(
     """`new` with its place, its project and its author. `to` is the place that was asked for, if any."""
     check_audience(to, private=private, everywhere=everywhere, has_files=False)
     if everywhere and (new.files or new.paths):
-        cause = f"{old.id} names files of one project, so it can't hold in all."
-        raise UsageError(cause, remedy='Clear them too, with --file "" --path "".', code="files-everywhere")
+        cause = tr("{id} names files of one project, so it can't hold in all.", id=old.id)
+        raise UsageError(cause, remedy=tr('Clear them too, with --file "" --path "".'), code="files-everywhere")
     if private:
         need_project(caller, "--private")
     if view.is_elsewhere(old) and not private and new.files not in (old.files, ()):
-        cause = f"{old.id} belongs to {old.project.name}."
-        raise UsageError(cause, remedy="Name its files from that project.", code="other-project")
+        cause = tr("{id} belongs to {project}.", id=old.id, project=old.project.name)
+        raise UsageError(cause, remedy=tr("Name its files from that project."), code="other-project")
     place = to or old.place
     if (private or everywhere) and place.is_shared:
         place = kind_named(new.kind).own_place
@@ -39,8 +40,8 @@ def placed(
         return replace(new, project=NO_PROJECT)
     if _audience(old, new) is Audience.EVERYWHERE:
         if old.project:
-            remedy = f"`mematrix edit {old.id} --private` keeps it to one again."
-            caller.notice("widened", "It now holds in every project.", remedy)
+            remedy = tr("`mematrix edit {id} --private` keeps it to one again.", id=old.id)
+            caller.notice("widened", tr("It now holds in every project."), remedy)
         return replace(new, project=NO_PROJECT)
     if old.audience is Audience.PROJECT and (view.is_here(old) or not private):
         return new
@@ -49,9 +50,8 @@ def placed(
 
 def _shared(caller: Caller, view: View, old: Record, new: Record) -> Record:
     if view.is_elsewhere(old):
-        caller.notice(
-            "changed-project", f"This was said in {old.project.name}, and is now a memory of {view.here.name}."
-        )
+        names = {"project": old.project.name, "here": view.here.name}
+        caller.notice("changed-project", tr("This was said in {project}, and is now a memory of {here}.", **names))
     author = old.author if old.is_shared else caller.author
     return replace(new, project=NO_PROJECT, private=False, author=author)
 

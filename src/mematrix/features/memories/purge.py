@@ -9,6 +9,7 @@ from mematrix.features.blocks.upkeep import update_blocks
 from mematrix.features.caller import Caller
 from mematrix.features.memories.correct import Affected
 from mematrix.features.writing import stores_involved, warn_of_source_lines, writing
+from mematrix.i18n import sentences, tr
 from mematrix.ledger.history import lineage, successor
 from mematrix.ledger.lookup import find_all, find_any
 from mematrix.ledger.view import View
@@ -41,8 +42,8 @@ def purge(caller: Caller, ids: tuple[str, ...]) -> Affected:
             _warn_of_quotes(caller, view, record)
         # Synced blocks hold copies, so they are rewritten whatever `sync.auto` says.
         for path in update_blocks(caller, view, project=caller.workspace in stores, personal=True):
-            cause = "its memory block may still hold the text."
-            caller.notice("purge-incomplete", cause, "Mend that file and sync, or edit the text out.", path)
+            cause = tr("its memory block may still hold the text.")
+            caller.notice("purge-incomplete", cause, tr("Mend that file and sync, or edit the text out."), path)
         _warn_of_git(caller, view, erased)
         for problem in purges.clear(view, view.queries.purged_ids() | {one.id for one in records}, erased):
             caller.warn(problem)
@@ -74,8 +75,8 @@ def _warn_of_quotes(caller: Caller, view: View, record: Record) -> None:
     if isinstance(record, ArchiveEvent) and record.event in ("merged", "moved"):
         holders += filter(None, [successor(view, record)])
     for holder in {holder.id: holder for holder in holders}.values():
-        cause = f"the words of {record.id} live on in {holder.id}."
-        caller.notice("purge-quoted", cause, "Purge that too if they must go.", holder.path, holder.line)
+        cause = tr("the words of {id} live on in {holder}.", id=record.id, holder=holder.id)
+        caller.notice("purge-quoted", cause, tr("Purge that too if they must go."), holder.path, holder.line)
 
 
 def _warn_of_git(caller: Caller, view: View, lines: list[Record]) -> None:
@@ -85,26 +86,20 @@ def _warn_of_git(caller: Caller, view: View, lines: list[Record]) -> None:
     # Look for a signed line by its id and checksum, since a tombstone has the id alone; for any other by its words.
     marks = {f"id={_literal(line.id)} .*sum=" for line in lines if line.signed}
     marks |= {_literal(line.text.split("\n")[0][:200]) for line in lines if line.was or not line.signed}
+    if_secret = tr("If it was a secret, replace the secret.")
     if caller.store in stores and has_remote(caller.store.folder):
-        cause = "If this text was sent to your remote, the remote's history still has it, as does each machine's copy."
-        remedy = (
-            "To be rid of it, run `mematrix remote --off` on each machine, and join a new repository. "
-            "If it was a secret, replace the secret."
-        )
-        caller.notice("purge-in-remote", cause, remedy)
+        cause = tr("If this text was sent to your remote, the remote's history still has it, as does each machine.")
+        remedy = tr("To be rid of it, run `mematrix remote --off` on each machine, and join a new repository.")
+        caller.notice("purge-in-remote", cause, sentences(remedy, if_secret))
     for store in stores:
         repository = git.enclosing(os.path.realpath(store.folder))
         if repository and (has_it := _git_has(store.folder, sorted(marks))) is not False:
-            cause = f"The git repository at {repository.root} still has this text."
+            root = repository.root
+            cause = tr("The git repository at {root} still has this text.", root=root)
             if has_it is None:
-                cause = (
-                    f"The git repository at {repository.root} may still have this text, but git could not search it."
-                )
-            remedy = (
-                "Commit the change; to take it out of past commits, rewrite them (git filter-repo). "
-                "If it was a secret, replace the secret."
-            )
-            caller.notice("purge-in-git", cause, remedy)
+                cause = tr("The git repository at {root} may still have this text: git could not search it.", root=root)
+            remedy = tr("Commit the change; to take it out of past commits, rewrite them (git filter-repo).")
+            caller.notice("purge-in-git", cause, sentences(remedy, if_secret))
 
 
 def _literal(text: str) -> str:

@@ -4,20 +4,21 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from mematrix.errors import Problem, UsageError
 from mematrix.features.activity.use import count_use, keep_from_fading
 from mematrix.features.caller import Caller
 from mematrix.features.projects.all_projects import AllProjects, usual_reach
-from mematrix.i18n import marked
+from mematrix.i18n import ENGLISH, listed, marked, plural, sentences, speaking, tr
 from mematrix.language.dates import Span, When, parse_moment
 from mematrix.language.periods import find_period
-from mematrix.language.text import count, size
+from mematrix.language.text import size
 from mematrix.ledger.gate import Reach
 from mematrix.ledger.view import View
 from mematrix.model.filters import EVERYTHING, Filter, several
-from mematrix.model.kinds import HANDOFF, KINDS
+from mematrix.model.kinds import HANDOFF, parse_kind
 from mematrix.model.limits import LABEL_BYTES, QUERY_BYTES, check_text
 from mematrix.model.memory import Memory
 from mematrix.model.place import SCOPES
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
 RESULTS = 10
 _BRIEFED = 200  # A longer listing is not a briefing that an agent reads, and keeps nothing more from fading.
 _WEAK_HITS = 3
-FIRST_STEPS = (
+_FIRST_STEPS = marked(
     "Nothing is remembered yet. To begin:\n"
     "  mematrix setup                     answer a few questions\n"
     '  mematrix remember "I prefer pnpm"  save one thing\n'
@@ -70,28 +71,24 @@ def make_filter(
     first = _days(since, caller.now())[0] if since else None
     last = _days(until, caller.now())[1] if until else None
     if first and last and first > last:
-        raise UsageError(f"--since {first} is after --until {last}.", remedy="Swap them.", code="dates-reversed")
+        cause = tr("--since {first} is after --until {last}.", first=first, last=last)
+        raise UsageError(cause, remedy=tr("Swap them."), code="dates-reversed")
     if scope and scope not in SCOPES:
-        raise UsageError(
-            f"'{scope}' is not a scope.", remedy=f"Choose one of: {', '.join(SCOPES)}.", code="unknown-scope"
-        )
-    kinds = tuple(name.strip().lower() for given in several(kind) for name in given.split(","))
-    if unknown := [name for name in kinds if name not in (*KINDS, HANDOFF)]:
-        raise UsageError(
-            f"'{unknown[0]}' is not a kind.", remedy=f"Choose one of: {', '.join(KINDS)}.", code="unknown-kind"
-        )
+        cause = tr("'{scope}' is not a scope.", scope=scope)
+        raise UsageError(cause, remedy=tr("Choose one of: {names}.", names=listed(SCOPES)), code="unknown-scope")
+    typed = (name.strip().lower() for given in several(kind) for name in given.split(","))
+    kinds = {name if name == HANDOFF else parse_kind(name) for name in typed}
     names = tuple(name.strip().lstrip("#") for given in several(tags) for name in re.split("[,，]", given))
     for label in (*names, source or ""):
         check_text(label, marked("Tag or source"), LABEL_BYTES)
-    return Filter(first, last, scope or None, tuple(set(kinds)), names[:64], source or None)
+    return Filter(first, last, scope or None, tuple(kinds), names[:64], source or None)
 
 
 def check_positive(**options: int | None) -> None:
     for name, value in options.items():
         if value is not None and not 0 < value < 1 << 40:
-            raise UsageError(
-                f"--{name} must be 1 or more, not {value}.", remedy="Leave it out for the default.", code="out-of-range"
-            )
+            cause = tr("--{name} must be 1 or more, not {value}.", name=name, value=value)
+            raise UsageError(cause, remedy=tr("Leave it out for the default."), code="out-of-range")
 
 
 def search(view: View, query: str, wanted: Filter, limit: int, **options: Any) -> "list[Result]":
@@ -142,13 +139,13 @@ def recall(
     elsewhere = _matches_elsewhere(every.view, query, wanted, limit or RESULTS)
     hint = _left_out(caller, elsewhere)
     if not found:
-        advice = f"No memory matches. Try other words, or `mematrix list`.{_offer()}\n"
+        advice = _with_offer(tr("No memory matches. Try other words, or `mematrix list`."))
         return _nothing(every.view, advice + hint, budget, elsewhere)
     is_weak = not any(memory.match == "strong" for memory in found)
-    note = f"No strong match, so these may be beside the point.{_offer()}\n" if is_weak else ""
+    note = _with_offer(tr("No strong match, so these may be beside the point.")) if is_weak else ""
     note = _if_room(note + hint, budget)
     room = budget and budget - size(note)
-    kept, text = fit(lambda room: lay_out_results(found, room), len(found), room, "Raise the budget to see them.")
+    kept, text = fit(partial(lay_out_results, found), len(found), room, tr("Raise the budget to see them."))
     if track:
         # Search by meaning always has ten results to give, so a weak one far down says nothing about its use.
         count_use(caller, [one.id for at, one in enumerate(kept) if one.match == "strong" or at < _WEAK_HITS])
@@ -169,17 +166,23 @@ def _left_out(caller: Caller, number: int) -> str:
     if not number:
         return ""
     flag = "--all-projects" if caller.is_person else "all_projects"
-    return f"Left out: {count(number, 'memory', 'memories')} of other projects, which `{flag}` includes.\n"
+    return plural(
+        number,
+        "Left out: {n} memory of other projects, which `{flag}` includes.\n",
+        "Left out: {n} memories of other projects, which `{flag}` includes.\n",
+        flag=flag,
+    )
 
 
 def _if_room(note: str, budget: int | None) -> str:
     return note if budget is None or size(note) < budget / 3 else ""
 
 
-def _offer() -> str:
+def _with_offer(advice: str) -> str:
     from mematrix.search.model.files import is_on
 
-    return "" if is_on() else " `mematrix semantic on` makes search go by meaning too."
+    offer = "" if is_on() else tr("`mematrix semantic on` makes search go by meaning too.")
+    return f"{sentences(advice, offer)}\n"
 
 
 def _briefing(
@@ -199,18 +202,19 @@ def _briefing(
     own = everything_in(view.reaching(Reach.OWN), wanted, has_window=has_window)
     ours = list(filter(view.reaching(view.reach | Reach.MASKED).sees, own))
     elsewhere = len(contents(view, own).records) - len(contents(view, ours).records)
-    hint = _left_out(caller, elsewhere)
     held = contents(view, without_secrets(caller, view, ours) + every.other_workspaces(undated))
     if not held.records and not held.other_branches:
-        advice = "No memory passes these filters.\n"
+        advice = tr("No memory passes these filters.\n")
         if has_window and undated == EVERYTHING:
-            advice = f"Nothing from the last {BRIEFING_DAYS} days. `mematrix recall all` goes further back.\n"
-        return _nothing(view, held_back_note(view) or hint or advice, budget, elsewhere)
+            advice = tr("Nothing from the last {n} days. `mematrix recall all` goes further back.\n", n=BRIEFING_DAYS)
+        return _nothing(view, held_back_note(view) or _left_out(caller, elsewhere) or advice, budget, elsewhere)
+    with speaking(ENGLISH):
+        hint = _left_out(caller, elsewhere)
     note = _if_room(hint and f"\n{hint}", budget)
     kept, text = brief(view, held, budget and budget - size(note), limit, every.present if every.is_wanted else None)
     return Recalled(tuple(kept), len(held.records) - len(kept), text + note, elsewhere)
 
 
 def _nothing(view: View, advice: str, budget: int | None, elsewhere: int) -> Recalled:
-    text = advice if view.queries.has_any_live() else FIRST_STEPS
+    text = advice if view.queries.has_any_live() else tr(_FIRST_STEPS)
     return Recalled((), 0, text if budget is None or size(text) <= budget else "", elsewhere)

@@ -93,7 +93,7 @@ class _Run:
             is_compared = self.relate and not (one.given.force and len(drafts) > 1)
             steps.append((saved, self._related(saved) if is_compared else ()))
             if self.caller.progress and len(drafts) >= _LONG_RUN:
-                self.caller.progress("Saving", done, len(drafts))
+                self.caller.progress(tr("Saving"), done, len(drafts))
         self._only_appended = all(one.outcome in ("added", "duplicate") and not one.record.section for one, _ in steps)
         if not self.dry_run:
             self.writer.commit()
@@ -152,8 +152,9 @@ class _Run:
     def _may_replace(self, new: Record, old: Record) -> bool:
         if reaches(self.view, new, old):
             return True
-        cause = f"{old.id} stays, because it is for {readers(old)}, and the new memory only for {readers(new)}."
-        self.caller.notice("not-replaced", cause, f"If nobody needs it, run `mematrix forget {old.id}`.")
+        whose = {"old": readers(old), "new": readers(new)}
+        cause = tr("{id} stays, because it is for {old}, and the new memory only for {new}.", id=old.id, **whose)
+        self.caller.notice("not-replaced", cause, tr("If nobody needs it, run `mematrix forget {id}`.", id=old.id))
         return False
 
     def _as_heir(self, new: Record, olds: list[Record]) -> Record:

@@ -6,6 +6,7 @@ from mematrix.errors import MematrixError
 from mematrix.features.caller import Caller
 from mematrix.features.memories.correct import Changed, changed
 from mematrix.features.writing import stores_involved, writing
+from mematrix.i18n import tr
 from mematrix.ledger.history import earlier_forms, is_overdue, tombstones
 from mematrix.ledger.kept import missing
 from mematrix.ledger.lookup import find_any
@@ -64,31 +65,24 @@ def _restorable(view: View, given: str) -> Record:
         if record.has_expired(view.now) or _before_its_move(view, record):
             return record
         earlier = [one.id for one in tombstones(view, view.rivals.events_into(record.id))]
-        remedy = f"If it was edited, `mematrix show {record.id}` has its earlier wordings."
+        remedy = tr("If it was edited, `mematrix show {id}` has its earlier wordings.", id=record.id)
         if earlier:
-            remedy = f"To undo how it came about, restore {earlier[-1]}."
-        raise MematrixError(
-            f"{record.id} is not in the archive, so there is nothing to restore.", remedy=remedy, code="not-archived"
-        )
+            remedy = tr("To undo how it came about, restore {earlier}.", earlier=earlier[-1])
+        cause = tr("{id} is not in the archive, so there is nothing to restore.", id=record.id)
+        raise MematrixError(cause, remedy=remedy, code="not-archived")
     if record.event == "purged":
-        raise MematrixError(
-            f"{record.id} was purged, which can't be undone.", remedy="Remember it again.", code="purged"
-        )
+        cause = tr("{id} was purged, which can't be undone.", id=record.id)
+        raise MematrixError(cause, remedy=tr("Remember it again."), code="purged")
     if is_overdue(view, record):
-        remedy = "Remember it again."
+        days, remedy = UNDO_WINDOW.days, tr("Remember it again.")
         if record.text and record.event != "forgotten":
-            remedy = f"`mematrix show {record.id}` still has its words; remember them again."
-        raise MematrixError(
-            f"{record.id} was {record.event} more than {UNDO_WINDOW.days} days ago, so it can't be restored.",
-            remedy=remedy,
-            code="too-late",
-        )
+            remedy = tr("`mematrix show {id}` still has its words; remember them again.", id=record.id)
+        cause = tr("{id} was archived more than {days} days ago, so it can't be restored.", id=record.id, days=days)
+        raise MematrixError(cause, remedy=remedy, code="too-late")
     if not record.text:
-        raise MematrixError(
-            f"The words of {record.id} are not here: they are kept on the machine where it was {record.event}.",
-            remedy="Restore it there, in its project, or look for it with `git log -p .mematrix`.",
-            code="words-elsewhere",
-        )
+        cause = tr("The words of {id} are not here: they are kept on the machine where it was archived.", id=record.id)
+        remedy = tr("Restore it there, in its project, or look for it with `git log -p .mematrix`.")
+        raise MematrixError(cause, remedy=remedy, code="words-elsewhere")
     return record
 
 
@@ -122,8 +116,8 @@ def _bring_back(caller: Caller, writer: Writer, tombstone: ArchiveEvent) -> Chan
         return changed(writer, "restored", back, [*replaced, heir])
     writer.commit()  # write it back first, so that its words are always in some file
     if not unmerge(writer, writer.stored(heir), tombstone):
-        cause = f"{heir.id} was reworded after the merge, and keeps that wording."
-        caller.notice("reworded-since", cause, "Edit it if need be.")
+        cause = tr("{id} was reworded after the merge, and keeps that wording.", id=heir.id)
+        caller.notice("reworded-since", cause, tr("Edit it if need be."))
     return changed(writer, "restored", back, replaced)
 
 

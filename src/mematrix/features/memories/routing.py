@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from mematrix.errors import MematrixError, UsageError
+from mematrix.i18n import listed, tr
 from mematrix.language import openings
 from mematrix.language.headings import usual_kind
 from mematrix.model.kinds import kind_named
@@ -30,18 +31,14 @@ def parse_place(to: str, *, has_workspace: bool) -> Place:
         return TIMELINE
     place = NAMED_PLACES.get(to.strip().lower()) or Place(to.strip().removesuffix(".md"))
     if place.scope not in ("global", "project") or not all(map(_is_file_name, place.topic.split("/"))):
-        raise UsageError(
-            f"'{to}' is not a place for a memory.",
-            remedy=f"Choose {', '.join(NAMED_PLACES)}, timeline, global/NAME or project/NAME "
-            "(letters, digits, - and _).",
-            code="unknown-place",
-        )
+        cause = tr("'{place}' is not a place for a memory.", place=to)
+        names = listed((*NAMED_PLACES, TIMELINE, "global/NAME", "project/NAME"))
+        remedy = tr("Choose one of: {names}. A NAME has letters, digits, - and _.", names=names)
+        raise UsageError(cause, remedy=remedy, code="unknown-place")
     if place.is_shared and not has_workspace:
-        raise MematrixError(
-            f"'{to}' belongs to a project, and there is no workspace here.",
-            remedy="Run `mematrix workspace init` in the project, or choose a personal topic with --to.",
-            code="no-workspace",
-        )
+        cause = tr("'{place}' belongs to a project, and there is no workspace here.", place=to)
+        remedy = tr("Run `mematrix workspace init` in the project, or choose a personal topic with --to.")
+        raise MematrixError(cause, remedy=remedy, code="no-workspace")
     return place
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from mematrix.errors import SecretError, UsageError
 from mematrix.features.caller import Caller
-from mematrix.i18n import marked
+from mematrix.i18n import marked, sentences, tr
 from mematrix.language import commands
 from mematrix.language.dates import When, parse_moment
 from mematrix.language.secrets import find_secret
@@ -22,7 +22,7 @@ from mematrix.project.ties import Ties
 Names = str | Iterable[str] | None
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | None
 _MOST_LABELS = 64
-_EXAMPLE = 'Try: mematrix remember "I use pnpm"'
+_SPLIT_IT = marked("Split it into several memories, or keep it in a file and remember where.")
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -64,9 +64,9 @@ def cleaned(caller: Caller, given: Given) -> dict[str, Any]:
     if given.needed_for is not None:
         fields["needed_for"] = " ".join(clean_text(given.needed_for, "--needed-for").split())
     if given.before is not None:
-        fields["before"] = _clean_patterns(given.before)
+        fields["before"] = _clean_patterns(given.before, "--before")
     if given.block is not None:
-        fields["block"] = _clean_patterns(given.block)
+        fields["block"] = _clean_patterns(given.block, "--block")
     if given.pin is not None:
         fields["pinned"] = given.pin
     return fields
@@ -74,22 +74,21 @@ def cleaned(caller: Caller, given: Given) -> dict[str, Any]:
 
 def need_project(caller: Caller, option: str, code: str = "no-project") -> Project:
     if not caller.project:
-        cause = f"{option} is for a memory of one project, and this folder is in no project."
-        raise UsageError(cause, remedy="Run it in the project's folder.", code=code)
+        cause = tr("{option} is for a memory of one project, and this folder is in no project.", option=option)
+        raise UsageError(cause, remedy=tr("Run it in the project's folder."), code=code)
     return caller.project
 
 
-def _distinct(items: Iterable[str], what: str) -> tuple[str, ...]:
+def _distinct(items: Iterable[str], option: str) -> tuple[str, ...]:
     distinct = tuple(dict.fromkeys(items))
     if len(distinct) > _MOST_LABELS:
-        raise UsageError(f"A memory can have at most {_MOST_LABELS} {what}.", remedy="Give fewer.", code="too-many")
+        cause = tr("{option}: a memory can have at most {most}.", option=option, most=_MOST_LABELS)
+        raise UsageError(cause, remedy=tr("Give fewer."), code="too-many")
     return distinct
 
 
 def clean_text(text: str, what: str = marked("Text")) -> str:
-    check_text(
-        text, what, MEMORY_BYTES, marked("Split it into several memories, or keep it in a file and remember where.")
-    )
+    check_text(text, what, MEMORY_BYTES, _SPLIT_IT)
     text = text.replace("\r\n", "\n").removeprefix("\ufeff").rstrip()
     indent = text[: len(text) - len(text.lstrip())].rpartition("\n")[2]
     # A snippet's first line keeps its indentation.
@@ -103,21 +102,20 @@ def clean_label(label: str, what: str) -> str:
 
 def clean_tags(tags: Names) -> tuple[str, ...]:
     names = (tag for given in several(tags) for tag in given.replace("，", ",").split(","))
-    return _distinct(filter(None, (clean_label(tag, marked("Tag")).lstrip("# ") for tag in names)), "tags")
+    return _distinct(filter(None, (clean_label(tag, marked("Tag")).lstrip("# ") for tag in names)), "--tag")
 
 
-def _clean_patterns(given: Names) -> tuple[str, ...]:
-    patterns = _distinct(filter(None, (clean_label(one, marked("Pattern")) for one in several(given))), "patterns")
-    remedy = "Give one command that starts with its program, as in --block 'git push --force'."
+def _clean_patterns(given: Names, option: str) -> tuple[str, ...]:
+    typed = (clean_label(one, marked("Pattern")) for one in several(given))
+    patterns = _distinct(filter(None, typed), option)
+    remedy = tr("Give one command that starts with its program, as in --block 'git push --force'.")
     for pattern in patterns:
         if commands.matches_everything(pattern):
-            cause = f"The pattern '{pattern}' names no program, so it would match everything."
+            cause = tr("The pattern '{pattern}' names no program, so it would match everything.", pattern=pattern)
             raise UsageError(cause, remedy=remedy, code="pattern-too-wide")
         if not commands.can_match(pattern):
-            cause = (
-                f"The pattern '{pattern}' would never match. "
-                "A pattern has no pipe, list, redirection or leading assignment, and never stops `mematrix`."
-            )
+            why = tr("A pattern has no pipe, list, redirection or leading assignment, and never stops `mematrix`.")
+            cause = sentences(tr("The pattern '{pattern}' would never match.", pattern=pattern), why)
             raise UsageError(cause, remedy=remedy, code="pattern-never-matches")
     return patterns
 
@@ -132,49 +130,35 @@ def tie_files(caller: Caller, files: Paths, record: Record) -> tuple[str, ...]:
 
 def check_key(record: Record) -> None:
     if record.kind == "state" and not record.key:
-        raise UsageError(
-            "A state needs a key, so that its next value can replace it.", remedy="Add --key NAME.", code="no-key"
-        )
+        cause = tr("A state needs a key, so that its next value can replace it.")
+        raise UsageError(cause, remedy=tr("Add --key NAME."), code="no-key")
     if record.key and record.kind not in ("state", "handoff"):
-        raise UsageError(
-            f"Only a state has a key, and this is a {record.kind}.",
-            remedy="Leave out --key or --kind.",
-            code="key-without-state",
-        )
+        cause = tr("Only a state has a key, and this is a {kind}.", kind=tr(record.kind))
+        raise UsageError(cause, remedy=tr("Leave out --key or --kind."), code="key-without-state")
 
 
 def check_record(record: Record, *, allow_secret: bool) -> None:
     """What holds for every way in."""
     if not record.text:
-        raise UsageError("There is nothing to remember: the text is empty.", remedy=_EXAMPLE, code="empty-text")
-    check_text(
-        record.text + record.reason,
-        marked("Text with its reason"),
-        MEMORY_BYTES,
-        marked("Split it into several memories."),
-    )
+        cause = tr("There is nothing to remember: the text is empty.")
+        raise UsageError(cause, remedy=tr('Try: mematrix remember "I use pnpm"'), code="empty-text")
+    check_text(record.text + record.reason, marked("Text with its reason"), MEMORY_BYTES, _SPLIT_IT)
     if not allow_secret and (sort := find_secret(record.all_words)):
-        raise SecretError(
-            f"This seems to hold {sort}, so nothing was saved.",
-            remedy="Remember where the secret is kept instead. If it is none, add --allow-secret on the command line.",
-            code="secret",
-        )
+        cause = tr("This seems to hold {sort}, so nothing was saved.", sort=tr(sort))
+        remedy = tr("Remember where the secret is kept instead. If it is none, add --allow-secret on the command line.")
+        raise SecretError(cause, remedy=remedy, code="secret")
 
 
 def _clean_paths(caller: Caller, paths: Names) -> tuple[str, ...]:
     """Globs from the project's root, with forward slashes."""
     root = caller.here.root.replace(os.sep, "/") + "/"
-    typed = (
-        glob for given in several(paths) for glob in split_globs(clean_label(given, marked("Path")).replace("\\", "/"))
-    )
-    if globs := _distinct((glob.removeprefix(root).removeprefix("./") for glob in typed), "paths"):
+    labels = (clean_label(given, marked("Path")).replace("\\", "/") for given in several(paths))
+    typed = (glob for label in labels for glob in split_globs(label))
+    if globs := _distinct((glob.removeprefix(root).removeprefix("./") for glob in typed), "--path"):
         need_project(caller, "--path", "paths-need-project")
     if outside := [glob for glob in globs if ".." in glob.split("/") or not glob.strip("!/") or glob[1:3] == ":/"]:
-        raise UsageError(
-            f"'{outside[0]}' is not inside the project.",
-            remedy="Start from its root: --path 'src/**'",
-            code="path-outside",
-        )
+        cause = tr("'{path}' is not inside the project.", path=outside[0])
+        raise UsageError(cause, remedy=tr("Start from its root: --path 'src/**'"), code="path-outside")
     return globs
 
 
@@ -182,21 +166,14 @@ def check_audience(place: Place | None, *, private: bool, everywhere: bool, has_
     """Refuse options that disagree about who is to see a memory."""
     flag = "--private" if private else "--everywhere"
     if private and everywhere:
-        raise UsageError(
-            "--private keeps it to this project, and --everywhere doesn't.", remedy="Choose one.", code="two-audiences"
-        )
+        cause = tr("--private keeps it to this project, and --everywhere doesn't.")
+        raise UsageError(cause, remedy=tr("Choose one."), code="two-audiences")
     if (private or everywhere) and place and place.is_shared:
-        raise UsageError(
-            f"{flag} is for personal memory, and this would go to the project.",
-            remedy="Choose one.",
-            code="two-audiences",
-        )
+        cause = tr("{flag} is for personal memory, and this would go to the project.", flag=flag)
+        raise UsageError(cause, remedy=tr("Choose one."), code="two-audiences")
     if everywhere and has_files:
-        raise UsageError(
-            "--file and --path name this project's files.",
-            remedy="Leave them out, or --everywhere.",
-            code="files-everywhere",
-        )
+        cause = tr("--file and --path name this project's files.")
+        raise UsageError(cause, remedy=tr("Leave them out, or --everywhere."), code="files-everywhere")
 
 
 def author_for(caller: Caller, place: Place) -> str:

@@ -8,6 +8,7 @@ from mematrix.errors import MematrixError
 from mematrix.features.caller import Caller
 from mematrix.features.memories.correct import move_to_workspace
 from mematrix.features.writing import locked
+from mematrix.i18n import tr
 from mematrix.ledger.gate import Reach
 from mematrix.ledger.view import View
 from mematrix.model.filters import Filter
@@ -55,11 +56,9 @@ def init(caller: Caller, *, move_in: bool) -> Workspace:
     store = (root == caller.here.root and caller.workspace) or Store(os.path.join(root, FOLDER_NAME), root)
     home = caller.store.folder
     if is_home_folder(root) or is_inside(root, home) or os.path.realpath(store.folder) == os.path.realpath(home):
-        raise MematrixError(
-            f"{root} holds your personal memory, so it can't be a project.",
-            remedy="Go to the project's folder, then run `mematrix workspace init`.",
-            code="home-is-no-project",
-        )
+        cause = tr("{root} holds your personal memory, so it can't be a project.", root=root)
+        remedy = tr("Go to the project's folder, then run `mematrix workspace init`.")
+        raise MematrixError(cause, remedy=remedy, code="home-is-no-project")
     with locked(caller, store):
         created = store.lay_out(new_id())
     caller.begin()

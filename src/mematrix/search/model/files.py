@@ -5,6 +5,7 @@ import sqlite3
 from contextlib import closing
 
 from mematrix.errors import Problem
+from mematrix.i18n import sentences, tr
 from mematrix.store.disk.folders import data_folder
 
 NAME = "ibm-granite/granite-embedding-107m-multilingual"
@@ -38,12 +39,9 @@ def is_on() -> bool:
 
 
 def unusable(path: str, cause: str) -> Problem:
-    return Problem(
-        "model",
-        f"it {cause}, so the model for search by meaning can't be used and search goes by keywords alone.",
-        "Run `mematrix semantic on` to mend it, or `mematrix semantic off`.",
-        path,
-    )
+    effect = tr("So the model for search by meaning can't be used, and search goes by keywords alone.")
+    remedy = tr("Run `mematrix semantic on` to mend it, or `mematrix semantic off`.")
+    return Problem("model", sentences(cause, effect), remedy, path)
 
 
 def find_problem(folder: str, *, thorough: bool = False) -> Problem | None:
@@ -52,11 +50,13 @@ def find_problem(folder: str, *, thorough: bool = False) -> Problem | None:
         path = os.path.join(folder, name)
         try:
             if os.stat(path).st_mtime != CHECKED_AT:
-                return unusable(path, "has changed since it was installed")
+                return unusable(path, tr("it has changed since it was installed."))
             if thorough and not is_intact(path):
-                return unusable(path, "is damaged")
-        except OSError as error:
-            return unusable(path, "is missing" if isinstance(error, FileNotFoundError) else "can't be read")
+                return unusable(path, tr("it is damaged."))
+        except FileNotFoundError:
+            return unusable(path, tr("it is missing."))
+        except OSError:
+            return unusable(path, tr("it can't be read."))
     return None
 
 

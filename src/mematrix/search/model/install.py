@@ -11,6 +11,7 @@ from functools import partial
 from glob import escape, glob
 
 from mematrix.errors import MematrixError, UsageError
+from mematrix.i18n import listed, tr
 from mematrix.search.model import files
 from mematrix.search.model.encoder import write_layers
 from mematrix.search.model.tokenizer import write_pieces
@@ -46,13 +47,15 @@ def _clear_leftovers(folder: str) -> None:
 
 
 def _check_source(folder: str) -> None:
-    remedy = f"Give a folder with {' and '.join(files.CHECKSUMS)} of {files.NAME}, revision {files.REVISION}."
+    wanted = {"files": listed(files.CHECKSUMS), "model": files.NAME, "revision": files.REVISION}
+    remedy = tr("Give a folder with {files} of {model}, revision {revision}.", **wanted)
     for name in files.CHECKSUMS:
         path = os.path.join(folder, name)
         if not os.path.exists(path):
-            raise UsageError(f"{path} is missing.", remedy=remedy, code="model-source")
+            raise UsageError(tr("{path} is missing.", path=path), remedy=remedy, code="model-source")
         if not files.is_intact(path):
-            raise UsageError(f"{path} is not the file that Mematrix needs.", remedy=remedy, code="model-source")
+            cause = tr("{path} is not the file that Mematrix needs.", path=path)
+            raise UsageError(cause, remedy=remedy, code="model-source")
 
 
 def _make(path: str, write: Callable[[str, str], object], source: str) -> None:
@@ -78,9 +81,9 @@ def _download(name: str, target: str, *, show_progress: bool) -> None:
 
     if not show_progress:
         disable_progress_bars()
-    remedy = (
-        "Run `mematrix semantic on` to begin this file again. HF_ENDPOINT names a mirror, and "
-        "`--model FOLDER` takes the files from a folder instead."
+    remedy = tr(
+        "Run `mematrix semantic on` to begin this file again. HF_ENDPOINT names a mirror, and `--model FOLDER` takes "
+        "the files from a folder instead."
     )
     # The file has no name, so the system removes it however we are ended.
     with tempfile.TemporaryFile(dir=os.path.dirname(target)) as file:
@@ -89,12 +92,12 @@ def _download(name: str, target: str, *, show_progress: bool) -> None:
             http_get(hf_hub_url(files.NAME, name, revision=files.REVISION), file, displayed_filename=name)
         except Exception as error:  # Its errors and those of its HTTP libraries share no base class.
             cause = str(error.__cause__ or error).strip().partition("\n")[0].rstrip(".")
-            raise MematrixError(
-                f"Could not download {name} of {files.NAME}: {cause}.", remedy=remedy, code="download"
-            ) from error
+            cause = tr("Could not download {name} of {model}: {reason}.", name=name, model=files.NAME, reason=cause)
+            raise MematrixError(cause, remedy=remedy, code="download") from error
         file.seek(0)
         if hashlib.file_digest(file, "sha256").hexdigest() != files.CHECKSUMS[name]:
-            raise MematrixError(f"The download of {name} does not match its checksum.", remedy=remedy, code="download")
+            cause = tr("The download of {name} does not match its checksum.", name=name)
+            raise MematrixError(cause, remedy=remedy, code="download")
         file.seek(0)
         with open(target, "wb") as copy:
             shutil.copyfileobj(file, copy)
