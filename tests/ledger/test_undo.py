@@ -178,7 +178,7 @@ def test_tags_from_frontmatter_say_why_they_cannot_be_cleared(memory, store):
     (store / "global/notes.md").write_text("---\ntags: [infra]\n---\n- One\n")
     (typed,) = memory.list().memories
 
-    with pytest.raises(MematrixError, match=r"frontmatter of .* the tags infra"):
+    with pytest.raises(MematrixError, match=r"md: its frontmatter .* the tags infra"):
         memory.edit(typed.id, tags="")
 
     assert memory.edit(typed.id, tags="", to="technical").memory.tags == ()

@@ -42,7 +42,7 @@ _REMOVES = {**_ADDS, "destructiveHint": True}
 def _tool(
     name: str, description: str, hints: dict[str, bool], required: list[str], /, **fields: dict[str, object]
 ) -> tuple[str, dict[str, object]]:
-    properties = {**fields, "project": _text("Absolute path of the project folder")}
+    properties = {**fields, "project": _text("Project folder, absolute")}
     schema: dict[str, object] = {"type": "object", "properties": properties}
     if required:
         schema["required"] = required
