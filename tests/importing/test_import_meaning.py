@@ -333,8 +333,7 @@ def test_a_dead_json_entry_does_not_come_in_live(memory, tmp_path):
 
     memory.import_(write(tmp_path / "dump.json", json.dumps(entries)))
 
-    deleted, expired = memory.warnings
-    assert "2 deleted entries" in deleted and "1 expired entry" in expired
+    assert "left out 3 deleted or expired entries" in memory.warnings[0]
     assert [(one.text, one.kind, one.expires and one.expires[:10]) for one in memory.list().memories] == [
         ("d (not in force: superseded)", "rejected", None),
         ("e (not in force: not active)", "rejected", None),

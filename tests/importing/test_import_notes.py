@@ -54,7 +54,7 @@ def test_a_context_file_keeps_its_headings_and_gets_kinds_and_a_signature(mematr
 
     said = mematrix("import", "CLAUDE.md").stdout
 
-    assert said == "Added 5 memories from 1 file:\n  CLAUDE.md: 5 new → project/from-claude\n"
+    assert said == "Added 5 memories:\n  CLAUDE.md: 5 new → project/from-claude\n"
     assert learned(memory) == LEARNED
     assert {one.source for one in memory.list().memories} == {"import:CLAUDE.md"}
     assert "\n## Testing\n\n- Run the tests" in (project / ".mematrix/from-claude.md").read_text("utf-8")
@@ -294,7 +294,7 @@ def test_the_store_is_not_imported_into_itself(project, memory):
         ("a.md", b"- Fine\n\n<!-- oops\n- Hidden\n", "a.md:3: This comment hides the rest"),
         ("a.md", b"- Fine\n<<<<<<< HEAD\n- A\n=======\n- B\n>>>>>>> b\n", "a.md:2: Git conflict markers"),
         ("a.md", b"- Fine\n- " + b"x" * 70_000, "a.md:2: This block is over the limit of 64 KiB"),
-        ("a.md", b"- Fine\n" + b"- " * 70 + b"x\n", "a.md:2: Lists are nested over the limit of 64"),
+        ("a.md", b"- Fine\n" + b"- " * 70 + b"x\n", "a.md:2: It is nested over the limit of 64"),
         ("a.py", b"print('hello')\n", "a.py: This is not Markdown, JSON or SQLite"),
     ],
     ids=["byte", "binary", "comment", "conflict", "long", "deep", "code"],

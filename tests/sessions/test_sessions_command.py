@@ -174,7 +174,7 @@ def test_wrong_options_are_refused_with_a_remedy(memory, options):
 
 
 def test_the_command_prints_text_or_json(agents, mematrix):
-    assert "no past sessions in shop" in mematrix("sessions").stdout
+    assert "no past sessions. --all-projects looks beyond shop" in mematrix("sessions").stdout
     agents.write("codex", "ab1", "Fix the heron bug", "Fixed")
     agents.write("codex", "ab2", "Hello")
 

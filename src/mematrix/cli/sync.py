@@ -3,11 +3,18 @@
 from typing import Annotated
 
 import typer
+from rich.cells import cell_len, set_cell_size
 
 from mematrix.cli import options
 from mematrix.cli.output import opened, report, short
 from mematrix.features.sync.run import Synced
-from mematrix.language.text import count, escape_invisible
+from mematrix.i18n import marked, plural, sentences, tr
+from mematrix.language.text import escape_invisible
+
+# For the catalogue, as a file's status is translated where it is shown.
+_CHANGED = marked("created"), marked("updated"), marked("removed")
+_LEFT = marked("unchanged"), marked("covered"), marked("skipped")
+_ON_TRIAL = marked("would be created"), marked("would be updated"), marked("would be removed")
 
 
 def sync(
@@ -45,27 +52,27 @@ def _table(result: Synced, *, is_trial: bool) -> str:
     rows = []
     for file in result.files:
         status, name = file.status, short(file.path)
-        if is_trial and status in ("created", "updated", "removed"):
-            status = f"would be {status}"
+        if is_trial and status in _CHANGED:
+            status = _ON_TRIAL[_CHANGED.index(status)]
         if file.covered_by:
-            name += f" (by {short(file.covered_by)})"
-        rows.append((status, name))
-    width = max((len(status) for status, _ in rows), default=0)
+            name = tr("{name} (by {other})", name=name, other=short(file.covered_by))
+        rows.append((tr(status), name))
+    width = max((cell_len(status) for status, _ in rows), default=0)
     diffs = "".join(f"{file.diff}\n" for file in result.files if file.diff)
-    return diffs + "".join(f"{status:{width}}  {name}\n" for status, name in rows)
+    return diffs + "".join(f"{set_cell_size(status, width)}  {name}\n" for status, name in rows)
 
 
 def _ending(result: Synced, command: str, *, check: bool, dry_run: bool, remove: bool) -> str:
-    verb = "Would adopt" if dry_run else "Adopted"
-    lines = [f"{verb}: {' '.join(text.split())}" for text in result.adopted]
+    adopted = marked("Would adopt: {text}") if dry_run else marked("Adopted: {text}")
+    lines = [tr(adopted, text=" ".join(text.split())) for text in result.adopted]
     if remove and not result.files:
-        lines.append("No file has a memory block.")
+        lines.append(tr("No file has a memory block."))
     elif not result.files:
-        lines.append("No agent with a user-level context file was found.")
+        lines.append(tr("No agent with a user-level context file was found."))
     elif check and any(file.status in ("created", "updated") for file in result.files):
-        lines.append(f"Out of date. Run `{command}`.")
+        lines.append(tr("Out of date. Run `{command}`.", command=command))
     elif not remove and any(file.status != "skipped" for file in result.files):
-        lines.append(f"The block holds {count(result.memories, 'memory', 'memories')}.")
+        lines.append(plural(result.memories, "The block holds {n} memory.", "The block holds {n} memories."))
         if result.omitted:
-            lines[-1] += f" {result.omitted:,} more left out; `sync.budget` sets the room."
+            lines[-1] = sentences(lines[-1], tr("{n} more left out; `sync.budget` sets the room.", n=result.omitted))
     return "".join(f"{line}\n" for line in lines)

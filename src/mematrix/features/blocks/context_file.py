@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from mematrix.errors import Problem, StorageError
+from mematrix.i18n import marked, sentences, tr
 from mematrix.language.protocol import END, START
 from mematrix.store.disk import files
 from mematrix.store.disk.encoding import Decoded, decode, detect
@@ -13,14 +14,15 @@ from mematrix.store.markdown.markers import MarkerError, find_block, lines_of, o
 # Cursor applies a rule file to every request only if its header says so.
 _RULE_HEADER = "---\ndescription: Project memory, from Mematrix\nalwaysApply: true\n---\n\n"
 _NOTE = " added="
+_RESAVE = marked("Save it as UTF-8, then sync again.")
 
 
-def file_error(path: str, cause: str, remedy: str = "", line: int = 0) -> StorageError:
-    return StorageError.of(Problem("not-synced", cause, remedy, path, line))
+def file_error(path: str, cause: str, remedy: str = "") -> StorageError:
+    return StorageError.of(Problem("not-synced", sentences(cause, tr("The file was left as is.")), remedy, path))
 
 
 def marker_error(path: str, error: MarkerError) -> StorageError:
-    return file_error(path, error.cause, error.remedy, error.line)
+    return StorageError.of(Problem("not-synced", tr(error.cause), tr(error.remedy), path, error.line))
 
 
 @dataclass(frozen=True, slots=True)
@@ -129,22 +131,22 @@ class ContextFile:
             data = self.decoded.encode(text)
             if self.decoded.encode(self.decoded.text) == self.data:
                 return data
-            cause = f"some of its bytes are not sound {name}"
+            cause = tr("some of its bytes are not sound {encoding}.", encoding=name)
         except UnicodeEncodeError as error:
-            cause = f"its encoding, {name}, can't hold {error.object[error.start]!r}"
-        raise self._refusal(cause)
-
-    def _refusal(self, cause: str, remedy: str = "Save it as UTF-8") -> StorageError:
-        return file_error(self.path, f"{cause}, so this file was left as is.", f"{remedy}, then sync again.")
+            cause = tr(
+                "its encoding, {encoding}, can't hold {sign}.", encoding=name, sign=repr(error.object[error.start])
+            )
+        raise file_error(self.path, cause, tr(_RESAVE))
 
     def check_readable(self, text: str) -> None:
         """Refuse a text in which the next sync, or an agent, would not find the block."""
         if not self.span and "\0" in self.decoded.text:
-            raise self._refusal("its encoding is in doubt")
+            raise file_error(self.path, tr("its encoding is in doubt."), tr(_RESAVE))
         with suppress(MarkerError):
             if find_block(lines_of(text)):
                 return
-        raise self._refusal("a code fence above the memory block is never closed", "Close the fence")
+        cause = tr("a code fence above the memory block is never closed.")
+        raise file_error(self.path, cause, tr("Close the fence, then sync again."))
 
     def write(self, data: bytes | None, *, is_shared: bool) -> None:
         """Swap in new bytes, or with None delete the file, unless another program has changed it meanwhile."""

@@ -13,7 +13,9 @@ from mematrix.features.blocks.block_reading import Typed, read_body
 from mematrix.features.blocks.context import below, imports
 from mematrix.features.blocks.context_file import ContextFile, file_error, marker_error
 from mematrix.features.blocks.targets import why_refused
+from mematrix.i18n import plural, tr
 from mematrix.language.protocol import PROJECT_TITLE
+from mematrix.model.limits import spell_size
 from mematrix.store.disk import files, git
 from mematrix.store.disk.layout import FOLDER_NAME, is_inside
 from mematrix.store.markdown.markers import MarkerError, lines_of
@@ -97,8 +99,8 @@ class Planner:
         if self.root and not (self.named or self.remove) and (file.span or self._is_wanted(path)):
             causes = [why_refused(name, self.root, has_block=bool(file.span)) for name in self._same_files(path)]
             if all(causes):
-                remedy = "Take it out of `sync.targets`. If you do want the block there, name it with --target."
-                raise file_error(path, f"{causes[0]}, so it was left as is.", remedy)
+                remedy = tr("Take it out of `sync.targets`. If you do want the block there, name it with --target.")
+                raise file_error(path, causes[0], remedy)
         if not file.span:
             if self.remove or not self._is_wanted(path):
                 return None
@@ -107,8 +109,8 @@ class Planner:
         if not self.root and any(line.strip("# \r\n") == PROJECT_TITLE for line in file.body):
             if self.remove or not self._is_wanted(path):
                 return None
-            cause = "it holds a project's memory block, so it was left as is."
-            raise file_error(path, cause, "Give the agent a file of its own.")
+            cause = tr("it holds a project's memory block.")
+            raise file_error(path, cause, tr("Give the agent a file of its own."))
         pointer = self._pointer(file)
         body = pointer + self.body(file)
         if file.span:
@@ -137,10 +139,12 @@ class Planner:
             command += " --global"
         if self.remove:
             command += " --remove"
-        cause = "someone has written inside the memory block, so this file was left as is."
-        if len(typed) > 1:
-            cause = f"someone has written inside the memory block in {len(typed)} places, so this file was left as is."
-        remedy = f"`{command} --adopt` makes memories of it, and `{command} --force` discards it."
+        cause = plural(
+            len(typed),
+            "someone has written inside the memory block, so this file was left as is.",
+            "someone has written inside the memory block in {n} places, so this file was left as is.",
+        )
+        remedy = tr("`{command} --adopt` makes memories of it, and `{command} --force` discards it.", command=command)
         return Problem("typed-in-block", cause, remedy, path, typed[0].line)
 
     def _same_files(self, path: str) -> list[str]:
@@ -165,10 +169,10 @@ class Planner:
 
     def _read(self, path: str) -> ContextFile:
         if self.root and not is_inside(path, self.root):
-            cause = "it leads outside the project's own files, so it is neither read nor written."
-            raise file_error(path, cause, "Use a real file in the project, or leave it out of `sync.targets`.")
+            cause = tr("it leads outside the project's own files, so it was not read.")
+            raise file_error(path, cause, tr("Use a real file in the project, or leave it out of `sync.targets`."))
         if self.root and is_inside(path, os.path.join(self.root, FOLDER_NAME)):
-            raise file_error(path, "it is part of the memory itself.", "Sync to a file outside .mematrix/.")
+            raise file_error(path, tr("it is part of the memory itself."), tr("Sync to a file outside .mematrix/."))
         return ContextFile.read(path)
 
     def _peek(self, path: str) -> ContextFile | None:
@@ -181,12 +185,12 @@ class Planner:
         """Why a file that has no block should not be given one."""
         path, (folder, name) = file.path, os.path.split(file.path)
         if target := _link_target(file):
-            cause = f"it holds only the name {target}: it seems to be a link that git checked out as a file"
-            remedy = "Set git's core.symlinks to true and check it out again."
+            cause = tr("it seems to be a link to {name} that git checked out as a file.", name=target)
+            remedy = tr("Set git's core.symlinks to true and check it out again.")
             # This is no failure, or `sync --check` could never pass on Windows.
-            return Step(path, "skipped", problem=Problem("not-synced", f"{cause}, so it was left as is.", remedy, path))
+            return Step(path, "skipped", problem=file_error(path, cause, remedy).problem)
         if "*" in name or os.path.splitext(os.path.realpath(path))[1].lower() not in _PROSE_SUFFIXES:
-            raise file_error(path, "it is not the name of a Markdown or text file, so it was given no block.")
+            raise file_error(path, tr("it is not the name of a Markdown or text file."))
         if not self.root:
             if not self.force:
                 _check_outside_git(path)
@@ -197,7 +201,7 @@ class Planner:
         if name == "CLAUDE.md" and not file.status and self._is_hand_written(beside, path):
             if self._is_wanted(beside) or ((other := self._peek(beside)) and other.span):
                 return Step(path, "covered", covered_by=beside)
-            raise file_error(path, "it was not made: it would hide AGENTS.md from Claude Code.", "Sync that instead.")
+            raise file_error(path, tr("making it would hide AGENTS.md from Claude Code."), tr("Sync that instead."))
         return None
 
     def _imported_block(self, file: ContextFile, seen: set[str]) -> str | None:
@@ -254,18 +258,24 @@ class Planner:
         found = step.file.decoded.notices(step.path)
         for agent in AGENTS.values():
             if (limit := agent.context_limit) and agent.reads(names) and len(step.data) > limit:
-                cause = (
-                    f"it is {len(step.data):,} bytes with the block, and {agent.title} cuts it at {limit // 1024} KiB."
+                cause = tr(
+                    "with the block it is too long: {agent} cuts it at {limit}.",
+                    agent=agent.title,
+                    limit=spell_size(limit),
                 )
-                remedy = "Shorten it, lower `sync.budget`, or move the block up."
+                remedy = tr("Shorten it, lower `sync.budget`, or move the block up.")
                 found.append(Problem("context-file", cause, remedy, step.path))
         folder, name = os.path.split(step.path)
         if name not in _HIDES or step.file.added != ["file"] or "".join(step.file.outside).strip():
             return found
         other, agent = _HIDES[name]
         if self._peek(hidden := os.path.join(folder, other)) and self._is_hand_written(hidden, step.path):
-            cause = f"it holds only the memory block, and hides what is written in {other} from {agent.title}."
-            found.append(Problem("context-file", cause, "Delete it, then sync again.", step.path))
+            cause = tr(
+                "it holds only the block, and hides what is written in {name} from {agent}.",
+                name=other,
+                agent=agent.title,
+            )
+            found.append(Problem("context-file", cause, tr("Delete it, then sync again."), step.path))
         return found
 
 
@@ -285,5 +295,7 @@ def _check_outside_git(path: str) -> None:
     real = os.path.realpath(path)
     repository = git.enclosing(os.path.dirname(real))
     if repository and not git.run(repository.root, "check-ignore", "--", real):
-        cause = f"it is in the git repository at {repository.root}, so your personal memory was not put in it."
-        raise file_error(path, cause, "If you want it there, run `mematrix sync --global --force` once.")
+        cause = tr(
+            "it is in the git repository at {root}, which is no place for personal memory.", root=repository.root
+        )
+        raise file_error(path, cause, tr("If you want it there, run `mematrix sync --global --force` once."))

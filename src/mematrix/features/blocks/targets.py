@@ -4,6 +4,7 @@ import os
 
 from mematrix.agents.registry import AGENTS, SYNC_FILES
 from mematrix.features.blocks.context import name_of
+from mematrix.i18n import tr
 from mematrix.model.paths import matches_any
 from mematrix.store.disk import git
 
@@ -36,11 +37,11 @@ def why_refused(path: str, root: str, *, has_block: bool) -> str:
     if has_block and _is_markdown(real_name):
         return ""  # someone gave it a block with --target
     if not is_for_agents(name):
-        return "it is not a file that agents read for instructions"
+        return tr("it is not a file that agents read for instructions.")
     if name == real_name:
         return ""
     if not (_is_markdown(real_name) or is_for_agents(real_name)) or os.path.basename(real).lower() == "readme.md":
-        return f"it links to {real_name}, which is not a file of instructions"
+        return tr("it links to {name}, which is not a file of instructions.", name=real_name)
     if real_name not in SYNC_FILES and git.run(root, "check-ignore", "--", real_name):
-        return f"it links to {real_name}, which git ignores"
+        return tr("it links to {name}, which git ignores.", name=real_name)
     return ""

@@ -14,6 +14,7 @@ from mematrix.features.blocks.context_file import ContextFile
 from mematrix.features.blocks.plan import Planner, Step, failed
 from mematrix.features.blocks.said import AlreadySaid
 from mematrix.features.caller import Caller
+from mematrix.i18n import tr
 from mematrix.ledger.gate import Reach
 from mematrix.ledger.view import View, in_file_order
 from mematrix.model.filters import LASTING
@@ -72,8 +73,8 @@ class Blocks:
         sees = view.reaching(Reach.HERE).sees
         for record in records:
             if not sees(record):
-                cause = f"this seems to hold {record.secret}, so it was kept out of the memory block."
-                remedy = f"Erase it with `mematrix forget --purge {record.id}`."
+                cause = tr("this seems to hold {secret}, so it was kept out of the block.", secret=tr(record.secret))
+                remedy = tr("Erase it with `mematrix forget --purge {id}`.", id=record.id)
                 self.caller.notice("secret-left-out", cause, remedy, record.path, record.line)
         records = list(filter(sees, records))
         budget = self.settings.number("sync.budget")
@@ -179,6 +180,6 @@ def update_blocks(caller: Caller, view: View, *, project: bool = True, personal:
             behind += (step.path for step in steps if step.problem)
             blocks.warn_of(step for step in steps if step.problem or step.changes)
         except (MematrixError, OSError) as error:
-            caller.notice("blocks-not-refreshed", f"The memory blocks were not refreshed. {error}")
+            caller.notice("blocks-not-refreshed", tr("The memory blocks were not refreshed."), str(error))
             behind += marked
     return behind

@@ -11,6 +11,7 @@ from mematrix.errors import UsageError
 from mematrix.features.caller import Caller, Folder
 from mematrix.features.importing.formats.exported import LISTS, NAMES, SHOWN, STORED
 from mematrix.features.projects.all_projects import AllProjects
+from mematrix.i18n import tr
 from mematrix.language.text import json_line
 from mematrix.ledger.gate import Reach
 from mematrix.ledger.presenting import iso
@@ -44,23 +45,27 @@ def export(caller: Caller, format: str | None, output: Folder | None, *, all_pro
     if not format and path and path.lower().endswith((".db", ".sqlite", ".sqlite3")):
         format = "sqlite"
     if (format := (format or "jsonl").lower()) not in ("jsonl", "sqlite"):
-        raise UsageError(f"'{format}' is not a format.", remedy="Choose jsonl or sqlite.", code="unknown-format")
+        raise UsageError(
+            tr("'{format}' is not a format.", format=format),
+            remedy=tr("Choose jsonl or sqlite."),
+            code="unknown-format",
+        )
     every = AllProjects(caller, Reach.WHOLE, is_wanted=all_projects)
     records = every.view.select(with_held_back=True) + every.other_workspaces(EVERYTHING, with_held_back=True)
     rows = [_row(every, record) for record in records]
     data = _database(rows) if format == "sqlite" else b"".join(json_line(row).encode() for row in rows)
     for record in (record for record in records if record.secret):
-        caller.notice("secret", f"{record.path}:{record.line} seems to hold {record.secret}, and is in the export.")
+        cause = tr("this seems to hold {secret}, and is in the export.", secret=tr(record.secret))
+        caller.notice("secret", cause, path=record.path, line=record.line)
     if len(data) > IMPORT_BYTES:
-        caller.notice("too-large", f"The export is over the limit of {spell_size(IMPORT_BYTES)} for one import.")
+        cause = tr("The export is over the limit of {limit} for one import.", limit=spell_size(IMPORT_BYTES))
+        caller.notice("too-large", cause)
     if path:
         files.replace(path, data)
         is_in_repository = caller.project and caller.project.repository and is_inside(path, caller.project.root)
         if is_in_repository and any(not record.is_shared for record in records):
-            caller.notice(
-                "export-in-repository",
-                f"{path} is in a repository and holds personal memory. Take care not to commit it.",
-            )
+            cause = tr("{path} is in a repository and holds personal memory. Take care not to commit it.", path=path)
+            caller.notice("export-in-repository", cause)
     return Exported(format, path, len(rows), data)
 
 
@@ -71,13 +76,15 @@ def _bad_output(cause: str, remedy: str) -> UsageError:
 def _checked_path(caller: Caller, output: Folder) -> str:
     path = os.path.abspath(os.path.join(caller.cwd, os.path.expanduser(output)))
     if os.path.exists(path) and not os.path.isfile(path):
-        raise _bad_output(f"{path} is not a regular file.", "Give -o a file's name.")
+        raise _bad_output(tr("{path} is not a regular file.", path=path), tr("Give -o a file's name."))
     is_stored = any(is_inside(path, store.folder) for store in (caller.store, caller.workspace) if store)
     if is_stored or path.lower().endswith((".md", ".mdc")):
-        remedy = "Name a .jsonl or .sqlite file outside the stores."
-        raise _bad_output(f"An export at {path} could overwrite memory.", remedy)
+        remedy = tr("Name a .jsonl or .sqlite file outside the stores.")
+        raise _bad_output(tr("An export at {path} could overwrite memory.", path=path), remedy)
     if os.path.exists(f"{path}-wal"):
-        raise _bad_output(f"{path} is a database that another program has open.", "Close it, or give another.")
+        raise _bad_output(
+            tr("{path} is a database that another program has open.", path=path), tr("Close it, or give another.")
+        )
     return path
 
 

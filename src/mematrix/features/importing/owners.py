@@ -11,6 +11,7 @@ from mematrix.agents.gemini import PROJECT_LIST
 from mematrix.agents.registry import AGENTS
 from mematrix.features.caller import Caller
 from mematrix.features.importing.discovery import moved_memory, read_setting
+from mematrix.i18n import tr
 from mematrix.project.finding import Project, find_project, plain_folder
 
 _MOST_TRIES = 2000
@@ -74,11 +75,9 @@ class Owners:
             for candidate in (folder, *map(str, PurePath(folder).parents)):
                 if _flattened(candidate) == own.name:
                     return candidate
-        self.caller.notice(
-            "unknown-project",
-            f"{own} is for a project that is not on this machine, so no briefing will show its memory. "
-            "If the project has moved, import it from there with --to project/NAME.",
-        )
+        cause = tr("it is for a project that is not on this machine, so no briefing will show its memory.")
+        remedy = tr("If the project has moved, import it from there with --to project/NAME.")
+        self.caller.notice("unknown-project", cause, remedy, str(own))
         return "/" + own.name.replace("-", "/").lstrip("/")
 
 

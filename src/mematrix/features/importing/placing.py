@@ -11,10 +11,9 @@ from mematrix.features.importing.formats.sources import read_source
 from mematrix.features.importing.identity import Origin
 from mematrix.features.importing.targets import Target, Targets, slug
 from mematrix.features.memories.validate import check_record, clean_label, clean_tags, clean_text
-from mematrix.i18n import marked
+from mematrix.i18n import marked, plural, tr
 from mematrix.language.headings import PATH_JOINT, usual_kind
 from mematrix.language.secrets import find_secret
-from mematrix.language.text import count
 from mematrix.model.kinds import HANDOFF, kind_named
 from mematrix.model.limits import KIB, check_text
 from mematrix.model.place import NO_PROJECT, NOWHERE, SHARED_STATE, TIMELINE, Place, ProjectLabel
@@ -70,30 +69,30 @@ class Placing:
         if target.is_tracked and not self.place:
             self._leave_out_foreign(source)
         if not self.caller.workspace and any(record.is_shared for record in records):
-            remedy = "Run `mematrix workspace init` in the project, or choose a personal topic with --to global/NAME."
-            raise UnreadableError("It belongs to a project, and there is no workspace here.", remedy)
+            remedy = tr("Run `mematrix workspace init` in the project, or keep it personal with --to global/NAME.")
+            raise UnreadableError(tr("It belongs to a project, and there is no workspace here."), remedy)
         _identify(source)
         for note in reading.notes:
-            self.caller.warn(note)
+            self.caller.notice(note.code, note.cause, note.remedy, path, note.line)
         if target.note and records and not (self.place or source.keeps_ids):
-            self.caller.notice("kept-personal", target.note)
+            self.caller.notice("kept-personal", target.note, tr("--to project/NAME shares it."))
         if is_export and is_cloned and records:
-            self.caller.notice(
-                "cloned-export",
-                f"{path} came with a repository, so it is signed as an import and changes no personal memory. "
-                "If it is your own export, copy it out of the repository and import the copy.",
-            )
+            cause = tr("it came with a repository, so it is signed as an import and changes no personal memory.")
+            remedy = tr("If it is your own export, copy it out of the repository and import the copy.")
+            self.caller.notice("cloned-export", cause, remedy, path)
         return source
 
     def _leave_out_foreign(self, source: Source) -> None:
         """A repository's file adds nothing unasked to what the user keeps for other projects."""
         if foreign := sum(record.scope == "global" for record in source.records):
             source.records[:] = [record for record in source.records if record.scope != "global"]
-            self.caller.notice(
-                "other-projects",
-                f"{source.path}: left out {count(foreign, 'entry', 'entries')} of other projects, because git tracks "
-                "this file. To keep them as personal memory, add --to global/NAME.",
+            cause = plural(
+                foreign,
+                "left out {n} entry of other projects, because git tracks this file.",
+                "left out {n} entries of other projects, because git tracks this file.",
             )
+            remedy = tr("To keep them as personal memory, add --to global/NAME.")
+            self.caller.notice("other-projects", cause, remedy, source.path)
 
     def _owner(self, entry: Entry, source: Source) -> ProjectLabel:
         """The project that an entry names itself."""
@@ -133,10 +132,10 @@ class Placing:
         if place.is_shared and not self._may_enter(entry, source):
             place = Place(f"global/from-{slug(owner.name) or 'export'}/{place.topic}")
             owner = owner or self.caller.here.label()
-            cause = f"{source.path}: memories that are not known to be this project's were kept in your own store."
-            remedy = "`mematrix edit ID --to project/NAME` shares one."
+            cause = tr("memories that are not known to be this project's were kept in your own store.")
+            remedy = tr("`mematrix edit ID --to project/NAME` shares one.")
             if self.place or not target.is_tracked:  # else they are left out, with a notice of its own
-                self.caller.notice("kept-personal", cause, remedy)
+                self.caller.notice("kept-personal", cause, remedy, source.path)
         # An explicit --to frees a project's file from its project, but not what an agent kept for that project alone.
         if not source.keeps_ids and (target.is_native or not self.place):
             owner = owner or ProjectLabel(target.project)
@@ -211,10 +210,9 @@ def _without_authority(entry: Entry, target: Target) -> Entry:
 def _secret_error(record: Record, text: str) -> UnreadableError:
     """Names the type of secret and its line, which may be inside a long block or in a heading above it."""
     own = find_secret(replace(record, section="").all_words)
-    sort = own or find_secret(record.all_words)
+    sort = own or find_secret(record.all_words) or ""
     lines = [number for number, line in enumerate(iter_lines(text), 1) if find_secret(line)]
     later = [number for number in lines if number >= record.line or not own]
     line = (later or lines or [record.line])[0]
-    return UnreadableError(
-        f"This seems to hold {sort}.", "Take it out or, if it is no secret, add --allow-secret.", line
-    )
+    cause = tr("This seems to hold {secret}.", secret=tr(sort))
+    return UnreadableError(cause, tr("Take it out or, if it is no secret, add --allow-secret."), line)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from mematrix.errors import MematrixError
+from mematrix.errors import MematrixError, Problem
 from mematrix.features.caller import Caller
 from mematrix.features.importing.again import EarlierImports
 from mematrix.features.importing.discovery import discover
@@ -19,7 +19,7 @@ from mematrix.features.importing.targets import Targets
 from mematrix.features.memories.routing import parse_place
 from mematrix.features.memories.validate import Paths
 from mematrix.features.writing import writing
-from mematrix.language.text import count
+from mematrix.i18n import os_reason, plural, sentences, tr
 from mematrix.model.limits import IMPORT_BYTES, MIB, spell_size
 from mematrix.model.memory import Memory
 from mematrix.model.place import ProjectLabel
@@ -88,12 +88,12 @@ def import_(caller: Caller, paths: Paths, *, to: str | None, dry_run: bool, allo
     files = _list_files([os.path.abspath(os.path.join(caller.cwd, os.path.expanduser(path))) for path in named])
     # A single file that is over the limit is refused alone, later.
     if sum(size for file in files if (size := _size(file.path)) <= IMPORT_BYTES) > IMPORT_BYTES:
-        cause = f"These files are over the limit of {spell_size(IMPORT_BYTES)} for one import, so nothing was imported."
-        raise MematrixError(cause, remedy="Import them a few at a time.", code="too-large")
+        cause = tr("These files are over the limit of {limit} for one import.", limit=spell_size(IMPORT_BYTES))
+        raise MematrixError(cause, remedy=tr("Nothing was imported. Import them a few at a time."), code="too-large")
     with suppress(MemoryError):  # the error is raised below, once what was read has been let go
         return _Run(caller, Placing(caller, place, allow_secret=allow_secret), dry_run=dry_run).through(files)
-    remedy = "Split it up and run it again. What has been imported so far is not added twice."
-    raise MematrixError("There is not enough memory for this import.", remedy=remedy, code="out-of-memory")
+    remedy = tr("Split it up and run it again. What has been imported so far is not added twice.")
+    raise MematrixError(tr("There is not enough memory for this import."), remedy=remedy, code="out-of-memory")
 
 
 def _found(caller: Caller) -> Iterator[Found]:
@@ -102,7 +102,7 @@ def _found(caller: Caller) -> Iterator[Found]:
         try:
             targets.check(path, path)
         except UnreadableError as error:
-            caller.notice("unimportable", f"{path}: {error}")
+            caller.notice("unimportable", error.message, error.remedy, path)
             continue
         files = [file for file in _list_files([path]) if not file.error and _size(file.path)]
         if files := [file for file in files if not has_only_our_block(file.path, caller.now())]:
@@ -122,9 +122,10 @@ def _list_files(paths: list[str]) -> list[_File]:
         try:
             found = [_File(path, given) for path in (files_in(given) if os.path.isdir(given) else [given])]
         except OSError as error:
-            found = [_File(given, given, error=f"{error.filename}: {error.strerror}. Nothing of {given} was imported.")]
-        nothing = _File(given, given, error=f"{given}: This folder has no Markdown or memory files. Check the path.")
-        for file in found or [nothing]:
+            cause = tr("{path}: {reason}.", path=error.filename, reason=os_reason(error))
+            found = [_File(given, given, sentences(cause, tr("Nothing of {folder} was imported.", folder=given)))]
+        nothing = tr("{path}: This folder has no Markdown or memory files. Check the path.", path=given)
+        for file in found or [_File(given, given, nothing)]:
             files.setdefault(os.path.realpath(file.path), file)
     return list(files.values())
 
@@ -151,8 +152,12 @@ class _Run:
         self._progress(self.total)
         for file in files:
             if returned := file.outcomes["returned"]:
-                memories = count(returned, "memory", "memories")
-                self.caller.notice("brings-back", f"{file.path} brings back {memories} that you forgot.")
+                cause = plural(
+                    returned,
+                    "it brings back {n} memory that you forgot.",
+                    "it brings back {n} memories that you forgot.",
+                )
+                self.caller.notice("brings-back", cause, path=file.path)
         reports = tuple(file.report() for file in files)
         added, merged = sum(one.added for one in reports), sum(one.merged for one in reports)
         duplicates = sum(one.duplicates for one in reports)
@@ -160,7 +165,7 @@ class _Run:
 
     def _progress(self, done: float) -> None:
         if self.caller.progress and self.queued >= _STRIDE:
-            self.caller.progress("Importing", int(done), self.total)
+            self.caller.progress(tr("Importing"), int(done), self.total)
 
     def _read(self, file: _File) -> Source | None:
         if file.error:
@@ -168,10 +173,10 @@ class _Run:
         try:
             source = self.placing.read(file.path, file.given)
         except MematrixError as error:
-            where, line = file.path, error.problem.line
-            if line:
-                where += f", row {line}" if is_database(file.path) else f":{line}"
-            file.error = f"{where}: {error.message} Nothing of it was imported. {error.remedy}".rstrip()
+            problem = Problem("", error.message, path=file.path, line=error.problem.line)
+            if problem.line and is_database(file.path):
+                problem.path, problem.line = tr("{path}, row {number}", path=file.path, number=problem.line), 0
+            file.error = sentences(problem.message, tr("Nothing of it was imported."), error.remedy)
             return None
         file.format = source.format
         return source

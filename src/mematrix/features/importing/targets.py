@@ -11,6 +11,7 @@ from mematrix.features.importing.discovery import PROJECT_STORES, agent_folders
 from mematrix.features.importing.formats.names import governed_folder
 from mematrix.features.importing.formats.reading import UnreadableError
 from mematrix.features.importing.owners import Owners
+from mematrix.i18n import tr
 from mematrix.project.finding import Project
 from mematrix.store.disk import git
 from mematrix.store.disk.layout import FOLDER_NAME, Store, is_inside
@@ -65,8 +66,7 @@ class Targets:
                 return Target("global", topic, source, owner.label(), folder=folder)
             return Target("global", topic, source, folder=folder)
         is_tracked = below in self._tracked
-        if not is_tracked and (why := self._why_personal(below)):
-            note = f"{why}, so only you will see it, in this project. --to project/NAME shares it."
+        if not is_tracked and (note := self._why_personal(below)):
             return Target("global", topic, source, owner.label(), folder=folder, note=note)
         return Target("project", topic, source, owner.label(), folder=folder, is_tracked=is_tracked)
 
@@ -83,13 +83,17 @@ class Targets:
     def check(self, path: str, given: str) -> None:
         """Refuse a file that must not be read."""
         if any(is_inside(path, store.folder) for store in (self.caller.store, self.caller.workspace) if store):
-            raise UnreadableError("It is part of the memory already.", "Move a memory with `mematrix edit ID --to`.")
+            raise UnreadableError(
+                tr("It is part of the memory already."), tr("Move a memory with `mematrix edit ID --to`.")
+            )
         # A cloned repository must not be able to make us read outside it, whichever part of the path is the link.
         roots = {given} - {path}
         if self.project:
             roots.add(self.project.root)
         if any(PurePath(path).is_relative_to(root) and not is_inside(path, root) for root in roots):
-            raise UnreadableError("It links to somewhere outside its folder.", "To import it, name the file itself.")
+            raise UnreadableError(
+                tr("It links to somewhere outside its folder."), tr("To import it, name the file itself.")
+            )
 
     def _agent_of(self, path: str) -> str | None:
         """The agent in whose own folder a file lies."""
@@ -103,12 +107,12 @@ class Targets:
 
     def _why_personal(self, below: PurePath) -> str:
         if ".local." in below.name.lower() or ".override." in below.name.lower():
-            return f"{below} is named like a file that is not shared"
+            return tr("{name} is named like an unshared file, so only you will see it, in this project.", name=below)
         for folder in list(below.parents)[:-1]:
             if Store(os.path.join(self.caller.here.root, folder)).is_personal():
-                return f"{folder} is a copy of a personal store"
+                return tr("{name} copies a personal store, so only you will see it, in this project.", name=folder)
         if ignored := self._ignored_part(below):
-            return f"Git ignores {ignored}"
+            return tr("Git ignores {name}, so only you will see it, in this project.", name=ignored)
         return ""
 
     def _ignored_part(self, below: PurePath) -> PurePath | None:

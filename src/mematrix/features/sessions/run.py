@@ -15,10 +15,11 @@ from mematrix.features.sessions.transcripts.cache import Cache, tidy, with_cache
 from mematrix.features.sessions.transcripts.model import SessionEvent, Transcript
 from mematrix.features.sessions.transcripts.sources import Sources, settled
 from mematrix.features.sessions.transcripts.speech import has_own_words, masked, shortened, title_of, without_pastes
-from mematrix.i18n import marked
+from mematrix.i18n import listed, marked, plural, sentences, tr
 from mematrix.language.dates import When
 from mematrix.language.text import count, size
 from mematrix.model.limits import AGENT_BYTES, QUERY_BYTES, check_text
+from mematrix.render.lines import Say
 
 LISTED = 20
 FOUND = 10
@@ -45,18 +46,18 @@ def sessions(
     check_positive(limit=limit, budget=budget, page=page)
     check_text(query := (query or "").strip(), marked("Query"), QUERY_BYTES, marked("Ask with a few words."))
     if bool(query) + (show is not None) + said > 1:
-        cause = "A query, --show and --said don't go together."
-        raise UsageError(cause, remedy="Give one of them.", code="conflicting-options")
+        cause = tr("A query, --show and --said don't go together.")
+        raise UsageError(cause, remedy=tr("Give one of them."), code="conflicting-options")
     if page and not said:
-        remedy = "For more sessions, raise --limit."
-        raise UsageError("--page goes with --said.", remedy=remedy, code="conflicting-options")
+        remedy = tr("For more sessions, raise --limit.")
+        raise UsageError(tr("--page goes with --said."), remedy=remedy, code="conflicting-options")
     if budget and budget < _SMALLEST_BUDGET:
-        remedy = f"Give {_SMALLEST_BUDGET} or more."
-        raise UsageError(f"--budget {budget} leaves no room for a session.", remedy=remedy, code="budget-too-small")
+        cause = tr("--budget {budget} leaves no room for a session.", budget=budget)
+        raise UsageError(cause, remedy=tr("Give {n} or more.", n=_SMALLEST_BUDGET), code="budget-too-small")
     readable = [name for name, known in AGENTS.items() if known.transcript_format]
     if agent and agent not in readable:
-        remedy = f"Choose one of: {', '.join(readable)}."
-        raise UsageError(f"Mematrix can't read the sessions of '{agent}'.", remedy=remedy, code="unknown-agent")
+        cause = tr("Mematrix can't read the sessions of '{agent}'.", agent=agent)
+        raise UsageError(cause, remedy=tr("Choose one of: {choices}.", choices=listed(readable)), code="unknown-agent")
     first_day = make_filter(caller, since=since).since
     scope = Scope(caller, all_projects=all_projects)
     sources = Sources(os.environ)
@@ -76,10 +77,10 @@ def sessions(
 
 def _warn_of(caller: Caller, unreadable: dict[str, str]) -> None:
     for path in sorted(unreadable)[:_FILES_NAMED]:
-        caller.notice("transcript-unreadable", f"{unreadable[path]}, so it was passed over.", path=path)
-    if len(unreadable) > _FILES_NAMED:
-        more = count(len(unreadable) - _FILES_NAMED, "more transcript")
-        caller.notice("transcripts-unreadable", f"{more} could not be read either.")
+        caller.notice("transcript-unreadable", unreadable[path], tr("It was passed over."), path)
+    if (more := len(unreadable) - _FILES_NAMED) > 0:
+        cause = plural(more, "{n} more transcript could not be read.", "{n} more transcripts could not be read.")
+        caller.notice("transcripts-unreadable", cause)
 
 
 def _title_of(events: Iterable[SessionEvent]) -> str:
@@ -124,35 +125,42 @@ class _Request:
         started, ended = self._time(transcript.started), self._time(transcript.ended)
         return PastSession(name, transcript.agent, project or None, branch or None, started, ended, title, excerpts)
 
-    def _heading(self, past: PastSession) -> str:
-        return heading(past, is_asking=past.id in self._asking)
-
     def _nothing(self, what: str) -> str:
         if not self._scope.all_projects and not self._scope.is_allowed(self._caller.cwd):
             settings = self._caller.store.path("config.toml")
-            return f"This project's sessions are excluded by `sessions.exclude` in {settings}."
-        filters = " with these filters" if self._has_filter else ""
+            return tr("This project's sessions are excluded by `sessions.exclude` in {settings}.", settings=settings)
+        if self._has_filter:
+            what = sentences(what, tr("There may be more without --agent and --since."))
         if self._scope.all_projects:
-            return f"{what}{filters}."
-        return f"{what} in {one_line(self._scope.here.name)}{filters}. --all-projects looks in other projects too."
+            return what
+        return sentences(what, tr("--all-projects looks beyond {project}.", project=one_line(self._scope.here.name)))
 
-    def _fitted(self, found: list[PastSession], more: int, budget: int | None, *, at_least: str = "") -> Sessions:
+    def _none(self, what: str) -> Sessions:
+        return Sessions((), 0, text=f"{self._nothing(what)}\n")
+
+    def _laid_out(self, past: PastSession, say: Say = str) -> str:
+        turns = "".join(entry(excerpt, say) for excerpt in past.excerpts)
+        return heading(past, self._asking, say) + (turns or quoted(past.title))
+
+    def _fitted(self, found: list[PastSession], more: int, budget: int | None) -> Sessions:
         """As many whole sessions as fit."""
-        parts = [self._heading(one) + ("".join(map(entry, one.excerpts)) or quoted(one.title)) for one in found]
+        parts = [self._laid_out(one, tr) for one in found]
         while budget and parts and size(framed(parts)) + _ADVICE_BYTES > budget:
             parts.pop()
         omitted = more + len(found) - len(parts)
-        advice = "Read one with `mematrix sessions --show ID`."
+        advice = tr("Read one with `mematrix sessions --show ID`.")
         if omitted:
             option = "--budget" if len(parts) < len(found) else "--limit"
-            advice = f"Left out: {at_least}{count(omitted, 'session')}; raise {option} for more. {advice}"
+            advice = sentences(
+                tr("About {n} more left out; raise {option} for them.", n=omitted, option=option), advice
+            )
         return Sessions(tuple(found[: len(parts)]), omitted, text=framed(parts, advice))
 
     def listing(self, transcripts: list[Transcript], limit: int, budget: int | None) -> Sessions:
         waiting = iter(transcripts)
         titled = (self._present(one, title) for one in waiting if (title := _title_of(self._sources.events(one))))
         if not (found := list(islice(titled, limit))):
-            return Sessions((), 0, text=f"{self._nothing('There are no past sessions')}\n")
+            return self._none(tr("There are no past sessions."))
         return self._fitted(found, len(list(waiting)), budget)
 
     def search(self, cache: Cache, text: str, limit: int, budget: int | None) -> Sessions:
@@ -188,9 +196,9 @@ class _Request:
             excerpts = tuple(Excerpt(turn.role, self._time(turn.at), search.excerpt(turn.text)) for turn in turns)
             found.append(self._present(chosen[number], cache.title(number), excerpts))
         if not found:
-            return Sessions((), 0, text=f"{self._nothing('No past session matches')}\n")
+            return self._none(tr("No past session matches."))
         more = len(search.scores) - len(shortlist) + len(ranked) - len(found)
-        return self._fitted(found, more, budget, at_least="at least ")
+        return self._fitted(found, more, budget)
 
     def show(self, given: str, budget: int) -> Sessions:
         from mematrix.features.sessions.digest import Digest
@@ -198,7 +206,7 @@ class _Request:
         transcript = self._last() if given.lower() == "last" else self._named(given)
         events = settled(self._sources.events(transcript, with_tools=True))
         past = self._present(transcript, _title_of(events))
-        top = self._heading(past)
+        top = heading(past, self._asking)
         if transcript.folder and os.path.normpath(transcript.folder) != self._caller.cwd:
             top += f"It ran in:\n{quoted(shortened(masked(transcript.folder), 200))}"
         digest = Digest(events, transcript.folder, budget - size(framed([top])) - 60, self._time)
@@ -211,18 +219,18 @@ class _Request:
             roles = (event.role for event in self._sources.events(transcript))
             if transcript.id not in self._asking and "person" in roles:
                 return transcript
-        raise NotFoundError(self._nothing("There is no earlier session"), code="unknown-session")
+        raise NotFoundError(self._nothing(tr("There is no earlier session.")), code="unknown-session")
 
     def _named(self, given: str) -> Transcript:
         found = [one for one in self.described() if given and one.id.startswith(given)]
         found = [one for one in found if one.id == given] or found
         if len(found) > 1:
-            ids = ", ".join(one.id for one in found[:3])
-            cause = f"'{given}' begins {len(found)} sessions' ids, such as {ids}."
-            raise NotFoundError(cause, remedy="Give more of it.", code="ambiguous-session")
+            ids = listed(one.id for one in found[:3])
+            cause = tr("'{given}' begins {n} sessions' ids, such as {ids}.", given=given, n=len(found), ids=ids)
+            raise NotFoundError(cause, remedy=tr("Give more of it."), code="ambiguous-session")
         if not found:
-            missing = self._nothing(f"There is no session '{given[:60]}'")
-            raise NotFoundError(missing, remedy="`mematrix sessions` lists their ids.", code="unknown-session")
+            missing = self._nothing(tr("There is no session '{id}'.", id=given[:60]))
+            raise NotFoundError(missing, remedy=tr("`mematrix sessions` lists their ids."), code="unknown-session")
         return found[0]
 
     def said(self, cache: Cache, page: int, limit: int | None, budget: int) -> Sessions:
@@ -232,7 +240,7 @@ class _Request:
         shown: list[tuple[int, Excerpt]] = []
         at_page, used, omitted = 1, 0, 0
         for before, number, excerpt in self._own_words(turns, min(_SAID_BYTES, room // 4)):
-            top = size(self._heading(self._present(chosen[number], "")))
+            top = size(heading(self._present(chosen[number], ""), self._asking))
             cost = size(entry(excerpt)) + (0 if shown and shown[-1][0] == number else top)
             if shown and (used + cost > room or len(shown) == limit):
                 if at_page == page:
@@ -242,9 +250,9 @@ class _Request:
             shown.append((number, excerpt))
             used += cost
         if not shown:
-            return Sessions((), 0, text=f"{self._nothing('Nothing was said in past sessions')}\n")
+            return self._none(tr("Nothing was said in past sessions."))
         if at_page < page:
-            return Sessions((), 0, text=f"There is no page {page}: the last is {at_page}.\n")
+            return Sessions((), 0, text=tr("There is no page {n}: the last is {last}.", n=page, last=at_page) + "\n")
         found = tuple(
             self._present(chosen[number], cache.title(number), tuple(excerpt for _, excerpt in group))
             for number, group in groupby(shown, key=lambda pair: pair[0])
@@ -252,7 +260,7 @@ class _Request:
         advice = f"Page {page}, the last."
         if omitted:
             advice = f"Page {page}. For up to {count(omitted, 'earlier turn')}, run it again with --page {page + 1}."
-        parts = [self._heading(one) + "".join(map(entry, one.excerpts)) for one in found]
+        parts = [self._laid_out(one) for one in found]
         return Sessions(found, omitted, text=framed(parts, advice))
 
     def _own_words(self, turns: Iterator[tuple[int, SessionEvent]], most: int) -> Iterator[tuple[int, int, Excerpt]]:

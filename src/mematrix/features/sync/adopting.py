@@ -9,6 +9,7 @@ from mematrix.features.blocks.upkeep import Blocks
 from mematrix.features.memories.drafting import Draft, Options, draft
 from mematrix.features.memories.remember import save
 from mematrix.features.memories.validate import check_record
+from mematrix.i18n import tr
 from mematrix.language.headings import kind_under
 from mematrix.model.kinds import kind_named
 from mematrix.model.place import OWN_NOTES
@@ -25,7 +26,7 @@ def adopt_typed(blocks: Blocks, planner: Planner, *, dry_run: bool) -> list[Type
             try:
                 own[typed.meaning] = typed, _drafted(blocks, typed)
             except MematrixError as error:
-                remedy = "Change or delete it, then adopt again."
+                remedy = tr("Change or delete it, then adopt again.")
                 blocks.caller.notice("not-adopted", error.message, remedy, step.path, typed.line)
                 break
         else:

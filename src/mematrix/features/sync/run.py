@@ -14,6 +14,7 @@ from mematrix.features.blocks.upkeep import Blocks
 from mematrix.features.caller import Caller
 from mematrix.features.sync.adopting import adopt_typed
 from mematrix.features.writing import locked, refresh_blocks
+from mematrix.i18n import tr
 from mematrix.store.markdown.markers import lines_of
 
 Targets = str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | None
@@ -87,17 +88,17 @@ def sync(
 
 def _check_options(targets: list[str], *, check: bool, adopt: bool, force: bool, global_: bool) -> None:
     if adopt and force:
-        cause = "--adopt keeps what was typed in a block, and --force discards it."
-        raise UsageError(cause, remedy="Choose one.", code="adopt-with-force")
+        cause = tr("--adopt keeps what was typed in a block, and --force discards it.")
+        raise UsageError(cause, remedy=tr("Choose one."), code="adopt-with-force")
     if check and adopt:
-        cause = "--check changes nothing, so it can't adopt."
-        raise UsageError(cause, remedy="Leave out one of the two.", code="adopt-with-check")
+        cause = tr("--check changes nothing, so it can't adopt.")
+        raise UsageError(cause, remedy=tr("Leave out one of the two."), code="adopt-with-check")
     if global_ and targets:
-        cause = "--global writes personal memory, which goes only to your agents' own files."
-        raise UsageError(cause, remedy="Leave out --target.", code="global-with-target")
+        cause = tr("--global writes personal memory, which goes only to your agents' own files.")
+        raise UsageError(cause, remedy=tr("Leave out --target."), code="global-with-target")
     if not all(name.strip() and name.isprintable() for name in targets):
-        remedy = "Try: --target .github/copilot-instructions.md"
-        raise UsageError("--target needs the name of a file.", remedy=remedy, code="bad-target")
+        remedy = tr("Try: --target .github/copilot-instructions.md")
+        raise UsageError(tr("--target needs the name of a file."), remedy=remedy, code="bad-target")
 
 
 def _target(caller: Caller, name: str) -> str:

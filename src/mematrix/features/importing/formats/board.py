@@ -12,6 +12,7 @@ from datetime import UTC, datetime
 from mematrix.features.importing.formats import exported
 from mematrix.features.importing.formats.fields import Fields, moment_in, named_kind, text_in
 from mematrix.features.importing.formats.reading import Entry, Reading, UnreadableError, at_line
+from mematrix.i18n import tr
 from mematrix.model.limits import MIB
 
 FORMAT = "board"
@@ -34,23 +35,24 @@ def read_board(path: str, now: datetime) -> Reading:
             with closing(sqlite3.connect(copy)) as db:
                 db.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MIB)
                 db.text_factory = bytes
-                return _read(db, path, now)
+                return _read(db, now)
         except sqlite3.Error as error:
-            raise UnreadableError(f"SQLite could not read it: {error}.", "Check it with sqlite3.") from None
+            cause = tr("SQLite could not read it: {error}.", error=error)
+            raise UnreadableError(cause, tr("Check it with sqlite3.")) from None
 
 
-def _read(db: sqlite3.Connection, path: str, now: datetime) -> Reading:
+def _read(db: sqlite3.Connection, now: datetime) -> Reading:
     tables = {name for (name,) in db.execute("SELECT lower(name) FROM sqlite_master WHERE type = 'table'")}
     if b"facts" not in tables:
-        raise UnreadableError("This database has no table `facts`.", "Only a memory board can be imported.")
+        raise UnreadableError(tr("This database has no table `facts`."), tr("Only a memory board can be imported."))
     details = {row.get("fact"): row for row in _rows(db, "details")} if b"details" in tables else {}
     reading = Reading(FORMAT)
     for number, row in enumerate(_rows(db, "facts"), 1):
         with at_line(number):
             if "value" not in row:
-                raise UnreadableError("The table `facts` has no column `value`.", "Rename the column of texts.")
+                raise UnreadableError(tr("The table `facts` has no column `value`."), tr("Rename the column of texts."))
             if not text_in(row, "value").strip():
-                reading.note("empty-entry", f"{path}: skipped row {number}, which has no value.")
+                reading.note("empty-entry", tr("skipped row {number}, which has no value.", number=number))
             elif "scope" in (more := details.get(row.get("key"), {})):
                 reading.format = exported.FORMAT
                 fields = {**more, "text": row["value"], "source": row.get("source")}

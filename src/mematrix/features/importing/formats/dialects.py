@@ -3,6 +3,7 @@
 import re
 
 from mematrix.features.importing.formats.reading import UnreadableError
+from mematrix.i18n import tr
 
 # A tag that wraps part of a file becomes a heading that opens with this character. The character alone ends it.
 WRAPPER = "\x01"
@@ -63,7 +64,7 @@ def prepared(text: str) -> tuple[list[str], list[str]]:
 
 def _without_comment(match: re.Match[str]) -> str:
     if match["unclosed"] is not None:
-        raise UnreadableError("This comment hides the rest.", "Close it with -->.", _line_of(match))
+        raise UnreadableError(tr("This comment hides the rest."), tr("Close it with -->."), _line_of(match))
     return match["code"] or "\n" * match[0].count("\n")
 
 
@@ -75,7 +76,7 @@ def _as_heading(match: re.Match[str], closed: set[str]) -> str:
     """`closed` has the names of the tags that are closed on a line of their own."""
     name = match["name"]
     if match["conflict"]:
-        raise UnreadableError("Git conflict markers.", "Resolve the conflict.", _line_of(match))
+        raise UnreadableError(tr("Git conflict markers."), tr("Resolve the conflict."), _line_of(match))
     if match["title"]:  # a .cursorrules file has comments for headings
         return f"###### {match['title']}\n"
     if match["summary"] is not None:

@@ -7,6 +7,7 @@ from typing import Any
 
 from mematrix.features.importing.formats.fields import Fields, moment_in, text_in, texts_in
 from mematrix.features.importing.formats.reading import Entry, Reading, UnreadableError
+from mematrix.i18n import listed, tr
 from mematrix.model.fields import Field, Sort
 from mematrix.model.place import SCOPES, Place
 from mematrix.model.record import FIELDS, Record, new_id
@@ -55,10 +56,10 @@ def _value(fields: Fields, field: Field, now: datetime) -> Any:
 def _place(scope: str, topic: str) -> Place:
     """Any topic that a person could have made by hand, as long as its file is in the store and would be read."""
     if scope not in SCOPES:
-        raise UnreadableError('"scope" is not a scope.', f"Choose one of: {', '.join(SCOPES)}.")
+        raise UnreadableError(tr('"scope" is not a scope.'), tr("Choose one of: {choices}.", choices=listed(SCOPES)))
     names = topic.split("/")
     is_safe = all(re.fullmatch(r"[^.#~\\:][^\\:]*", name) and len(name) < 250 for name in names)
     is_read = (scope, topic.lower()) != ("project", "readme") and not is_conflict_copy(f"{topic}.md")
     if not (topic.isprintable() and is_safe and is_read and len(names) < 32):
-        raise UnreadableError("The topic is not a name for a file in a store.", "Rename it.")
+        raise UnreadableError(tr("The topic is not a name for a file in a store."), tr("Rename it."))
     return Place(f"{scope}/{topic}")

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from datetime import datetime
 
 from mematrix.errors import UsageError
+from mematrix.i18n import tr
 from mematrix.language.dates import parse_moment
 from mematrix.language.headings import kind_of_heading
 from mematrix.model.kinds import KINDS
@@ -27,7 +28,7 @@ def text_in(fields: Fields, *names: str) -> str:
     if not name:
         return ""
     if not isinstance(value := fields[name], str | int | float):
-        raise UsageError(f'"{name}" is not text.', remedy="Make it a string.", code="not-text")
+        raise UsageError(tr('"{name}" is not text.', name=name), remedy=tr("Make it a string."), code="not-text")
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 

@@ -2,7 +2,7 @@
 
 from mematrix.features.importing.formats.fields import Fields, named_kind, text_in, texts_in
 from mematrix.features.importing.formats.reading import Entry, UnreadableError
-from mematrix.i18n import marked
+from mematrix.i18n import marked, tr
 from mematrix.model.limits import KIB, check_text
 
 FORMAT = "mcp-memory"
@@ -22,11 +22,11 @@ def graph_entries(fields: Fields, line: int) -> list[Entry]:
     if fields.get("type") == "relation" or "relationType" in fields:
         words = [text_in(fields, name).strip() for name in ("from", "relationType", "to")]
         if not all(words):
-            raise UnreadableError('A relation needs "from", "relationType" and "to".', "Mend or delete it.")
+            raise UnreadableError(tr('A relation needs "from", "relationType" and "to".'), tr("Mend or delete it."))
         return [Entry(" ".join(words), line, "Relations")]
     name, sort = (" ".join(text_in(fields, key).split()) for key in ("name", "entityType"))
     if not name:
-        raise UnreadableError('An entity needs a "name".', "Mend or delete it.")
+        raise UnreadableError(tr('An entity needs a "name".'), tr("Mend or delete it."))
     title = f"{name} ({sort})" if sort else name
     check_text(title, marked("Entity name"), KIB)
     kind = named_kind(sort)

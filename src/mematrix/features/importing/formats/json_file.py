@@ -2,63 +2,61 @@
 
 import json
 import re
-from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
 
 from mematrix.features.importing.formats import exported, graph, typed
 from mematrix.features.importing.formats.fields import Fields, text_in
 from mematrix.features.importing.formats.reading import Reading, UnreadableError, at_line
-from mematrix.language.text import count
+from mematrix.i18n import listed, marked, plural, tr
 from mematrix.model.kinds import KINDS
 
 _HOLDERS = ("entries", "memories", "memory", "items", "facts", "data", "entities", "relations", "observations")
 # Records of past conversations, which some tools export beside their memories.
 _LOGS = ("prompts", "user_prompts", "userPrompts", "messages", "sessions")
 _MOST_NAMED = 20
-_REMEDY = "Mend it, or see docs/import-export.md for what can be imported."
+_REMEDY = marked("Check that this file holds memories.")
 
 
-def read_json(text: str, path: str, now: datetime) -> Reading:
+def read_json(text: str, now: datetime) -> Reading:
     reading = Reading(exported.FORMAT, text=text)
     passed_over: list[str] = []
-    gone: Counter[str] = Counter()
-    empty: list[tuple[int, str, Fields]] = []
+    gone = 0
+    empty: list[tuple[int, int, Fields]] = []
     for line, value in _values(text):
         for number, entry in enumerate(_entries(value, passed_over), 1):
             if not isinstance(entry, dict):
-                raise UnreadableError("This is JSON, but not a list of memories.", _REMEDY, line)
-            label = "" if entry is value else f"Entry {number}: "
-            with at_line(line, label):
+                raise UnreadableError(tr("This is JSON, but not a list of memories."), tr(_REMEDY), line)
+            place = 0 if entry is value else number
+            with at_line(line, place):
                 if graph.is_graph_entry(entry) and not exported.is_exported(entry):
                     reading.format, reading.has_subject = graph.FORMAT, True
                     reading.entries += graph.graph_entries(entry, line)
                 elif not text_in(entry, *typed.TEXT_NAMES).strip():
-                    empty.append((line, label, entry))
+                    empty.append((line, place, entry))
                 elif exported.is_exported(entry):
                     exported.add_exported(reading, entry, line, now)
                 else:
                     reading.format = typed.FORMAT
-                    if isinstance(read := typed.typed_entry(entry, line, now), str):
-                        gone[read] += 1
-                    else:
+                    if read := typed.typed_entry(entry, line, now):
                         reading.entries.append(read)
-    for line, label, entry in empty:
+                    else:
+                        gone += 1
+    for line, _, entry in empty:
         if not reading.entries and entry and not entry.keys() & set(typed.TEXT_NAMES):
-            raise UnreadableError(f'{label}An entry has no "text".', "Check that this file holds memories.", line)
+            raise UnreadableError(tr('An entry has no "text".'), tr(_REMEDY), line)
     if empty:
-        spots = ", ".join(
-            f"line {line}{label and f' ({label[:-2].lower()})'}" for line, label, _ in empty[:_MOST_NAMED]
+        spots = [tr("line {line} (entry {n})", line=line, n=place or 1) for line, place, _ in empty[:_MOST_NAMED]]
+        cause = plural(
+            len(empty), "skipped {n} empty entry: {spots}.", "skipped {n} empty entries: {spots}.", spots=listed(spots)
         )
-        entries = count(len(empty), "empty entry", "empty entries")
-        reading.note("empty-entry", f"{path}: skipped {entries}, with no text: {spots}.")
-    for why, number in gone.items():
-        reading.note("gone-entries", f"{path}: left out {count(number, f'{why} entry', f'{why} entries')}.")
+        reading.note("empty-entry", cause)
+    if gone:
+        cause = plural(gone, "left out {n} deleted or expired entry.", "left out {n} deleted or expired entries.")
+        reading.note("gone-entries", cause)
     if passed_over:
-        groups = ", ".join(list(dict.fromkeys(passed_over))[:_MOST_NAMED])
-        reading.note(
-            "not-memories", f"{path}: these were not imported, because they don't look like memories: {groups}."
-        )
+        groups = listed(list(dict.fromkeys(passed_over))[:_MOST_NAMED])
+        reading.note("not-memories", tr("left out these, which don't look like memories: {groups}.", groups=groups))
     return reading
 
 
@@ -81,9 +79,11 @@ def _values(text: str) -> Iterator[tuple[int, object]]:
             # The parser notices a cut-off line only on the next one, so for JSON Lines name the value's first line.
             if not text.startswith('"', counted + 1):
                 line = error.lineno
-            raise UnreadableError(f"This is not valid JSON: {cause}.", "Mend it.", line) from None
+            raise UnreadableError(tr("This is not valid JSON: {cause}.", cause=cause), tr("Mend it."), line) from None
         except (ValueError, RecursionError):
-            raise UnreadableError("This JSON is nested too deep, or has too long a number.", _REMEDY, line) from None
+            raise UnreadableError(
+                tr("This JSON is nested too deep, or has too long a number."), tr(_REMEDY), line
+            ) from None
         yield line, value
 
 

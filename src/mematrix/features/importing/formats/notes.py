@@ -15,6 +15,7 @@ from mematrix.features.importing.formats.front import Front, read_front, scope_o
 from mematrix.features.importing.formats.outline import Block, Section, read_outline
 from mematrix.features.importing.formats.reading import LONGEST_TITLE, Entry, Reading, UnreadableError
 from mematrix.features.importing.formats.units import Titles, Unit, drop_unfilled, units
+from mematrix.i18n import tr
 from mematrix.language.headings import PATH_JOINT, kind_of_heading, kind_under
 from mematrix.model.limits import FILE_LINES
 from mematrix.model.place import NOWHERE, TIMELINE, Place
@@ -37,13 +38,13 @@ def read_notes(text: str, path: str, now: datetime, *, folder: str = "") -> Read
     """`folder` is the folder that is being imported, if the file was found in one."""
     reading, file = Reading(FORMAT, text=text), PurePath(path)
     if re.fullmatch(r"\s*[\w./-]+\.md\s*", text):
-        reading.note("only-a-link", f"{path} is only a link to {text.strip()}. Import that file instead.")
+        reading.note("only-a-link", tr("it is only a link to {name}. Import that file instead.", name=text.strip()))
         return reading
     if folder and names.is_template(file, folder, text):
-        reading.note("template", f"{path} is a template, which is imported only if you name it.")
+        reading.note("template", tr("it is a template, which is imported only if you name it."))
         return reading
     if count_lines(text) > FILE_LINES:
-        raise UnreadableError(f"It is over the limit of {FILE_LINES:,} lines.", "Split it up.")
+        raise UnreadableError(tr("It is over the limit of {n:,} lines.", n=FILE_LINES), tr("Split it up."))
     lines = [line.rstrip() for line in split_lines(without_block(text))]
     signed = _take_signed(lines, now)
     front = read_front(lines)
@@ -56,16 +57,12 @@ def read_notes(text: str, path: str, now: datetime, *, folder: str = "") -> Read
     reading.has_subject = bool(note.day or note.period or (note.subject and (folder or not note.subject.islower())))
     reading.is_about_project = note.is_instructions
     if not note.day and re.fullmatch(r"\d\d?[-_.]\d\d?[-_.]\d{4}", file.stem):
-        reading.note(
-            "ambiguous-day",
-            f"{path}: the day and the month in its name could be either way round, so it is not in the timeline. "
-            "Daily notes named like 2026-07-13.md go there.",
-        )
+        cause = tr("the day and the month in its name could be either way round, so it is not in the timeline.")
+        reading.note("ambiguous-day", cause, tr("Daily notes named like 2026-07-13.md go there."))
     for entry in note.entries(outline):
         if pulled := _PULLS_IN.fullmatch(entry.text):
-            reading.note(
-                "pulls-in", f"{path}:{entry.line} pulls in {pulled[1]}, which is imported only if you name it."
-            )
+            cause = tr("this pulls in {name}, which is imported only if you name it.", name=pulled[1])
+            reading.note("pulls-in", cause, line=entry.line)
         elif not (folder and file.name == "MEMORY.md" and _points_beside(entry.text, path)):
             reading.entries.append(entry)
     if signed:

@@ -10,6 +10,7 @@ from markdown_it.token import Token
 
 from mematrix.features.importing.formats.dialects import WRAPPER, prepared
 from mematrix.features.importing.formats.reading import UnreadableError
+from mematrix.i18n import tr
 from mematrix.language.tokens import is_cjk
 from mematrix.model.limits import MEMORY_BYTES, NESTING, spell_size
 from mematrix.store.markdown.blocks import Scanner, TooDeepError
@@ -99,7 +100,7 @@ def read_outline(text: str) -> Section:
 
 
 def _too_deep(line: int) -> UnreadableError:
-    return UnreadableError(f"Lists are nested over the limit of {NESTING} levels.", "Flatten the list.", line)
+    return UnreadableError(tr("It is nested over the limit of {n} levels.", n=NESTING), tr("Flatten it."), line)
 
 
 def _enter(above: list[tuple[int, Section]], level: int, title: str, line: int) -> None:
@@ -113,7 +114,7 @@ def _enter(above: list[tuple[int, Section]], level: int, title: str, line: int) 
     while above[-1][0] >= level > 0:
         above.pop()
     if len(above) > NESTING:
-        raise UnreadableError(f"Tags are nested over the limit of {NESTING} levels.", "Close them.", line)
+        raise _too_deep(line)
     section = Section(re.sub(r"^\*\*([^*]+)\*\*", r"\1", " ".join(title.split())).rstrip(":："), line)
     above[-1][1].parts.append(section)
     above.append((level, section))
@@ -160,8 +161,8 @@ def _statements(lines: list[str], start: int) -> Iterator[Block]:
 
 def _is_content(block: Block) -> bool:
     if len(block.text.encode(errors="replace")) > MEMORY_BYTES:
-        cause = f"This block is over the limit of {spell_size(MEMORY_BYTES)} for a memory."
-        raise UnreadableError(cause, "Split it up.", block.line)
+        cause = tr("This block is over the limit of {limit} for a memory.", limit=spell_size(MEMORY_BYTES))
+        raise UnreadableError(cause, tr("Split it up."), block.line)
     return not _SCAFFOLDING.match(block.text)
 
 

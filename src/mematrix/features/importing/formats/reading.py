@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, fields
 from datetime import datetime
 
 from mematrix.errors import MematrixError, Problem
+from mematrix.i18n import tr
 from mematrix.model.place import NOWHERE, Place
 from mematrix.model.record import Record
 
@@ -49,8 +50,9 @@ class Reading:
     is_about_project: bool = False  # it describes the repository that it lies in
     text: str = ""  # the file's text, if it has lines
 
-    def note(self, code: str, sentence: str) -> None:
-        self.notes.append(Problem(code, sentence))
+    def note(self, code: str, cause: str, remedy: str = "", line: int = 0) -> None:
+        """Whoever shows it adds the path."""
+        self.notes.append(Problem(code, cause, remedy, line=line))
 
 
 class UnreadableError(MematrixError):
@@ -62,9 +64,12 @@ class UnreadableError(MematrixError):
 
 
 @contextmanager
-def at_line(line: int, label: str = "") -> Iterator[None]:
-    """Report any failure as a problem on this line, or row, of the file."""
+def at_line(line: int, entry: int = 0) -> Iterator[None]:
+    """Report any failure as a problem on this line, or row, of the file. `entry` counts within a list."""
     try:
         yield
     except MematrixError as error:
-        raise UnreadableError(f"{label}{error.message}", error.remedy, line) from None
+        cause = error.message
+        if entry:
+            cause = tr("Entry {number}: {cause}", number=entry, cause=cause)
+        raise UnreadableError(cause, error.remedy, line) from None

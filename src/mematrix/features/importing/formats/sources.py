@@ -9,6 +9,7 @@ from mematrix.features.importing.formats.json_file import read_json
 from mematrix.features.importing.formats.names import RULE_FILES
 from mematrix.features.importing.formats.notes import read_notes
 from mematrix.features.importing.formats.reading import Reading, UnreadableError
+from mematrix.i18n import os_reason, tr
 from mematrix.model.limits import FILE_BYTES, IMPORT_BYTES, spell_size
 from mematrix.store.disk.encoding import decode
 from mematrix.store.disk.layout import FOLDER_NAME
@@ -44,24 +45,26 @@ def read_source(path: str, now: datetime, *, folder: str = "") -> Reading:
     try:
         if not os.path.isfile(path):
             os.stat(path)
-            raise UnreadableError("This is not a regular file.", "Save its text to a file first.")
+            raise UnreadableError(tr("This is not a regular file."), tr("Save its text to a file first."))
         with open(path, "rb") as file:
             size = os.path.getsize(path)
             if is_database(path):
-                _check_size(size, IMPORT_BYTES, "an import")
+                _check_size(size, IMPORT_BYTES)
                 return read_board(path, now)
             if _is_json(os.path.basename(path), file.peek(4096)):
-                _check_size(size, IMPORT_BYTES, "an import")
-                return read_json(_text(file.read(size)), path, now)
-            _check_size(size, FILE_BYTES, "a Markdown file")
+                _check_size(size, IMPORT_BYTES)
+                return read_json(_text(file.read(size)), now)
+            _check_size(size, FILE_BYTES)
             return read_notes(_text(file.read(size)), path, now, folder=folder)
     except OSError as error:
-        raise UnreadableError(f"{error.strerror}.", "Check the path.") from None
+        raise UnreadableError(
+            tr("It can't be read: {reason}.", reason=os_reason(error)), tr("Check the path.")
+        ) from None
 
 
-def _check_size(size: int, limit: int, what: str) -> None:
+def _check_size(size: int, limit: int) -> None:
     if size > limit:
-        raise UnreadableError(f"It is over the limit of {spell_size(limit)} for {what}.", "Split it up.")
+        raise UnreadableError(tr("It is over the limit of {limit}.", limit=spell_size(limit)), tr("Split it up."))
 
 
 def has_only_our_block(path: str, now: datetime) -> bool:
@@ -84,15 +87,17 @@ def _is_json(name: str, head: bytes) -> bool:
     if "".join(decode(head).text.split()).startswith(('{"', "[{")):
         return True
     if suffixes and suffixes[-1] not in ("txt", "text"):
-        raise UnreadableError("This is not Markdown, JSON or SQLite.", "If it holds notes, give it a name in .md.")
+        raise UnreadableError(
+            tr("This is not Markdown, JSON or SQLite."), tr("If it holds notes, give it a name in .md.")
+        )
     return False
 
 
 def _text(data: bytes) -> str:
     decoded = decode(data)
     if "\0" in decoded.text:
-        raise UnreadableError("This is not a text file.", "Give Markdown, JSON or a SQLite memory board.")
+        raise UnreadableError(tr("This is not a text file."), tr("Give Markdown, JSON or a SQLite memory board."))
     if decoded.damaged_line:
-        cause = f"A byte is not valid {decoded.encoding.upper()}."
-        raise UnreadableError(cause, "Mend it in an editor and save the file as UTF-8.", decoded.damaged_line)
+        cause = tr("A byte is not valid {encoding}.", encoding=decoded.encoding.upper())
+        raise UnreadableError(cause, tr("Mend it in an editor and save the file as UTF-8."), decoded.damaged_line)
     return decoded.text.replace("\r\n", "\n").replace("\r", "\n").lstrip("\ufeff")

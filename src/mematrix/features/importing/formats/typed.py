@@ -21,17 +21,16 @@ _ENDS = ("expires", "expiry", "expiration", "expire", "expired", "validuntil", "
 _UNSET = ("", "0", "0.0", "false", "no", "none", "null", "never", "[]", "{}", "-1")
 
 
-def typed_entry(fields: Fields, line: int, now: datetime) -> Entry | str:
-    """Its entry, or else why it has none: "deleted" or "expired"."""
+def typed_entry(fields: Fields, line: int, now: datetime) -> Entry | None:
+    """None for one that was deleted or has expired."""
     standing = _standing(fields)
     marks = {name for name, value in standing.items() if value.lower() not in _UNSET}
     marks |= {standing.get(name, "").lower() for name in ("status", "state")}
     end = next((standing[name] for name in _ENDS if name in marks and name in standing), "")
     expires = _moment(end, now)
-    if marks & set(_DELETED):
-        return "deleted"
-    if (expires and expires <= now) or (not expires and "expired" in marks):
-        return "expired"
+    has_expired = expires <= now if expires else "expired" in marks
+    if has_expired or marks & set(_DELETED):
+        return None
     is_personal = fields.get("scope") in ("personal", "global", "user")
     names = [name for name in _PROJECT_NAMES if isinstance(fields.get(name), str) and not is_personal]
     named = text_in(fields, "type", "kind", "category").strip()

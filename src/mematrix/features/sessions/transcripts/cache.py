@@ -10,6 +10,7 @@ from typing import TypeVar
 from mematrix.features.sessions.transcripts.model import SessionEvent, Transcript
 from mematrix.features.sessions.transcripts.sources import Sources, settled
 from mematrix.features.sessions.transcripts.speech import shortened, title_of
+from mematrix.i18n import tr
 from mematrix.language.tokens import index_terms
 from mematrix.store.disk.folders import cache_folder
 from mematrix.store.index import database
@@ -154,7 +155,7 @@ class Cache:
                 self._db.execute("COMMIT")
                 committed = done
             if progress and total > _PROGRESS_BYTES:
-                progress("Reading past sessions", done, total)
+                progress(tr("Reading past sessions"), done, total)
         self._chosen = json.dumps(list(chosen))
         self._db.execute("BEGIN")  # one state of the file for all the questions that follow
         return chosen

@@ -12,6 +12,7 @@ from mematrix.features.sessions.transcripts.formats.gemini import Gemini
 from mematrix.features.sessions.transcripts.formats.opencode import OpenCode
 from mematrix.features.sessions.transcripts.model import SPEECH, Reader, SessionEvent, Transcript, UnreadableError
 from mematrix.features.sessions.transcripts.speech import without_template
+from mematrix.i18n import os_reason, tr
 from mematrix.language.prompts import persons_words
 
 # By the `transcript_format` of an agent's description.
@@ -51,7 +52,7 @@ class Sources:
         except FileNotFoundError:
             pass  # the agent has just deleted it
         except OSError as error:
-            self.unreadable[path] = f"it could not be read ({error.strerror})"
+            self.unreadable[path] = tr("it could not be read ({reason}).", reason=os_reason(error))
         except UnreadableError as error:
             self.unreadable[path] = str(error)
 

@@ -12,6 +12,7 @@ from mematrix.agents.registry import Agent
 from mematrix.features.sessions.transcripts.formats.jsonlines import UNKNOWN_FORMAT, JsonLines, dated, seconds, text_of
 from mematrix.features.sessions.transcripts.formats.tools import answer, tool_events
 from mematrix.features.sessions.transcripts.model import ODD_ROW, Reader, Row, SessionEvent, Transcript, UnreadableError
+from mematrix.i18n import tr
 from mematrix.model.limits import FILE_BYTES
 
 
@@ -73,9 +74,9 @@ class _Document(Reader):
 
 def _document(transcript: Transcript) -> Row:
     if transcript.size > FILE_BYTES:
-        raise UnreadableError("it is one JSON document, and too large to read")
+        raise UnreadableError(tr("it is one JSON document, and too large to read."))
     with open(transcript.path, "rb") as file, suppress(*ODD_ROW):
         document: Row = json.load(file)
         if document["sessionId"] and isinstance(document["messages"], list):
             return document
-    raise UnreadableError(UNKNOWN_FORMAT)
+    raise UnreadableError(tr(UNKNOWN_FORMAT))

@@ -20,9 +20,10 @@ from mematrix.features.sessions.transcripts.model import (
     Transcript,
     UnreadableError,
 )
+from mematrix.i18n import marked, tr
 from mematrix.store.disk import files
 
-UNKNOWN_FORMAT = "it is in a format that Mematrix doesn't know"
+UNKNOWN_FORMAT = marked("it is in a format that Mematrix doesn't know.")
 _BUFFER = 1 << 16
 _FIRST_ROWS = 500  # a file that has named no folder by then is not going to
 _LINE_START = 600  # bytes of a line that show what sort of row it is
@@ -68,7 +69,7 @@ def opened(path: str) -> Iterator[BufferedIOBase]:
         with zstd.ZstdFile(path) as unpacked:
             yield unpacked
     except (zstd.ZstdError, EOFError):
-        raise UnreadableError("it is damaged") from None
+        raise UnreadableError(tr("it is damaged.")) from None
 
 
 def _lines(file: BufferedIOBase) -> Iterator[bytes]:
@@ -139,7 +140,7 @@ class JsonLines(Reader):
                     if self.describe(row, transcript):
                         return
         if has_rows and not is_known:
-            raise UnreadableError(UNKNOWN_FORMAT)
+            raise UnreadableError(tr(UNKNOWN_FORMAT))
 
     def read_end(self, transcript: Transcript) -> None:
         # The file's own time is the last resort, since copying it or merely opening the session changes that.

@@ -20,6 +20,7 @@ from mematrix.features.sessions.transcripts.model import (
     Transcript,
     UnreadableError,
 )
+from mematrix.i18n import tr
 from mematrix.language.prompts import persons_words
 
 # For each table of sessions, how to get one session's rows as their role, time and JSON.
@@ -60,7 +61,7 @@ class OpenCode(Reader):
         with _opened(path) as database:
             tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
             if tables.isdisjoint(_ROWS):
-                raise UnreadableError(UNKNOWN_FORMAT)
+                raise UnreadableError(tr(UNKNOWN_FORMAT))
             # A session that version 2 took over from version 1 is in both tables, and the later one wins.
             for table in filter(tables.__contains__, _ROWS):
                 sql = f"SELECT id, directory, time_created, time_updated FROM {table} WHERE parent_id IS NULL"
@@ -99,8 +100,8 @@ def _opened(path: str) -> Iterator[sqlite3.Connection]:
             yield database
     except sqlite3.Error as error:
         if getattr(error, "sqlite_errorname", "") in ("SQLITE_NOTADB", "SQLITE_ERROR"):
-            raise UnreadableError(UNKNOWN_FORMAT) from None
-        raise UnreadableError(f"it is in use or damaged ({error})") from None
+            raise UnreadableError(tr(UNKNOWN_FORMAT)) from None
+        raise UnreadableError(tr("it is in use or damaged ({error}).", error=error)) from None
 
 
 def _seconds(milliseconds: object) -> float:
