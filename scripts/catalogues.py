@@ -4,6 +4,7 @@ It adds new messages to src/mematrix/locale/zh-Hans.po and drops those that are 
 and run it again. It also compiles the two .mo files, converting to Traditional Chinese with Taiwan's terms.
 """
 
+import ast
 import io
 import re
 import sys
@@ -41,12 +42,25 @@ def interview_texts():
         yield from (question[name] for name in ("ask", "label", "explanation", "examples") if name in question)
 
 
+def in_python(path):
+    """Babel's own reader would miss a call inside an f-string."""
+    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+        if isinstance(node, ast.Call) and (places := KEYWORDS.get(getattr(node.func, "id", ""))):
+            texts = [node.args[place - 1] for place in places]
+            if all(isinstance(text, ast.Constant) for text in texts):
+                yield texts[0].value if len(texts) == 1 else tuple(text.value for text in texts)
+
+
+def in_template(path):
+    found = extract_from_file("jinja2.ext:babel_extract", path, KEYWORDS, options={"silent": "false"})
+    return [message for _, message, _, _ in found]
+
+
 def messages():
     """Each message, or pair of singular and plural, with the file that it comes from."""
-    for pattern, method in (("*.py", "python"), ("*.html", "jinja2.ext:babel_extract")):
-        for path in sorted(PACKAGE.rglob(pattern)):
-            for _, message, _, _ in extract_from_file(method, path, KEYWORDS, options={"silent": "false"}):
-                yield message, path.relative_to(PACKAGE).as_posix()
+    for pattern, read in (("*.py", in_python), ("*.html", in_template)):
+        for path in sorted(PACKAGE.rglob(pattern), key=Path.as_posix):
+            yield from ((message, path.relative_to(PACKAGE).as_posix()) for message in read(path))
     yield from ((text, "cli") for text in help_texts(build()))
     yield from ((text, "data/interview.toml") for text in interview_texts())
     yield from ((text, "data/secrets.txt") for text in named_sorts())

@@ -83,3 +83,16 @@ def test_it_names_the_python_that_it_needs(source, home):
     assert done.returncode == 1
     assert "Python 3.11 or newer" in done.stderr
     assert not list(home.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("locale", "args", "word"),
+    [
+        ("zh_CN.UTF-8", [], "错误"),
+        ("zh_TW", ["--lang", "zh"], "錯誤"),
+        ("C", ["--lang=zh-Hant"], "錯誤"),
+        ("zh_CN", ["--lang", "en"], "error"),
+    ],
+)
+def test_it_speaks_the_language_that_setup_will(source, locale, args, word):
+    assert init(source, *args, LANG=locale, PYTHON="nothing").stderr.startswith(word)

@@ -27,6 +27,12 @@ __all__ = ["Backend", "decode", "detect", "locate", "user_language"]
 
 
 class Backend(Mematrix):
+    def language(self, given: str | None) -> str:
+        """The language that `setup` speaks when it is given this `lang`."""
+        from mematrix.features.setup.language import chosen_language
+
+        return chosen_language(self._caller, given)
+
     @property
     def problems(self) -> tuple[Problem, ...]:
         """The last call's `warnings`, with their codes."""

@@ -117,4 +117,3 @@ def test_the_table_names_only_what_exists():
         assert {row.follows, row.unless_none} <= {"", *(earlier.id for earlier in rows[:number])}
     assert {name for work in works for name in work.asks} <= {row.id for row in rows if row.optional}
     assert all(reply == plain(reply) for replies in table().replies.values() for reply in replies)
-    assert table().words["en"].keys() == table().words["zh"].keys()

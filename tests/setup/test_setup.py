@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import tomllib
 from datetime import UTC, datetime
 
 import pytest
@@ -69,8 +70,30 @@ def test_the_systems_language_is_the_default(mematrix):
     assert mematrix.json("setup", "--status", env={"LANG": "zh_TW.UTF-8"})["lang"] == "zh"
 
 
+@pytest.mark.parametrize(
+    ("args", "locale", "saved"),
+    [([], "zh_CN.UTF-8", "zh-Hans"), (["--lang", "zh"], "zh_HK", "zh-Hant"), (["--lang", "en"], "zh_CN", "en")],
+)
+def test_the_language_is_saved_beside_the_users_own_settings(mematrix, store, args, locale, saved):
+    store.mkdir()
+    own = "\ufeff# 我的设置\r\n[hook]\r\nfiles = false\r\n"
+    (store / "config.toml").write_bytes(own.encode())
+
+    mematrix("setup", *args, env={"LANG": locale})
+
+    written = (store / "config.toml").read_bytes().decode()
+    assert tomllib.loads(written[1:]) == {"language": saved, "hook": {"files": False}}
+    assert "# 我的设置\r\n" in written
+
+
+def test_english_is_not_saved_unless_it_is_chosen(mematrix, store):
+    mematrix("setup")
+
+    assert not (store / "config.toml").exists()
+
+
 def test_an_unknown_language_is_refused_before_anything_is_made(mematrix, store):
-    assert "en or zh" in mematrix("setup", "--lang", "fr", code=2).stderr
+    assert "en, zh-Hans, zh-Hant" in mematrix("setup", "--lang", "fr", code=2).stderr
     assert not store.exists()
 
 

@@ -4,31 +4,103 @@ import inspect
 from collections.abc import Iterator
 from typing import Any
 
-from mematrix.i18n import marked, tr
+from typer._click import exceptions
+from typer.core import TyperCommand, TyperGroup
 
-# Typer's own words on a help page, by the name under which it keeps them.
+from mematrix.errors import UsageError
+from mematrix.i18n import listed, marked, sentences, tr
+
+# Typer's own words on a help page, by the names under which it keeps them.
 _TYPER_WORDS = {
     "ARGUMENTS_PANEL_TITLE": marked("Arguments"),
     "OPTIONS_PANEL_TITLE": marked("Options"),
     "COMMANDS_PANEL_TITLE": marked("Commands"),
     "REQUIRED_LONG_STRING": marked("[required]"),
     "DEFAULT_STRING": marked("[default: {}]"),
-    "ABORTED_TEXT": marked("Aborted."),
 }
+_HELP_OPTION = marked("Show this message and exit.")
+_ATTRIBUTES = ("help", "rich_help_panel", "metavar", "options_metavar", "subcommand_metavar")
 
 
-def _helps(command: Any) -> Iterator[tuple[Any, str]]:
-    """Each object and attribute that holds a text of the help."""
-    for holder in (command, *command.params):
-        yield from ((holder, name) for name in ("help", "rich_help_panel") if isinstance(getattr(holder, name), str))
+def _texts_of(holders: list[Any]) -> Iterator[tuple[Any, str, str]]:
+    for holder in holders:
+        for name in _ATTRIBUTES:
+            if isinstance(text := getattr(holder, name, None), str):
+                yield holder, name, inspect.cleandoc(text)
+
+
+def help_texts(command: Any) -> Iterator[str]:
+    """All that the help of a command and its subcommands says, for the catalogue."""
+    yield from (text for _, _, text in _texts_of([command, *command.params]))
     for inner in getattr(command, "commands", {}).values():
-        yield from _helps(inner)
+        yield from help_texts(inner)
 
 
-def help_texts(command: Any) -> list[str]:
-    return [inspect.cleandoc(getattr(holder, name)) for holder, name in _helps(command)]
+def _translate(command: Any, context: Any) -> None:
+    from typer import rich_utils
+
+    from mematrix.cli.wrapping import wrap_chinese
+
+    wrap_chinese()
+    for name, words in _TYPER_WORDS.items():
+        setattr(rich_utils, name, tr(words))
+    shown = [command, *command.get_params(context), *getattr(command, "commands", {}).values()]
+    for holder, name, text in _texts_of(shown):
+        setattr(holder, name, tr(text))
 
 
-def translate_help(command: Any) -> None:
-    for holder, name in _helps(command):
-        setattr(holder, name, tr(inspect.cleandoc(getattr(holder, name))))
+def _usage(command: Any, context: Any) -> str:
+    return tr("Usage: {command}", command=" ".join([context.command_path, *command.collect_usage_pieces(context)]))
+
+
+class Command(TyperCommand):
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        _translate(self, ctx)
+        super().format_help(ctx, formatter)
+
+    def get_usage(self, ctx: Any) -> str:
+        return _usage(self, ctx)
+
+
+class Group(TyperGroup):
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        _translate(self, ctx)
+        super().format_help(ctx, formatter)
+
+    def get_usage(self, ctx: Any) -> str:
+        return _usage(self, ctx)
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        if args[0] in self.commands or args[0].startswith("-") or ctx.resilient_parsing:
+            return super().resolve_command(ctx, args)
+        from difflib import get_close_matches
+
+        cause = tr("'{name}' is not a command.", name=args[0])
+        raise _refusal(cause, ctx.command_path, get_close_matches(args[0], self.commands))
+
+
+def _refusal(cause: str, command: str, alike: list[str]) -> UsageError:
+    guess = tr("Did you mean {names}?", names=listed(alike)) if alike else ""
+    remedy = sentences(guess, tr("See `{command} --help`.", command=command))
+    return UsageError(cause, remedy=remedy, code="wrong-usage")
+
+
+def worded(error: exceptions.UsageError) -> UsageError:
+    """Typer's parser speaks only English, so its errors are said again from what they hold."""
+    command = error.ctx.command_path if error.ctx else "mematrix"
+    return _refusal(_cause(error), command, sorted(getattr(error, "possibilities", None) or ()))
+
+
+def _cause(error: exceptions.UsageError) -> str:
+    if isinstance(error, exceptions.NoSuchOption):
+        return tr("{name} is not an option.", name=error.option_name)
+    if isinstance(error, exceptions.BadOptionUsage):
+        return tr("{name} lacks its value, or has one that it does not take.", name=error.option_name)
+    if not (isinstance(error, exceptions.BadParameter) and error.param):
+        return tr("There are too many or too few arguments. A text with spaces needs quotes.")
+    name = error.param.opts[0]
+    if error.param.param_type_name == "argument":
+        name = tr(error.param.metavar or name)
+    if isinstance(error, exceptions.MissingParameter):
+        return tr("{name} is missing.", name=name)
+    return tr("{name} takes a whole number within its range.", name=name)  # all other values are text

@@ -5,6 +5,7 @@ import sys
 from mematrix.backend import decode
 from mematrix.cli.output import warn
 from mematrix.errors import UsageError
+from mematrix.i18n import os_reason, tr
 from mematrix.model.limits import MEMORY_BYTES, spell_size
 
 
@@ -19,22 +20,20 @@ def _read(name: str, most: int) -> bytes:
 
 def read_input(name: str, limit: int) -> str:
     """A file, or stdin for `-`, in whatever encoding it was saved."""
-    label = "The input" if name == "-" else name
+    label = tr("The input") if name == "-" else name
     try:
         data = _read(name, limit + 1)
     except OSError as error:
-        raise UsageError(
-            f"Could not read {label}: {error.strerror}.", remedy="Check the path.", code="unreadable"
-        ) from None
+        cause = tr("Could not read {path}: {reason}.", path=label, reason=os_reason(error))
+        raise UsageError(cause, remedy=tr("Check the path."), code="unreadable") from None
     if len(data) > limit:
-        raise UsageError(f"{label} is over the limit of {spell_size(limit)}.", remedy="Split it up.", code="too-large")
+        cause = tr("{name} is over the limit of {size}.", name=label, size=spell_size(limit))
+        raise UsageError(cause, remedy=tr("Split it up."), code="too-large")
     decoded = decode(data)
     if decoded.damaged_line:
-        raise UsageError(
-            f"{label}, line {decoded.damaged_line}: a byte is not valid {decoded.encoding.upper()}.",
-            remedy="Nothing was saved. Save it as UTF-8 and try again.",
-            code="bad-encoding",
-        )
+        values = {"name": label, "line": decoded.damaged_line, "encoding": decoded.encoding.upper()}
+        cause = tr("{name}, line {line}: a byte is not valid {encoding}.", **values)
+        raise UsageError(cause, remedy=tr("Nothing was saved. Save it as UTF-8 and try again."), code="bad-encoding")
     for notice in decoded.notices(label):
         warn(str(notice))
     return decoded.text

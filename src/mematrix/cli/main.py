@@ -5,14 +5,15 @@ from importlib import import_module
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperGroup, TyperOption
+from typer._click import exceptions
+from typer.core import TyperOption
 
 from mematrix import __version__
 from mematrix.backend import user_language
-from mematrix.cli.help import translate_help
+from mematrix.cli.help import Command, Group, worded
 from mematrix.cli.output import fail
 from mematrix.errors import MematrixError, UsageError
-from mematrix.i18n import speak
+from mematrix.i18n import os_reason, speak, tr
 
 # The help's panels. Each command has its function's path below `mematrix.cli`, so only the one that runs is loaded.
 PANELS = {
@@ -80,9 +81,8 @@ def _change_folder(_context: object, _option: object, folder: str | None) -> Non
         if folder:
             os.chdir(os.path.expanduser(folder))
     except OSError as error:
-        raise UsageError(
-            f"-C {folder}: {error.strerror}.", remedy="Give a folder that exists.", code="not-a-folder"
-        ) from None
+        cause = tr("{place}: {reason}.", place=f"-C {folder}", reason=os_reason(error))
+        raise UsageError(cause, remedy=tr("Give a folder that exists."), code="not-a-folder") from None
 
 
 def _add_folder_option(command: Any) -> None:
@@ -95,6 +95,7 @@ def _add_folder_option(command: Any) -> None:
 def build(only: str | None = None) -> Any:
     """The Click command, with every subcommand or `only` one."""
     app = typer.Typer(
+        cls=Group,
         no_args_is_help=True,
         add_completion=only is None,
         pretty_exceptions_enable=False,
@@ -107,14 +108,15 @@ def build(only: str | None = None) -> Any:
         module, _, function = target.rpartition(".")
         handler = getattr(import_module(f"mematrix.cli.{module}"), function)
         if isinstance(handler, typer.Typer):
-            app.add_typer(handler, name=name, rich_help_panel=panel)
+            for inner in handler.registered_commands:
+                inner.cls = Command
+            app.add_typer(handler, name=name, cls=Group, rich_help_panel=panel)
         else:
-            app.command(name, rich_help_panel=panel)(handler)
+            app.command(name, cls=Command, rich_help_panel=panel)(handler)
     command = typer.main.get_command(app)
-    if isinstance(command, TyperGroup):
+    if isinstance(command, Group):
         command.commands = {name: command.commands[name] for name in COMMANDS if name in command.commands}
     _add_folder_option(command)
-    translate_help(command)
     return command
 
 
@@ -134,22 +136,30 @@ def run_command(args: list[str]) -> int:
     try:
         if "--json" not in args:  # programs read that
             speak(user_language())
-        build(only).main(list(map(_as_text, args)), prog_name="mematrix")
-    except MematrixError as error:
-        return fail(error)
+        code: int | None = build(only).main(list(map(_as_text, args)), prog_name="mematrix", standalone_mode=False)
+    except exceptions.NoArgsIsHelpError as error:  # the help has been shown
+        return error.exit_code
+    except typer.Abort:
+        return fail(MematrixError(tr("Stopped."), code="aborted"))
     except BrokenPipeError:
         raise
-    except OSError as error:
-        where = f"{error.filename}: " if error.filename else ""
-        return fail(
-            MematrixError(f"{where}{error.strerror or error}.", remedy="Check the path and the disk.", code="os-error")
-        )
-    except MemoryError:
-        remedy = "Ask for less, or split large files."
-        return fail(MematrixError("There is not enough memory for this.", remedy=remedy, code="out-of-memory"))
     except Exception as error:
-        if os.environ.get("MEMATRIX_DEBUG"):
-            raise
-        remedy = "This is a bug in Mematrix. Run it again with MEMATRIX_DEBUG=1 for the details to report."
-        return fail(MematrixError(f"{type(error).__name__}: {error}", remedy=remedy, code="bug"))
-    return 0
+        return fail(_as_failure(error))
+    return code or 0
+
+
+def _as_failure(error: Exception) -> MematrixError:
+    if isinstance(error, MematrixError):
+        return error
+    if isinstance(error, exceptions.UsageError):
+        return worded(error)
+    if isinstance(error, OSError):
+        cause = tr("{place}: {reason}.", place=error.filename or "mematrix", reason=os_reason(error))
+        return MematrixError(cause, remedy=tr("Check the path and the disk."), code="os-error")
+    if isinstance(error, MemoryError):
+        remedy = tr("Ask for less, or split large files.")
+        return MematrixError(tr("There is not enough memory for this."), remedy=remedy, code="out-of-memory")
+    if os.environ.get("MEMATRIX_DEBUG"):
+        raise error
+    remedy = tr("This is a bug in Mematrix. Run it again with MEMATRIX_DEBUG=1 for the details to report.")
+    return MematrixError(f"{type(error).__name__}: {error}", remedy=remedy, code="bug")

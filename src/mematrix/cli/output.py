@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, TextIO
 
 from mematrix.backend import Backend
 from mematrix.errors import MematrixError
+from mematrix.i18n import marked, tr
 from mematrix.language.text import escape_invisible, json_line, short_path
 from mematrix.model.memory import as_json
 
@@ -18,16 +19,16 @@ if TYPE_CHECKING:
     from rich.progress import Progress, TaskID
     from rich.text import Text
 
-_STYLES = (
-    (r"(?m)^## .*$", "bold cyan"),
-    (r"— Why: .*", "italic"),
-    (r"(?m)\[\w+ · .*\]$", "dim not italic"),
-    (r"(?m)(?<= · )stale: .*(?=\]$)", "yellow not dim"),
-    (r"(?m)^(Saved|Restored|Edited|Moved|Merged|Added|Made|Still true|Closed|No faults)\b.*", "green"),
-    (r"(?m)^(Hint|warning|notice):", "yellow"),
-    (r"(?m)^(error|fault):", "bold red"),
-    (r"(?m)^fixed:", "green"),
-)
+# The colour of a line's opening word, if a colon follows it.
+_LABELS = {
+    marked("Hint"): "yellow",
+    marked("warning"): "yellow",
+    marked("notice"): "yellow",
+    marked("error"): "bold red",
+    marked("fault"): "bold red",
+    marked("fixed"): "green",
+}
+_STALE = marked("stale")
 _MOST_STYLED = 1 << 20  # characters; rich is too slow for more
 _MOST_WARNINGS = 10
 
@@ -35,8 +36,21 @@ _MOST_WARNINGS = 10
 def console(stream: TextIO | None = None) -> Console:
     from rich.console import Console
 
+    from mematrix.cli.wrapping import wrap_chinese
+
+    wrap_chinese()
     # A memory is never markup: `pkg[dev]` and `:smile:` are printed as they are.
     return Console(file=stream or sys.stdout, markup=False, emoji=False, highlight=False)
+
+
+def _styles() -> Iterator[tuple[str, str]]:
+    yield r"(?m)^## .*$", "bold cyan"
+    yield r"(?m)^[^-#\s].*[:：](?=\n- )", "bold"  # what is said of the memories below it
+    yield r"— \w+(?:: |：).*", "italic"  # a memory's reason
+    yield r"(?m)\[\w+ · .*\]$", "dim not italic"
+    yield rf"(?m)(?<= · ){tr(_STALE)}[:：].*(?=\]$)", "yellow not dim"
+    for label, style in _LABELS.items():
+        yield f"(?m)^{tr(label)}[:：]", style
 
 
 def say(text: str, stream: TextIO | None = None) -> None:
@@ -49,7 +63,7 @@ def say(text: str, stream: TextIO | None = None) -> None:
     from rich.text import Text
 
     styled = Text(text, end="")
-    for pattern, style in _STYLES:
+    for pattern, style in _styles():
         styled.highlight_regex(pattern, style)
     terminal = console(stream)
     lines = [part for line in styled.split(allow_blank=True) for part in _wrapped(line, terminal)]
@@ -86,11 +100,12 @@ def is_terminal() -> bool:
 
 
 def warn(sentence: str) -> None:
-    say(f"warning: {escape_invisible(sentence)}\n", sys.stderr)
+    say(tr("warning: {message}", message=escape_invisible(sentence)) + "\n", sys.stderr)
 
 
 def fail(error: MematrixError) -> int:
-    say(escape_invisible(f"error: {error.message}\n{error.remedy}".rstrip("\n") + "\n"), sys.stderr)
+    lines = (tr("error: {message}", message=error.message), error.remedy)
+    say(escape_invisible("".join(f"{line}\n" for line in lines if line)), sys.stderr)
     return error.exit_code
 
 
@@ -130,4 +145,4 @@ def opened() -> Iterator[Backend]:
             for sentence in memory.warnings[:_MOST_WARNINGS]:
                 warn(sentence)
             if len(memory.warnings) > _MOST_WARNINGS:
-                warn(f"… and {len(memory.warnings) - _MOST_WARNINGS} more. `mematrix doctor` lists them.")
+                warn(tr("… and {n} more. `mematrix doctor` lists them.", n=len(memory.warnings) - _MOST_WARNINGS))

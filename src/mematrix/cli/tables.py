@@ -2,6 +2,8 @@
 
 import sys
 
+from rich.cells import cell_len, set_cell_size
+
 from mematrix.cli.output import console, say
 
 _MOST_STYLED_ROWS = 2000  # rich is too slow for more
@@ -11,9 +13,9 @@ _COLOURS = ("cyan", "magenta", "dim", "dim", "dim")
 
 def print_table(titles: list[str], rows: list[list[str]], *, optional: tuple[str, ...] = ()) -> None:
     """A narrow terminal drops the `optional` columns, one at a time, until the text has room."""
-    widths = [max(len(row[column]) for row in (titles, *rows)) for column in range(len(titles) - 1)]
+    widths = [max(cell_len(row[column]) for row in (titles, *rows)) for column in range(len(titles) - 1)]
     if not sys.stdout.isatty() or len(rows) > _MOST_STYLED_ROWS:
-        say("".join("  ".join((*map(str.ljust, row, widths), row[-1])) + "\n" for row in (titles, *rows)))
+        say("".join("  ".join((*map(set_cell_size, row, widths), row[-1])) + "\n" for row in (titles, *rows)))
         return
     from rich.table import Table
 

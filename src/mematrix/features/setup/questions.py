@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 
 from mematrix.features.setup.table import Row, Work, plain, sort_of_reply, table
+from mematrix.i18n import LANGUAGES, speaking, tr
 from mematrix.language.dedup import tool_statement
 from mematrix.language.protocol import SETUP_TAG
 from mematrix.language.vocabulary import vocabulary
@@ -69,7 +70,7 @@ def _answers_to(questions: Sequence[Question], row_id: str) -> list[Record]:
 
 def _find_answers(question_id: str, row: Row, records: Sequence[Record]) -> list[Record]:
     """The memories that have the question's tag, or that plainly answer it, such as "My name is Lin"."""
-    openings = (*row.openings, *(f"{plain(wording.label)}:" for wording in row.wordings.values()))
+    openings = (*row.openings, *(f"{plain(_label(row, language))}:" for language in LANGUAGES))
     return [
         record
         for record in records
@@ -77,6 +78,11 @@ def _find_answers(question_id: str, row: Row, records: Sequence[Record]) -> list
         or plain(record.text[:80]).startswith(openings)
         or _names_tool(record, row)
     ]
+
+
+def _label(row: Row, language: str) -> str:
+    with speaking(language):
+        return tr(row.label)
 
 
 def _names_tool(record: Record, row: Row) -> bool:

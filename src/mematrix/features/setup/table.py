@@ -11,18 +11,13 @@ from mematrix.language.tokens import fold, simplify
 
 
 @dataclass(frozen=True, slots=True)
-class Wording:
-    ask: str
-    label: str
-    explanation: str
-    examples: Sequence[str] = ()
-
-
-@dataclass(frozen=True, slots=True)
 class Row:
     id: str
     stage: str
-    wordings: dict[str, Wording]  # by language
+    ask: str
+    label: str
+    explanation: str
+    examples: str = ""
     topic: str = ""
     kind: str = "fact"
     expires: str = ""
@@ -49,18 +44,14 @@ class Table:
     rows: list[Row]
     lines_of_work: list[Work]
     replies: dict[str, list[str]]
-    words: dict[str, dict[str, str]]  # by language, and then by name
 
 
 @cache
 def table() -> Table:
     with open(os.path.join(DATA_FOLDER, "interview.toml"), "rb") as file:
         data = tomllib.load(file)
-    rows = []
-    for fields in data["question"]:
-        wordings = {lang: Wording(**fields.pop(lang)) for lang in data["words"]}
-        rows.append(Row(wordings=wordings, **fields))
-    return Table(rows, [Work(**fields) for fields in data["work"]], data["replies"], data["words"])
+    rows = [Row(**fields) for fields in data["question"]]
+    return Table(rows, [Work(**fields) for fields in data["work"]], data["replies"])
 
 
 def plain(text: str) -> str:
