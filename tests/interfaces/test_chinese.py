@@ -92,7 +92,7 @@ def test_a_help_page_is_chinese_and_nothing_is_cut_off(name, capsys):
     page = capsys.readouterr().out
     assert "用法" in page
     assert "…" not in page
-    assert english_in(page.replace("git push --force", "").replace("claude mcp add", "")) == []
+    assert english_in(re.sub("示例.*", "", page)) == []
 
 
 def a_days_work(run, project):
