@@ -52,7 +52,7 @@ def test_a_memory_is_followed_from_a_hook_to_the_command_and_the_page(mematrix, 
     assert "Claude Code · shop · session s1" in mematrix("activity").stdout
     assert happened(agent="codex") == [] and "private" not in on_record()
     tab = Tab(None)
-    assert "Blocked a command, for 1 memory Never force-push <main>" in words(tab.get("/activity"))
+    assert "Blocked a command · 1 memory Never force-push <main>" in words(tab.get("/activity"))
     assert ", in Claude Code" in words(tab.get(f"/memory/{rule.id}"))
 
 

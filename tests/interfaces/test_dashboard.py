@@ -49,7 +49,7 @@ class Tab:
     def press(self, path, **form):
         """The words of the notice that a button leads to."""
         page = self.get(self.post(path, **form).location.removeprefix("/token"))
-        return words(page.partition('<div id="notice" role="status">')[2])
+        return words(page.partition('id="notice" role="status">')[2])
 
     def shown(self, memory_id):
         return html.unescape(re.search(r'name="shown" value="(.*?)"', self.get(f"/memory/{memory_id}"))[1])
@@ -236,7 +236,7 @@ def test_the_calendar_offers_older_years(memory, tab):
     memory.remember("Long ago", date="2023-12-31")
     memory.remember("Lately", kind="note")
 
-    assert "1 entry on 1 day in the last year" in tab.get("/?year=99999")
+    assert "The last year · 1 entry · 1 day with entries" in words(tab.get("/?year=99999"))
     assert "?year=2023" in tab.get("/")
     assert "31 Dec 2023: 1 entry" in tab.get("/?year=2023")
 
@@ -329,7 +329,7 @@ def test_the_new_fields_are_shown_filtered_and_edited(project, git, memory, tab)
 
     for query, wanted in (("pinned=1", mine), ("paths=1", theirs), ("author=mei", theirs), ("project=shop", tied)):
         assert tab.ids(f"/memories?{query}") == tab.ids(f"/memories?q=deploy&{query}") == [wanted.id]
-    assert all(label in words(tab.get("/memories")) for label in ("pinned", "for db/**", "by Mei", "in shop"))
+    assert all(label in words(tab.get("/memories")) for label in ("pinned", "Applies to db/**", "by Mei", "in shop"))
 
     tab.post("/unpin", id=mine.id)
     tab.post("/edit", id=theirs.id, shown=tab.shown(theirs.id), paths="src/**, *.{sql,py}")
@@ -560,7 +560,7 @@ def test_needs_and_guards_are_shown_changed_and_cleared(project, memory, tab):
 
     now = memory.show(saved.id).memory
     assert (now.needed_for, now.block, now.before) == (typed["needed_for"], ("git push --force", "git push -f"), ())
-    assert "blocks git push --force git push -f" in words(tab.get("/memories"))
+    assert "Blocks git push --force git push -f" in words(tab.get("/memories"))
     assert "Needed for rewriting history; 强推" in words(tab.get(f"/memory/{saved.id}"))
     assert "one command a line" in tab.post("/edit", 400, **edit(block="*")).text
     assert "take it out" in tab.press("/edit", **edit(text="Force-push only your own branch"))

@@ -7,8 +7,9 @@ from typer import Option
 
 from mematrix.cli import options
 from mematrix.cli.output import opened, say, say_json
-from mematrix.features.activity.wording import Step, sections
-from mematrix.language.text import count, one_line
+from mematrix.features.activity.wording import GONE, Step, sections
+from mematrix.i18n import tr
+from mematrix.language.text import one_line
 from mematrix.render.lines import statement, with_verdict
 
 _MOST_SECTIONS = 20
@@ -36,25 +37,25 @@ def activity(
     shown = found if since else found[:_MOST_SECTIONS]
     parts = ["\n".join([f"## {one_line(title)}", *_lines(steps, in_full=bool(session))]) for title, steps in shown]
     if not found:
-        parts.append("No activity is on record for this. `mematrix doctor` says when each agent's hooks last ran.")
+        parts.append(tr("No activity is on record for this. `mematrix doctor` says when each agent's hooks last ran."))
     if len(shown) < len(found):
-        parts.append("There is earlier activity. `--since 30d` shows all of it.")
+        parts.append(tr("There is earlier activity. `--since 30d` shows all of it."))
     if result.elsewhere:
-        parts.append("Other projects have activity too. `--all-projects` shows it.")
+        parts.append(tr("Other projects have activity too. `--all-projects` shows it."))
     say("\n\n".join(parts) + "\n")
 
 
 def _lines(steps: list[Step], *, in_full: bool) -> Iterator[str]:
     for step in steps:
-        yield f"{step.first.at[11:16]}  {one_line(step.sentence)}"
+        yield f"{step.first.at[11:16]}  {one_line(step.summary)}"
         # A briefing is much the same each time, and a checkout changes nothing for good.
         if not in_full and (step.first.moment in ("start", "subagent") or step.first.event == "switched"):
             continue
         listed = step.memories if in_full or step.first.via == "git" else step.memories[:_MOST_MEMORIES]
         for memory in listed:
-            words = one_line(with_verdict(statement(memory), memory.kind)) or "(its words are gone)"
+            words = one_line(with_verdict(statement(memory, tr), memory.kind, tr)) or tr(GONE)
             if len(words) > _MOST_CHARACTERS and not in_full:
                 words = f"{words[:_MOST_CHARACTERS]}…"
             yield f"       - {words} [{one_line(memory.id)}]"
         if rest := len(step.memories) - len(listed):
-            yield f"       and {count(rest, 'other')}"
+            yield "       " + tr("and {n} more", n=rest)

@@ -6,8 +6,10 @@ from typing import Annotated
 
 import typer
 
+from mematrix.backend import user_language
 from mematrix.cli import options
 from mematrix.cli.output import report, say
+from mematrix.i18n import speak, tr
 
 
 def dashboard(
@@ -24,9 +26,10 @@ def dashboard(
     """
     from mematrix.dashboard.server import listening, open_browser
 
+    speak(user_language())  # The pages are for a person, even if a program reads the address from --json.
     with listening(port) as (server, address), suppress(KeyboardInterrupt):
-        report({"url": address}, f"Dashboard: {address}\n", as_json)
-        say("Only this address opens it, and only on this machine. Ctrl+C stops it.\n", sys.stderr)
+        report({"url": address}, tr("Dashboard: {address}", address=address) + "\n", as_json)
+        say(tr("Only this address opens it, and only on this machine. Ctrl+C stops it.") + "\n", sys.stderr)
         if not no_open:
             open_browser(address)
         server.serve_forever()

@@ -1,6 +1,5 @@
 """The geometry of the calendar and of the confidence curve."""
 
-from bisect import bisect_left
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
@@ -9,26 +8,12 @@ _SHADES = 4
 
 
 @dataclass(frozen=True, slots=True)
-class Cell:
-    day: date
-    count: int
-    shade: int  # 0 for none
-
-
-@dataclass(frozen=True, slots=True)
-class Week:
-    month: str  # named above the first week of each
-    cells: list[Cell | None]  # from Monday; None is outside the period
-
-
-@dataclass(frozen=True, slots=True)
 class Calendar:
-    weeks: list[Week]
+    weeks: list[list[date | None]]  # each from Monday; None is outside the period
+    counts: dict[date, int]  # of the period's days that have entries
+    shades: dict[int, int]  # by count
     year: int | None  # None for the twelve months up to today
     years: list[int]  # the years to choose from; none if every entry is already shown
-    total: int
-    active_days: int
-    latest: date | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,21 +37,12 @@ def calendar(days: dict[date, int], today: date, year: int | None) -> Calendar:
     shown = {day: number for day, number in days.items() if first <= day <= last}
     # Shades go by rank, so that one huge import does not wash out every other day.
     levels = sorted(set(shown.values()))
-
-    def cell(ordinal: int) -> Cell | None:
-        if not first.toordinal() <= ordinal <= last.toordinal():
-            return None
-        number = shown.get(day := date.fromordinal(ordinal), 0)
-        if not number:
-            return Cell(day, 0, 0)
-        return Cell(day, number, 1 + bisect_left(levels, number) * _SHADES // len(levels))
-
-    weeks = []
-    for monday in range(first.toordinal() - first.weekday(), last.toordinal() + 1, 7):
-        cells = [cell(monday + offset) for offset in range(7)]
-        weeks.append(Week(next((f"{one.day:%b}" for one in cells if one and one.day.day == 1), ""), cells))
+    shades = {number: 1 + rank * _SHADES // len(levels) for rank, number in enumerate(levels)}
+    period = {ordinal: date.fromordinal(ordinal) for ordinal in range(first.toordinal(), last.toordinal() + 1)}
+    mondays = range(first.toordinal() - first.weekday(), last.toordinal() + 1, 7)
+    weeks = [[period.get(monday + offset) for offset in range(7)] for monday in mondays]
     offered = years if year or len(shown) < len(days) else []
-    return Calendar(weeks, year, offered, sum(shown.values()), len(shown), max(shown, default=None))
+    return Calendar(weeks, shown, shades, year, offered)
 
 
 def curve(points: list[tuple[datetime, float]], now: datetime) -> Curve:

@@ -5,17 +5,30 @@ import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import date, datetime, timedelta
+from functools import partial
 
 from mematrix.agents.registry import AGENTS
 from mematrix.dashboard.excerpts import differences, spans
 from mematrix.dashboard.messages import worded
-from mematrix.features.activity.wording import agent_title
-from mematrix.language.text import age, count, escape_invisible
+from mematrix.features.activity.wording import agent_title, event_title
+from mematrix.i18n import marked, tr
+from mematrix.language.text import age, escape_invisible
+from mematrix.model.kinds import HANDOFF, KINDS
 from mematrix.model.memory import Event, Memory
 from mematrix.render.lines import own_heading, teacher, teammate
 
 _OTHER_COLOURS = 4
 _HANDOFF_LINE = re.compile(r"\n- (Done|Tried|Next|Branch|Changed): ")
+_MONTHS = (
+    *(marked("Jan"), marked("Feb"), marked("Mar"), marked("Apr"), marked("May"), marked("Jun")),
+    *(marked("Jul"), marked("Aug"), marked("Sep"), marked("Oct"), marked("Nov"), marked("Dec")),
+)
+_OUR_NAMES = (marked("user"), marked("manual"), marked("global"), marked("project"), marked("timeline"))
+
+
+def named(name: str) -> str:
+    """A source, scope or kind. Only our own are translated, since a file may call one anything."""
+    return tr(name) if name in (*_OUR_NAMES, *KINDS, HANDOFF) else escape_invisible(name)
 
 
 def colour(source: str) -> str:
@@ -52,14 +65,18 @@ def _wording(said: Event | Memory) -> str:
     return " — ".join(filter(None, (said.text, said.reason)))
 
 
+def month(when: date) -> str:
+    return tr(_MONTHS[when.month - 1])
+
+
 def day(when: date | str) -> str:
     if isinstance(when, str):
         when = datetime.fromisoformat(when)
-    return f"{when.day} {when:%b} {when.year}"
+    return tr("{day} {month} {year}", day=when.day, month=month(when), year=when.year)
 
 
 def moment(iso: str) -> str:
-    return f"{day(iso)}, {iso[11:16]}"
+    return tr("{day}, {time}", day=day(iso), time=iso[11:16])
 
 
 def ago(iso: str, now: datetime) -> str:
@@ -71,19 +88,21 @@ FILTERS: dict[str, Callable[..., object]] = {
     "agent_title": agent_title,
     "ago": ago,
     "colour": colour,
-    "counted": count,
     "day": day,
     "differences": differences,
     "doer": doer,
+    "event_title": event_title,
     "escape_invisible": escape_invisible,
     "handoff_parts": handoff_parts,
     "heading": own_heading,
     "moment": moment,
+    "month": month,
+    "named": named,
     "number": "{:,}".format,
     "percent": "{:.0%}".format,
     "rewordings": rewordings,
     "spans": spans,
     "teacher": teacher,
-    "teammate": teammate,
+    "teammate": partial(teammate, say=tr),
     "worded": worded,
 }

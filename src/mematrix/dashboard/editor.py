@@ -77,7 +77,7 @@ class Form:
         """Save the fields that were touched, unless the memory is no longer as it was shown."""
         current = library.show(self.id, track=False).memory
         if self.clashes(current):
-            raise MematrixError(f"{current.id} was changed by someone else meanwhile.", code="changed-meanwhile")
+            raise MematrixError("", code="changed-meanwhile")  # The page has its own words for this code.
         # The library compares these again under its lock.
         if_as = {"text": current.text, "reason": current.reason, "kind": current.kind, "tags": current.tags}
         return library.edit(self.id, **_as_options(self.typed), if_as=if_as, allow_secret=self._allow_secret)

@@ -10,7 +10,8 @@ from mematrix.dashboard import charts, editor
 from mematrix.errors import MematrixError, NotFoundError, UsageError
 from mematrix.features.overview.detail import Detail
 from mematrix.features.overview.snapshot import NOTHING, Snapshot
-from mematrix.features.review.titles import CHECKS
+from mematrix.features.review.titles import BY_WORDS, CHECKS
+from mematrix.i18n import tr
 from mematrix.language.text import short_path
 from mematrix.model.kinds import KINDS
 from mematrix.model.place import SCOPES
@@ -110,8 +111,8 @@ def add_pages(site: Flask, backend: Backend) -> None:
                 page = snapshot.findings(check, about, _number(name))
                 total += page.total
                 if page.total:
-                    sections.append((check, name, title, page))
-            return render("review.html", snapshot, sections=sections, total=total, about=about)
+                    sections.append((check, name, tr(title), page))
+            return render("review.html", snapshot, sections=sections, total=total, about=about, by_words=BY_WORDS)
 
     @site.get("/archive")
     def archive() -> str:

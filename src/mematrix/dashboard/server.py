@@ -17,6 +17,7 @@ from werkzeug.wrappers import Response
 from mematrix.backend import Backend
 from mematrix.dashboard.site import create_site
 from mematrix.errors import MematrixError
+from mematrix.i18n import tr
 
 HOST = "127.0.0.1"
 USUAL_PORT = 7463
@@ -31,11 +32,11 @@ def guarded(site: WSGIApplication, token: str, port: int) -> WSGIApplication:
         given, _, below = environ.get("PATH_INFO", "").removeprefix("/").partition("/")
         is_reading = environ["REQUEST_METHOD"] in ("GET", "HEAD")
         if host not in hosts:
-            refusal = f"The dashboard answers only as {HOST}:{port} or localhost:{port}."
+            refusal = tr("The dashboard answers only as {host}:{port} or localhost:{port}.", host=HOST, port=port)
         elif not secrets.compare_digest(given.encode(), token.encode()):
-            refusal = "Open the whole address that `mematrix dashboard` printed. It is new at every start."
+            refusal = tr("Open the whole address that `mematrix dashboard` printed. It is new at every start.")
         elif origin != f"http://{host}" and not (is_reading and origin is None):
-            refusal = "The request did not come from the dashboard's own page."
+            refusal = tr("The request did not come from the dashboard's own page.")
         else:
             return site(environ | {"SCRIPT_NAME": f"/{token}", "PATH_INFO": f"/{below}"}, start_response)
         return Response(f"{refusal}\n", 403, mimetype="text/plain")(environ, start_response)
@@ -55,12 +56,11 @@ def _bind(port: int | None) -> socket.socket:
     try:
         return socket.create_server((HOST, port or 0))
     except OSError as error:
-        cause = "it is already in use" if error.errno == errno.EADDRINUSE else os.strerror(error.errno or 0).lower()
-        raise MematrixError(
-            f"Could not listen on port {port or 0}: {cause}.",
-            remedy="Give another with --port, or leave --port out to get a free one.",
-            code="cannot-listen",
-        ) from None
+        cause = tr("Could not listen on port {port}: it is already in use.", port=port)
+        if error.errno != errno.EADDRINUSE:
+            cause = tr("Could not listen on port {port}: {why}.", port=port or 0, why=tr(os.strerror(error.errno or 0)))
+        remedy = tr("Give another with --port, or leave --port out to get a free one.")
+        raise MematrixError(cause, remedy=remedy, code="cannot-listen") from None
 
 
 @contextmanager

@@ -8,8 +8,10 @@ from werkzeug.exceptions import HTTPException
 
 from mematrix.backend import Backend
 from mematrix.dashboard import actions, display, pages
+from mematrix.dashboard.messages import refusal, worded
 from mematrix.dashboard.notices import Notices
 from mematrix.errors import MematrixError
+from mematrix.i18n import listed, plural, sentences, spoken, tr
 from mematrix.model.limits import MIB
 
 _HEADERS = {
@@ -31,6 +33,7 @@ def create_site(memory: Backend) -> Flask:
     site.jinja_env.filters.update(display.FILTERS)
     notices = Notices()
     site.jinja_env.globals.update(link=pages.link, here=pages.here, notices=notices)
+    site.jinja_env.globals.update(tr=tr, plural=plural, listed=listed, sentences=sentences, spoken=spoken)
     pages.add_pages(site, memory)
     actions.add_actions(site, memory, notices)
 
@@ -41,19 +44,17 @@ def create_site(memory: Backend) -> Flask:
 
     @site.errorhandler(MematrixError)
     def refuse(error: MematrixError) -> tuple[str, int]:
-        return render_template("problem.html", error=error), pages.status_of(error)
+        return render_template("problem.html", said=worded(error)), pages.status_of(error)
 
     @site.errorhandler(HTTPException)
     def explain(error: HTTPException) -> tuple[str, int]:
-        problem = MematrixError(f"{error.name}.", remedy=error.description or "", code="bad-request")
-        return render_template("problem.html", error=problem), error.code or 500
+        return render_template("problem.html", said=refusal(error.code or 500)), error.code or 500
 
     @site.errorhandler(Exception)
     def apologise(error: Exception) -> tuple[str, int]:
         if os.environ.get("MEMATRIX_DEBUG"):
             site.logger.exception("A page failed")
-        remedy = "This is a bug in Mematrix. Start it again with MEMATRIX_DEBUG=1 for the details to report."
-        problem = MematrixError(f"{type(error).__name__}: {error}", remedy=remedy, code="bug")
-        return render_template("problem.html", error=problem), 500
+        remedy = tr("This is a bug in Mematrix. Start it again with MEMATRIX_DEBUG=1 for the details to report.")
+        return render_template("problem.html", said=f"{type(error).__name__}: {error}\n{remedy}"), 500
 
     return site

@@ -5,11 +5,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from mematrix.backend import Backend
 from mematrix.cli import options
 from mematrix.cli.output import is_terminal, opened, report
 from mematrix.errors import UsageError
 from mematrix.features.review.titles import CHECKS, memories_of, nothing_found
-from mematrix.language.text import count, escape_invisible
+from mematrix.i18n import plural, sentences, tr
+from mematrix.language.text import escape_invisible
 
 if TYPE_CHECKING:
     from mematrix.features.review.report import Review
@@ -29,12 +31,13 @@ def review(
     Example: `mematrix review`, or `mematrix review --dismiss k3x9 7hq2` if both are true
     """
     if dismiss != bool(ids):
-        remedy = "Try: mematrix review --dismiss ID [ID]"
-        raise UsageError("--dismiss and ids go together.", remedy=remedy, code="conflicting-options")
+        remedy = tr("Try: mematrix review --dismiss ID [ID]")
+        raise UsageError(tr("--dismiss and ids go together."), remedy=remedy, code="conflicting-options")
     if not (dismiss or as_json) and is_terminal():
-        from mematrix.cli.review.walk import walk
+        from mematrix.cli.review.walk import Walk
 
-        walk()
+        with Backend() as backend:
+            Walk(backend).run()
         return
     with opened() as memory:
         result = memory.review(dismiss=ids or ())
@@ -47,20 +50,20 @@ def _listed(result: "Review") -> str:
     parts = []
     for check, group in groupby(result.findings, key=lambda finding: finding.check):
         found = list(group)
-        parts.append(f"## {CHECKS[check]} ({len(found)})\n")
+        parts.append(f"## {tr(CHECKS[check])} ({len(found)})\n")
         parts += (
             memories_of(one.memories) + escape_invisible(f"  {one.problem}\n  {one.remedy}\n")
             for one in found[:_LISTED]
         )
         if len(found) > _LISTED:
-            parts.append(f"… and {len(found) - _LISTED} more, which --json lists.\n")
-    parts.append(f"{count(len(result.findings), 'finding')}. At a terminal, `mematrix review` walks through them.\n")
+            parts.append(tr("… and {n} more, which --json lists.", n=len(found) - _LISTED) + "\n")
+    total = plural(len(result.findings), "{n} finding.", "{n} findings.")
+    parts.append(sentences(total, tr("At a terminal, `mematrix review` walks through them.")) + "\n")
     return "\n".join(parts)
 
 
 def _dismissed(result: "Review") -> str:
-    parts = (
-        f"Dismissed, until it changes:\n{memories_of(one.memories)}  {escape_invisible(one.remedy)}\n"
-        for one in result.dismissed
-    )
-    return f"{''.join(parts)}{count(len(result.findings), 'finding')} left.\n"
+    title = tr("Dismissed, until it changes:")
+    parts = [f"{title}\n{memories_of(one.memories)}  {escape_invisible(one.remedy)}" for one in result.dismissed]
+    parts.append(plural(len(result.findings), "{n} finding left.", "{n} findings left."))
+    return "\n".join(parts) + "\n"

@@ -61,18 +61,19 @@ export function showEditor(wanted, { focus = true } = {}) {
 // Every page leads back to the drafts that are out of sight.
 function listDrafts() {
   const open = isEditing() ? idsOf(byId("editor")) : [];
+  const words = byId("drafts").dataset;
   const hidden = [...drafts].filter(([id]) => !open.includes(id));
   byId("drafts").replaceChildren(
     ...hidden.map(([id, { text }]) => {
       const href = `${document.body.dataset.root}/memory/${encodeURIComponent(id)}`;
-      const discard = element("button", { className: "button", textContent: "Discard" });
+      const discard = element("button", { className: "button", textContent: words.discard });
       discard.addEventListener("click", () => {
         setDraft(id, null);
         if (idsOf(byId("editor")).includes(id)) location.reload();
         else listDrafts();
       });
       const line = element("div", { className: "alert warning" });
-      line.append(element("b", { textContent: "Unsaved draft" }), element("a", { href, textContent: text }), discard);
+      line.append(element("b", { textContent: words.title }), element("a", { href, textContent: text }), discard);
       return line;
     }),
   );

@@ -44,7 +44,8 @@ function moveInCalendar(from, step) {
   }
 }
 
-function actionFor({ key, target, ctrlKey, metaKey, altKey, repeat }) {
+function actionFor({ key: typed, target, ctrlKey, metaKey, altKey, repeat }) {
+  const key = typed?.normalize("NFKC"); // an input method may send a full-width letter or digit
   if (key === "Enter" && (ctrlKey || metaKey) && target.closest("#editor")) {
     // A key that is held down would save again, over a clash that nobody has read.
     return () => repeat || target.form.requestSubmit();

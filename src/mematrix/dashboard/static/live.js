@@ -15,9 +15,10 @@ let isNewSearch = true; // so that it gets a place of its own in the history
 let isChanging = false;
 let typingTimer, noticeTimer, settlingTimer, shownAddress;
 
-function setPulse(text) {
-  if (byId("pulse").textContent !== text) byId("pulse").textContent = text;
-  byId("pulse").dataset.state = text;
+function setPulse(state) {
+  const pulse = byId("pulse");
+  if (pulse.textContent !== pulse.dataset[state]) pulse.textContent = pulse.dataset[state];
+  pulse.dataset.state = state;
 }
 
 function announce(...nodes) {
@@ -109,13 +110,13 @@ const rowIds = (page) => [...page.querySelectorAll(".row")].map((row) => row.dat
 
 function update(version) {
   return load(location.href, {}, (page) => {
-    if (isEditing() || disturbsSelection(main, page.getElementById("main"))) return setPulse("Paused");
+    if (isEditing() || disturbsSelection(main, page.getElementById("main"))) return setPulse("paused");
     if (String(rowIds(page)) !== String(rowIds(document))) settle();
     const restoreScroll = holdScroll();
     swap(page);
     restoreScroll();
     main.dataset.version ||= version; // an error page has none
-    setPulse("Live");
+    setPulse("live");
     recoverDraft();
   });
 }
@@ -125,10 +126,10 @@ async function poll() {
     if (!document.hidden) {
       const { version } = await (await fetch(`${document.body.dataset.root}/version`)).json();
       if (version !== main.dataset.version && !pending && !typingTimer && !isEditing()) await update(version);
-      else setPulse(isEditing() ? "Paused" : "Live");
+      else setPulse(isEditing() ? "paused" : "live");
     }
   } catch {
-    setPulse("Stopped");
+    setPulse("stopped");
   }
   setTimeout(poll, POLL_MS);
 }
@@ -145,7 +146,7 @@ function search() {
     swap(page);
     scrollTo(0, 0);
   })
-    .catch(() => setPulse("Stopped"))
+    .catch(() => setPulse("stopped"))
     .finally(() => searching === mine && (searching = null));
   searching = mine;
 }
@@ -211,7 +212,7 @@ async function change(form) {
     const show = (page, response) => showOutcome(page, response, idsOf(form.closest("#editor")), body);
     await load(form.action, { method: "POST", body }, show);
   } catch {
-    complain("The dashboard did not answer. Run mematrix dashboard again, and open its new address.");
+    complain(byId("notice").dataset.noAnswer);
   }
   form.ariaBusy = null;
   isChanging = false;
@@ -224,7 +225,7 @@ function recoverDraft() {
   if (!draftFor(id)) return;
   const options = { method: "POST", body: new URLSearchParams(draftFor(id)) };
   const show = (page, response) => showOutcome(page, response, [id], options.body);
-  load(`${document.body.dataset.root}/draft`, options, show).catch(() => setPulse("Stopped"));
+  load(`${document.body.dataset.root}/draft`, options, show).catch(() => setPulse("stopped"));
 }
 
 document.addEventListener("input", onInput);
@@ -240,7 +241,7 @@ document.addEventListener("submit", (event) => {
 document.addEventListener("reset", (event) => {
   dropDrafts(idsOf(event.target));
   showEditor(false);
-  update("").catch(() => setPulse("Stopped")); // the form may have been drawn with a refused draft in it
+  update("").catch(() => setPulse("stopped")); // the form may have been drawn with a refused draft in it
 });
 document.addEventListener("click", (event) => event.target.id === "dismiss" && announce());
 // The second half of a double click would otherwise select a word.

@@ -1,38 +1,48 @@
-"""Activity in sections and sentences, for the command and for the dashboard."""
+"""Activity in sections and steps, for the command and for the dashboard."""
 
 from dataclasses import dataclass, replace
 
 from mematrix.agents.registry import AGENTS
 from mematrix.features.activity.run import Activity, Happening
-from mematrix.language.text import count
+from mematrix.i18n import marked, plural, tr
 from mematrix.model.memory import Memory
+from mematrix.render.lines import JOINT
 
-MOMENTS = {
-    "start": "at the start",
-    "subagent": "for a subagent",
-    "prompt": "with a prompt",
-    "file": "for a file",
-    "failure": "after a failed command",
-    "command": "before a command",
+_MOMENTS = {
+    "start": marked("Given at the start"),
+    "subagent": marked("Given to a subagent"),
+    "prompt": marked("Given with a prompt"),
+    "file": marked("Given for a file"),
+    "failure": marked("Given after a failed command"),
+    "command": marked("Given before a command"),
 }
-_SENTENCES = {
-    "given": "Given {memories} {moment} ({size})",
-    "held": "Held a command once, for {memories}",
-    "blocked": "Blocked a command, for {memories}",
-    "switched": "{memories} came or went with a git checkout, such as a switch of branch",
+_EVENTS = {
+    "held": marked("Held a command once"),
+    "blocked": marked("Blocked a command"),
+    "switched": marked("Came or went with a git checkout, such as a switch of branch"),
 }
-_WAYS = {None: "", "git": ", through git", "file": ", found in the files"}
+# Any other event is called by its own name.
+_NAMES = (
+    *(marked("Added"), marked("Edited"), marked("Removed"), marked("Restored"), marked("Forgotten"), marked("Purged")),
+    *(marked("Replaced"), marked("Merged"), marked("Moved"), marked("Closed"), marked("Expired"), marked("Outranked")),
+)
+_WAYS = {"git": marked("through git"), "file": marked("found in the files")}
+GONE = marked("(its words are gone)")
 
 
 @dataclass(frozen=True, slots=True)
 class Step:
     first: Happening
-    sentence: str
+    summary: str
     memories: list[Memory]
 
 
 def agent_title(name: str) -> str:
     return AGENTS[name].title if name in AGENTS else name
+
+
+def event_title(name: str) -> str:
+    return tr(_EVENTS.get(name, name.capitalize()))
 
 
 def sections(activity: Activity) -> list[tuple[str, list[Step]]]:
@@ -48,20 +58,21 @@ def sections(activity: Activity) -> list[tuple[str, list[Step]]]:
 
 
 def _title(first: Happening) -> str:
-    parts = [first.at[:10], "Changes to memory"]
-    if first.agent:
-        session = first.session and f"session {first.session}"
-        parts = [first.at[:10], *filter(None, (agent_title(first.agent), first.project, session))]
-    return " · ".join(parts)
+    if not first.agent:
+        return first.at[:10] + JOINT + tr("Changes to memory")
+    session = first.session and tr("session {id}", id=first.session)
+    return JOINT.join(filter(None, (first.at[:10], agent_title(first.agent), first.project, session)))
 
 
 def _step(events: list[Happening]) -> Step:
     first, memories = events[0], [one.memory for one in events if one.memory]
     unlisted = sum({one.at: one.more or 0 for one in events}.values())
-    number = count(len(memories) + unlisted, "memory", "memories")
-    if first.event in _SENTENCES:
-        moment, size = MOMENTS.get(first.moment or ""), count(first.bytes or 0, "byte")
-        return Step(first, _SENTENCES[first.event].format(memories=number, moment=moment, size=size), memories)
-    where = f" in {first.project}" if first.project else ""
-    who = f" by {first.by}" if first.by else ""
-    return Step(first, f"{number} {first.event}{where}{who}{_WAYS[first.via]}", memories)
+    number = plural(len(memories) + unlisted, "{n} memory", "{n} memories")
+    labels: list[str | None] = [event_title(first.event), number]
+    if first.event == "given":
+        labels[0] = tr(_MOMENTS.get(first.moment or "", ""))
+        labels.append(plural(first.bytes or 0, "{n} byte", "{n} bytes"))
+    elif not first.agent:
+        labels.append(first.project and tr("in {project}", project=first.project))
+        labels += first.by and tr("by {who}", who=first.by), tr(_WAYS.get(first.via or "", ""))
+    return Step(first, JOINT.join(filter(None, labels)), memories)

@@ -11,8 +11,9 @@ from mematrix.features import review
 from mematrix.features.briefing.context_files import ContextFiles
 from mematrix.features.caller import Caller
 from mematrix.features.review.concerns import Concern
+from mematrix.i18n import listed, marked, tr
 from mematrix.language.cues import named_paths
-from mematrix.language.text import count, short_path
+from mematrix.language.text import short_path
 from mematrix.ledger import kept
 from mematrix.ledger.view import View
 from mematrix.model.confidence import GRACE, fades_from
@@ -20,10 +21,13 @@ from mematrix.model.kinds import HANDOFF
 from mematrix.model.record import Record
 
 QUIET_AFTER = timedelta(days=14)
-
-
-def _still_true(record: Record) -> str:
-    return f"If it still holds, run `mematrix refresh {record.id}`. If not, edit or forget it."
+_STILL_TRUE = marked("If it still holds, run `mematrix refresh {id}`. If not, edit or forget it.")
+_STILL_OPEN = marked("If the work goes on, run `mematrix refresh {id}`. If not, `mematrix forget {id}`.")
+_BRING_BACK = marked("`mematrix restore {id}` brings it back. Or run `mematrix review --dismiss {id}`.")
+_HELD_BACK = marked(
+    "It is held back. To keep it, run `mematrix refresh {id}`. If it no longer holds, `mematrix forget {id}`; "
+    "`mematrix import {path}` brings in any new wording."
+)
 
 
 def quiet(view: View, records: Iterable[Record]) -> Iterator[Concern]:
@@ -34,19 +38,20 @@ def quiet(view: View, records: Iterable[Record]) -> Iterator[Concern]:
     for silence, record in sorted(silences, key=lambda pair: pair[0], reverse=True):
         if silence <= QUIET_AFTER:
             break
-        problem = f"This {record.kind} has not been updated for {count(silence.days, 'day')}, and agents still get it."
-        closing = f"If the work goes on, run `mematrix refresh {record.id}`. If not, `mematrix forget {record.id}`."
-        yield Concern("quiet", (record,), problem, closing if record.kind == HANDOFF else _still_true(record))
+        problem = tr("This has not been updated for {days} days, and agents still get it.", days=silence.days)
+        remedy = _STILL_OPEN if record.kind == HANDOFF else _STILL_TRUE
+        yield Concern("quiet", (record,), problem, tr(remedy, id=record.id))
 
 
 def stale(view: View, records: Iterable[Record]) -> Iterator[Concern]:
     for record in review.stale(view):
-        yield Concern("stale", (record,), f"This may be stale: {view.presenter.stale(record)}", _still_true(record))
+        problem = tr("This may be stale: {why}", why=view.presenter.stale(record))
+        yield Concern("stale", (record,), problem, tr(_STILL_TRUE, id=record.id))
     for record in filter(view.is_here, records):
         paths = view.presenter.ties.lost_paths(record, named_paths(record.text))
         if paths and not view.presenter.stale(record):
-            problem = f"This mentions {', '.join(paths)}, which a commit has since moved or removed."
-            yield Concern("stale", (record,), problem, _still_true(record))
+            problem = tr("This mentions {paths}, which a commit has since moved or removed.", paths=listed(paths))
+            yield Concern("stale", (record,), problem, tr(_STILL_TRUE, id=record.id))
 
 
 def fading(caller: Caller, view: View, records: Iterable[Record]) -> Iterator[Concern]:
@@ -60,27 +65,20 @@ def fading(caller: Caller, view: View, records: Iterable[Record]) -> Iterator[Co
             break
         if any(files.holds(record) for files in contexts()):
             continue  # An agent reads it in every session, even one that has no hooks to tell us so.
-        problem = f"This has not been recalled or confirmed for {count((view.now - start + GRACE).days, 'day')}."
-        yield Concern("fading", (record,), problem, _still_true(record))
+        problem = tr("This has not been recalled or confirmed for {days} days.", days=(view.now - start + GRACE).days)
+        yield Concern("fading", (record,), problem, tr(_STILL_TRUE, id=record.id))
 
 
 def lost(view: View) -> Iterator[Concern]:
     for copy in kept.lost(view):
         if not copy.secret:
-            problem = "This was saved to the project, and left its files without ever being committed."
-            remedy = f"`mematrix restore {copy.id}` brings it back. Or run `mematrix review --dismiss {copy.id}`."
-            yield Concern("lost", (copy,), problem, remedy)
+            problem = tr("This was saved to the project, and left its files without ever being committed.")
+            yield Concern("lost", (copy,), problem, tr(_BRING_BACK, id=copy.id))
 
 
 def left_source(caller: Caller, view: View) -> Iterator[Concern]:
     for record in view.held_back():
-        if record.secret:
-            continue
-        path = view.sources.path_of(record)
-        problem = f"This was imported from {short_path(path, caller.cwd)}, which no longer says it."
-        remedy = (
-            f"It is held back. To keep it, run `mematrix refresh {record.id}`. "
-            f"If it no longer holds, `mematrix forget {record.id}`; "
-            f"`mematrix import {shlex.quote(path)}` brings in any new wording."
-        )
-        yield Concern("left-source", (record,), problem, remedy)
+        if not record.secret:
+            path = view.sources.path_of(record)
+            problem = tr("This was imported from {path}, which no longer says it.", path=short_path(path, caller.cwd))
+            yield Concern("left-source", (record,), problem, tr(_HELD_BACK, id=record.id, path=shlex.quote(path)))

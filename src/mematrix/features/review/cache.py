@@ -11,15 +11,10 @@ from mematrix.store.disk.folders import cache_folder
 from mematrix.store.index import database
 
 _PATIENCE = 2.0
-_SCHEMA = (
-    "CREATE TABLE subjects (key TEXT PRIMARY KEY, found) WITHOUT ROWID",
-    "CREATE TABLE neighbours (key TEXT PRIMARY KEY, found) WITHOUT ROWID",
-    "CREATE TABLE pairs (verdict, earlier, later)",
-    f"PRAGMA user_version = {database.VERSION}",
-)
+_SCHEMA = ("CREATE TABLE known (found)", f"PRAGMA user_version = {database.VERSION}")
 
 
-@dataclass(slots=True)
+@dataclass
 class Comparisons:
     """What is known of each entry, by its key."""
 
@@ -37,27 +32,16 @@ def load(path: str) -> Comparisons:
     """A cache that can't be read counts as empty. One that is damaged or of another version is deleted."""
     try:
         with closing(database.open_file(path, _PATIENCE, _SCHEMA)) as db:
-            db.execute("BEGIN")
-            pairs = db.execute("SELECT * FROM pairs ORDER BY rowid").fetchall()
-            subjects, neighbours = (
-                json.loads(db.execute(f"SELECT json_group_object(key, json(found)) FROM {table}").fetchone()[0])
-                for table in ("subjects", "neighbours")
-            )
-            return Comparisons(subjects, neighbours, pairs)
-    except (sqlite3.Error, OSError) as error:
+            for (found,) in db.execute("SELECT found FROM known"):
+                return Comparisons(**json.loads(found))
+    except (sqlite3.Error, OSError, ValueError, TypeError) as error:
         if not database.is_out_of_reach(error):
             with suppress(OSError):
                 database.delete(path)
-        return Comparisons()
+    return Comparisons()
 
 
 def save(path: str, known: Comparisons) -> None:
-    """All is replaced in one transaction, so that two reviews at once never leave a mixture."""
+    """It is all one row, so that two reviews at once never leave a mixture."""
     with suppress(sqlite3.Error, OSError), closing(database.open_file(path, _PATIENCE, _SCHEMA)) as db:
-        db.execute("BEGIN IMMEDIATE")
-        for table, found in (("subjects", known.subjects), ("neighbours", known.neighbours)):
-            db.execute(f"DELETE FROM {table}")
-            db.execute(f"INSERT INTO {table} SELECT key, value FROM json_each(?)", (json.dumps(found),))
-        db.execute("DELETE FROM pairs")
-        db.executemany("INSERT INTO pairs VALUES (?, ?, ?)", known.pairs)
-        db.execute("COMMIT")
+        db.execute("REPLACE INTO known (rowid, found) VALUES (1, ?)", (json.dumps(vars(known)),))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 from mematrix.errors import MematrixError, NotFoundError, UsageError
 from mematrix.features.caller import Caller
@@ -10,6 +11,7 @@ from mematrix.features.memories import correct, forget, merge, restore
 from mematrix.features.review.concerns import Concern, fingerprint, store_of
 from mematrix.features.review.pairs import is_note
 from mematrix.features.writing import changing
+from mematrix.i18n import listed, marked, tr
 from mematrix.language.text import one_line
 from mematrix.ledger.admission import reaches
 from mematrix.ledger.gate import Reach
@@ -46,8 +48,8 @@ class Decision:
             if _state(view, record) != state:
                 words = one_line(view.presenter.memory(record).text)[:80]
                 raise MematrixError(
-                    f"Nothing was undone, because “{words}” has been changed since that choice.",
-                    remedy="Whatever the choice put in the archive can be restored from there.",
+                    tr("Nothing was undone, because “{words}” has been changed since that choice.", words=words),
+                    remedy=tr("Whatever the choice put in the archive can be restored from there."),
                     code="changed-since",
                 )
         for step in reversed(self.steps_back):
@@ -68,51 +70,55 @@ def _state(view: View, record: Record) -> object:
 def choices_for(view: View, concern: Concern) -> list[Choice]:
     if len(concern.records) == 2:
         return _pair_choices(view, concern.check, *concern.records)
+    leave = Choice("keep", tr("Leave it"), tr("Left as it is."))
     if concern.check == "lost":
-        return [Choice("keep", "Leave it out", "Left out."), Choice("restore", "Bring it back", "Brought back.")]
-    choices = [Choice("keep", "Leave it", "Left as it is.")]
+        return [leave, Choice("restore", tr("Bring it back"), tr("Brought back."))]
+    choices = [leave]
     if concern.check in _CONFIRMABLE:
-        choices = [Choice("keep", "Still true", "Confirmed."), Choice("dismiss", "Don't ask again", "Left as it is.")]
+        choices = [Choice("keep", tr("Still true"), tr("Confirmed."))]
+        choices.append(Choice("dismiss", tr("Don't ask again"), leave.done))
     record = concern.records[0]
     if concern.moved:
         choices.append(_move_choice(record, concern.moved))
     if record.kind == HANDOFF:
-        return [*choices, Choice("forget", "Close it", "Closed.")]
-    return [*choices, Choice("forget", "Forget", "Forgotten.")]
+        return [*choices, Choice("forget", tr("Close it"), tr("Closed."))]
+    return [*choices, Choice("forget", tr("Forget"), tr("Forgotten."))]
 
 
 def _move_choice(record: Record, moved: Record) -> Choice:
-    place, project = moved.place, moved.project.name
-    if place.is_timeline:
-        return Choice("move", "Retire to the timeline", "Retired. Search still finds it.")
-    if place == record.place:
-        return Choice("move", f"Tie it to {project}", f"Tied to {project}.")
-    if project:
-        return Choice("move", f"Move to {place}, for {project}", f"Moved to {place}, for {project}.")
-    return Choice("move", f"Move to {place}", f"Moved to {place}.")
+    say = partial(tr, place=moved.place, project=moved.project.name)
+    if moved.place.is_timeline:
+        return Choice("move", tr("Retire to the timeline"), tr("Retired. Search still finds it."))
+    if moved.place == record.place:
+        return Choice("move", say(marked("Tie it to {project}")), say(marked("Tied to {project}.")))
+    if moved.project:
+        label, done = marked("Move to {place}, for {project}"), marked("Moved to {place}, for {project}.")
+        return Choice("move", say(label), say(done))
+    return Choice("move", say(marked("Move to {place}")), say(marked("Moved to {place}.")))
 
 
 def _pair_choices(view: View, check: str, earlier: Record, later: Record) -> list[Choice]:
     """None of them shares a memory, or takes one from readers who get nothing in its place."""
-    choices = [Choice("keep", "Keep both", "Kept both.")]
+    choices = [Choice("keep", tr("Keep both"), tr("Kept both."))]
     can_replace = reaches(view, later, earlier)
     can_merge = can_replace and reaches(view, earlier, later)
     if check != "duplicate" and (can_replace or _takes_its_place(earlier, later)):
         choices.append(_replace_choice(earlier, later))
     if check == "duplicate" and can_merge:
-        choices.append(Choice("merge", "Merge, in the longer wording", "Merged."))
+        choices.append(Choice("merge", tr("Merge, in the longer wording"), tr("Merged.")))
     elif check == "duplicate" and can_replace:
-        choices.append(Choice("replace", "Forget the earlier", "Forgot the earlier."))
+        choices.append(Choice("replace", tr("Forget the earlier"), tr("Forgot the earlier.")))
     elif check == "superseded" and can_merge and not (earlier.key or later.key):
-        choices.append(Choice("merge", "Merge, with both wordings", "Merged."))
-    return [*choices, Choice("forget", "Forget the later", "Forgot the later.")]
+        choices.append(Choice("merge", tr("Merge, with both wordings"), tr("Merged.")))
+    return [*choices, Choice("forget", tr("Forget the later"), tr("Forgot the later."))]
 
 
 def _replace_choice(earlier: Record, later: Record) -> Choice:
     place = earlier.place
     if _takes_its_place(earlier, later) and not place.is_timeline:
-        return Choice("replace", f"Replace the earlier with the later, in {place}", f"Replaced, in {place}.")
-    return Choice("replace", "Replace the earlier with the later", "Replaced.")
+        label = tr("Replace the earlier with the later, in {place}", place=place)
+        return Choice("replace", label, tr("Replaced, in {place}.", place=place))
+    return Choice("replace", tr("Replace the earlier with the later"), tr("Replaced."))
 
 
 def _takes_its_place(earlier: Record, later: Record) -> bool:
@@ -120,9 +126,8 @@ def _takes_its_place(earlier: Record, later: Record) -> bool:
 
     A note must, or both would be out of the briefing in a month. It stays with its own readers.
     """
-    if earlier.key or earlier.is_shared or is_note(earlier) or later.audience is not earlier.audience:
-        return False
-    return is_note(later)
+    is_lasting_and_own = not (earlier.key or earlier.is_shared or is_note(earlier))
+    return is_lasting_and_own and is_note(later) and later.audience is earlier.audience
 
 
 def decide(caller: Caller, concern: Concern, name: str) -> Decision:
@@ -130,13 +135,13 @@ def decide(caller: Caller, concern: Concern, name: str) -> Decision:
     view = caller.view(Reach.OWN)
     choices = {one.name: one for one in choices_for(view, concern)}
     if name not in choices:
-        remedy = f"Choose one of: {', '.join(choices)}."
-        raise UsageError(f"'{name}' is not a choice here.", remedy=remedy, code="unknown-choice")
+        remedy = tr("Choose one of: {names}.", names=listed(choices))
+        raise UsageError(tr("'{name}' is not a choice here.", name=name), remedy=remedy, code="unknown-choice")
     for record in concern.records:
         now = view.get(record.id)
         if concern.check != "lost" and (not now or fingerprint(now) != fingerprint(record)):
-            cause = f"{record.id} was changed by someone else meanwhile, so it was left alone."
-            raise MematrixError(cause, remedy=f"See `mematrix show {record.id}`.", code="changed-meanwhile")
+            cause = tr("{id} was changed by someone else meanwhile, so it was left alone.", id=record.id)
+            raise MematrixError(cause, remedy=tr("See `mematrix show {id}`.", id=record.id), code="changed-meanwhile")
     steps: list[Undo] = []
     try:
         steps.extend(_carry_out(caller, concern, name))

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from hashlib import blake2b
 
+from mematrix.i18n import sentences, tr
 from mematrix.ledger.view import View
 from mematrix.model.record import Record, milliseconds
 from mematrix.store.disk.layout import Store
@@ -24,6 +25,13 @@ class Concern:
     def key(self) -> str:
         """Names this concern on every machine, until one of its memories changes."""
         return key_of(self.check, self.records)
+
+
+def of_pair(check: str, earlier: Record, later: Record, problem: str, remedy: str) -> Concern:
+    """Every pair is a guess, so the answer that loses nothing comes before `remedy`, a `marked` sentence."""
+    ids = {"earlier": earlier.id, "later": later.id}
+    keep_both = tr("To keep both, run `mematrix review --dismiss {earlier} {later}`.", **ids)
+    return Concern(check, (earlier, later), problem, sentences(keep_both, tr(remedy, **ids)))
 
 
 def digest(*parts: object) -> str:

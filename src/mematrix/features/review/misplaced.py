@@ -9,13 +9,15 @@ from mematrix.data import DATA_FOLDER
 from mematrix.features.briefing.opening import BRIEFING_DAYS
 from mematrix.features.memories.drafting import leaves_briefing
 from mematrix.features.review.concerns import Concern
+from mematrix.i18n import marked, tr
 from mematrix.language import cues
 from mematrix.language.headings import usual_kind
 from mematrix.language.openings import about_user, is_standing_instruction, says_here
 from mematrix.ledger.view import View
 from mematrix.model.kinds import kind_named
-from mematrix.model.place import NO_PROJECT, PROFILE, Audience, Place, ProjectLabel
+from mematrix.model.place import NO_PROJECT, PROFILE, Audience, Place
 from mematrix.model.record import Record
+from mematrix.project import known
 from mematrix.search.meaning import Meaning
 
 OFTEN = 3  # recalls
@@ -23,6 +25,19 @@ OFTEN = 3  # recalls
 # because losing a lasting note costs more than asking about a passing one.
 _BORDER = 0.45
 _PASSING_SCORE = -0.15  # a fact must be this far below the border to be asked about
+_KEEP = marked("To keep it, run `{command}`. If it was passing, `mematrix review --dismiss {id}`.")
+# Without --private, a move to a personal topic would tell every project of it.
+_KEEP_THERE = marked(
+    "To keep it, run `{command} --private` in {project}. If it was passing, `mematrix review --dismiss {id}`."
+)
+_RETIRE = marked(
+    "If it is over, `mematrix edit {id} --kind note --to timeline` takes it out of the briefing, and search still "
+    "finds it. If it lasts, run `mematrix refresh {id}`."
+)
+_NARROW = marked(
+    "To keep it to one project, run `mematrix edit {id} --private` there. If it holds everywhere, "
+    "`mematrix review --dismiss {id}`."
+)
 
 
 def _as_lasting(note: Record) -> Record:
@@ -38,9 +53,7 @@ def _as_lasting(note: Record) -> Record:
 def _offer_to_keep(check: str, note: Record, problem: str) -> Concern:
     moved = _as_lasting(note)
     command = f"mematrix edit {note.id} --kind {moved.kind} --to {moved.place}"
-    # Without --private, a move to a personal topic would tell every project of it.
-    how = f"`{command} --private` in {moved.project.name}" if moved.project else f"`{command}`"
-    remedy = f"To keep it, run {how}. If it was passing, `mematrix review --dismiss {note.id}`."
+    remedy = tr(_KEEP_THERE if moved.project else _KEEP, command=command, project=moved.project.name, id=note.id)
     return Concern(check, (note,), problem, remedy, moved)
 
 
@@ -71,7 +84,7 @@ def lasting(records: Iterable[Record], meaning: Meaning) -> Iterator[Concern]:
         elif score > 0 and not cues.reports_event(note.text):
             found.append((score, note))
     for _, note in sorted(found, key=lambda pair: pair[0], reverse=True):
-        problem = f"This sounds lasting, and a note is in the briefing for only {BRIEFING_DAYS} days."
+        problem = tr("This sounds lasting, and a note is in the briefing for only {days} days.", days=BRIEFING_DAYS)
         yield _offer_to_keep("lasting", note, problem)
 
 
@@ -81,13 +94,10 @@ def passing(view: View, records: Iterable[Record], meaning: Meaning) -> Iterator
     facts = [one for one in records if _is_bare_fact(one) and one.at and one.at < a_month_ago]
     for score, fact in sorted(zip(_lasting_scores(facts, meaning), facts, strict=True), key=lambda pair: pair[0]):
         if fact.at and (score < _PASSING_SCORE or cues.sounds_passing(fact.text) or cues.is_report(fact)):
-            problem = f"This sounds passing, and agents still get it as a fact after {(view.now - fact.at).days} days."
-            remedy = (
-                f"If it is over, `mematrix edit {fact.id} --kind note --to timeline` takes it out of the briefing, and "
-                f"search still finds it. If it lasts, run `mematrix refresh {fact.id}`."
-            )
+            days = (view.now - fact.at).days
+            problem = tr("This sounds passing, and agents still get it as a fact after {days} days.", days=days)
             note = replace(fact, kind="note", place=Place.of_day(fact.at.date()))
-            yield Concern("passing", (fact,), problem, remedy, note)
+            yield Concern("passing", (fact,), problem, tr(_RETIRE, id=fact.id), note)
 
 
 def _is_bare_fact(record: Record) -> bool:
@@ -99,38 +109,35 @@ def _is_bare_fact(record: Record) -> bool:
 def recalled(view: View, notes: Iterable[Record]) -> Iterator[Concern]:
     for note in sorted(notes, key=lambda note: view.tallies.of(note)[0], reverse=True):
         if leaves_briefing(note) and not cues.sounds_passing(note.text):
-            times = view.tallies.of(note)[0]
-            problem = (
-                f"This has been recalled {times} times, and a note is in the briefing for only {BRIEFING_DAYS} days."
-            )
-            yield _offer_to_keep("recalled", note, problem)
+            problem = marked("This has been recalled {n} times, and a note is in the briefing for only {days} days.")
+            yield _offer_to_keep("recalled", note, tr(problem, n=view.tallies.of(note)[0], days=BRIEFING_DAYS))
 
 
-def one_project(view: View, records: Iterable[Record], labels: Iterable[ProjectLabel], root: str) -> Iterator[Concern]:
-    """What every project is told, though it seems to be about one of these `labels`, or about the project at `root`."""
-    projects = {label.name: label for label in labels}
+def one_project(view: View, records: Sequence[Record], root: str) -> Iterator[Concern]:
+    """What every project is told, though it seems to be about a known project, or about the one at `root`."""
+    labels = sorted({record.project for record in records if record.project})
+    labels += (label for _, label, _ in known.noted(view.user.store))
+    if root:
+        labels.append(view.here.label())
+    projects = {label.name: label for label in labels}  # Of two with one name, the later is taken to be meant.
     for record in records:
-        if record.audience != Audience.EVERYWHERE or record.is_timeline or record.place == PROFILE:
-            continue
-        if record.kind not in ("rule", "convention", "fact"):
+        is_told_to_all = record.audience == Audience.EVERYWHERE and not record.is_timeline
+        if not is_told_to_all or record.place == PROFILE or record.kind not in ("rule", "convention", "fact"):
             continue
         named = [name for name in projects if cues.names_project(record.text, name)]
         nested = (one for one in cues.named_paths(record.text) if "/" in one)  # any project may have a README.md
         paths = [one for one in nested if root and os.path.exists(os.path.join(root, one))]
         if len(named) == 1:
-            label, problem = projects[named[0]], f"This names the project {named[0]}, but every project is told it."
+            label = projects[named[0]]
+            problem = tr("This names the project {project}, but every project is told it.", project=label.name)
         elif paths and not named:
             label = projects[view.here.name]
-            problem = f"This names {paths[0]}, which is in {label.name}, but every project is told it."
+            problem = tr("This names this project's {path}, but every project is told it.", path=paths[0])
         elif says_here(record.text):
             label = projects[view.here.name] if root else NO_PROJECT
-            problem = "This speaks of one project, but every project is told it."
+            problem = tr("This speaks of one project, but every project is told it.")
         else:
             continue
         if not about_user(record.text):
-            remedy = (
-                f"To keep it to one project, run `mematrix edit {record.id} --private` there. "
-                f"If it holds everywhere, `mematrix review --dismiss {record.id}`."
-            )
             moved = replace(record, project=label) if label else None
-            yield Concern("one-project", (record,), problem, remedy, moved)
+            yield Concern("one-project", (record,), problem, tr(_NARROW, id=record.id), moved)

@@ -8,7 +8,8 @@ from mematrix.features.briefing.opening import BRIEFING_DAYS
 from mematrix.features.review import cache, comparisons
 from mematrix.features.review.cache import Comparisons
 from mematrix.features.review.comparisons import NEIGHBOURS, Entry, overlap, terms_of
-from mematrix.features.review.concerns import Concern, digest, fingerprint
+from mematrix.features.review.concerns import Concern, digest, fingerprint, of_pair
+from mematrix.i18n import marked, sentences, tr
 from mematrix.language import cues
 from mematrix.language.contradictions import disputes, is_compared, same_setting
 from mematrix.language.dedup import says_the_same
@@ -25,33 +26,16 @@ _HERE = "@here"
 _SERIES_GAP = 0.05  # a memory that is about as near to several others is one of a series
 _SAME_MEANING, _MOSTLY_SAME_WORDS = 0.9, 0.6
 
-# Every pair is a guess, so each remedy starts with the answer that loses nothing.
-_BOTH = "To keep both, run `mematrix review --dismiss {0} {1}`. "
-_REPLACE = "If only the later one holds, `mematrix forget {0}`."
-_KEEP_NOTE = "If only the later one holds, run `mematrix remember 'its words' --replaces {0}`, and forget {1}."
-_FOR_THE_TEAM = (
-    "If the later one holds for the team too, run `mematrix remember 'words for the team' --replaces {0}`, and forget "
-    "{1}."
-)
-_WHOSE = "The earlier one is the team's, and only you have the later one."
-_WORDING = {
-    "contradiction": ("These two seem to contradict each other.", _REPLACE),
-    "superseded": ("The later memory may replace the earlier one.", _REPLACE),
-    "duplicate": (
-        "These two seem to say the same.",
-        "If one is enough, `mematrix merge {0} {1} --text 'one wording'`.",
-    ),
+_PROBLEMS = {
+    "contradiction": marked("These two seem to contradict each other."),
+    "superseded": marked("The later memory may replace the earlier one."),
+    "duplicate": marked("These two seem to say the same."),
 }
 
 
 def is_note(record: Record) -> bool:
     """Whether it is a plain note in the timeline."""
     return record.is_timeline and record.kind == "note" and not record.pinned
-
-
-def is_only_the_users(earlier: Record, later: Record) -> bool:
-    """Whether teammates have the earlier one and not the later."""
-    return earlier.is_shared and not later.is_shared
 
 
 class Pairs:
@@ -69,13 +53,24 @@ class Pairs:
     def concerns(self, check: str) -> Iterator[Concern]:
         for found, *keys in self._known.pairs:
             if found == check:
-                earlier, later = (self._entries[key].record for key in keys)
-                problem, remedy = _WORDING[check]
-                if is_only_the_users(earlier, later):
-                    problem, remedy = f"{problem} {_WHOSE}", _FOR_THE_TEAM
-                elif check != "duplicate" and is_note(later) and not is_note(earlier):
-                    remedy = _KEEP_NOTE
-                yield Concern(check, (earlier, later), problem, (_BOTH + remedy).format(earlier.id, later.id))
+                yield _concern(check, *(self._entries[key].record for key in keys))
+
+
+def _concern(check: str, earlier: Record, later: Record) -> Concern:
+    problem, remedy = tr(_PROBLEMS[check]), marked("If only the later one holds, `mematrix forget {earlier}`.")
+    if earlier.is_shared and not later.is_shared:
+        problem = sentences(problem, tr("The earlier one is the team's, and only you have the later one."))
+        remedy = marked(
+            "If the later one holds for the team too, run `mematrix remember 'words for the team' "
+            "--replaces {earlier}`, and forget {later}."
+        )
+    elif check == "duplicate":
+        remedy = marked("If one is enough, `mematrix merge {earlier} {later} --text 'one wording'`.")
+    elif is_note(later) and not is_note(earlier):
+        remedy = marked(
+            "If only the later one holds, run `mematrix remember 'its words' --replaces {earlier}`, and forget {later}."
+        )
+    return of_pair(check, earlier, later, problem, remedy)
 
 
 def _entries(view: View, records: dict[int, Record]) -> dict[str, Entry]:

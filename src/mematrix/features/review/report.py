@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 
 from mematrix.features.caller import Caller
 from mematrix.features.review.concerns import Concern, store_of
-from mematrix.features.review.finding import MOST, Concerns, find
+from mematrix.features.review.finding import MOST, find
+from mematrix.i18n import tr
 from mematrix.ledger.gate import Reach
 from mematrix.ledger.lookup import find_all, find_any
 from mematrix.ledger.view import View
@@ -37,14 +38,10 @@ def review(caller: Caller, dismiss: str | Iterable[str] = ()) -> Review:
     view = caller.view(Reach.OWN)
     settled = _dismiss(caller, view, several(dismiss))
     concerns = find(caller, view, thorough=True)
-    warn_of_limits(caller, concerns)
-    return Review(tuple(present(view, one) for one in concerns.found), tuple(settled), concerns.by_meaning)
-
-
-def warn_of_limits(caller: Caller, concerns: Concerns) -> None:
     for check in concerns.cut_short:
-        cause = f"Only the first {MOST} findings of the check '{check}' are listed."
-        caller.notice("findings-cut-short", cause, "The rest follow once those are settled.")
+        cause = tr("Only the first {most} findings of the check '{check}' are listed.", most=MOST, check=check)
+        caller.notice("findings-cut-short", cause, tr("The rest follow once those are settled."))
+    return Review(tuple(present(view, one) for one in concerns.found), tuple(settled), concerns.by_meaning)
 
 
 def _dismiss(caller: Caller, view: View, ids: tuple[str, ...]) -> list[Finding]:
@@ -55,14 +52,14 @@ def _dismiss(caller: Caller, view: View, ids: tuple[str, ...]) -> list[Finding]:
     chosen = _meant(find(caller, view, thorough=True).found, named)
     if len(records) == 2 and not chosen:
         # Two memories may be declared compatible before any check pairs them.
-        chosen = [Concern("contradiction", tuple(records), "These two can both hold.", "")]
+        chosen = [Concern("contradiction", tuple(records), tr("These two can both hold."), "")]
     for memory_id in sorted(named - {record.id for one in chosen for record in one.records}):
-        cause = f"There was nothing to dismiss for {memory_id}."
-        caller.notice("nothing-to-dismiss", cause, "`mematrix review --json` gives each finding's ids.")
+        cause = tr("There was nothing to dismiss for {id}.", id=memory_id)
+        caller.notice("nothing-to-dismiss", cause, tr("`mematrix review --json` gives each finding's ids."))
     settled = []
     for concern in chosen:
         dismissed.add(store := store_of(view, concern.records), concern.key)
-        remedy = f"To be asked again, delete {dismissed.path_of(store, concern.key)}"
+        remedy = tr("To be asked again, delete {path}", path=dismissed.path_of(store, concern.key))
         settled.append(present(view, replace(concern, remedy=remedy)))
     return settled
 

@@ -3,22 +3,23 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from mematrix.features.review.concerns import Concern
+from mematrix.features.review.concerns import Concern, of_pair
+from mematrix.i18n import marked, tr
 from mematrix.ledger.rivals import THIS_PROJECT
 from mematrix.ledger.view import View
 from mematrix.model.filters import Filter
 from mematrix.model.record import Record
 from mematrix.store.markdown.entries import split_key
 
-_PROBLEM = "These two seem to be values of one key, and agents get both."
-_REMEDY = "If both hold, run `mematrix review --dismiss {} {}`. If not, `mematrix forget` the one that is out of date."
+_FORGET_ONE = marked("If only one holds, `mematrix forget` the one that is out of date.")
 
 
 def two_values(view: View) -> Iterator[Concern]:
     for pair in _pairs(view):
         earlier, later = sorted(pair, key=lambda one: one.written)
         if _value(earlier) != _value(later) and all(view.is_current(one) and not one.secret for one in pair):
-            yield Concern("contradiction", (earlier, later), _PROBLEM, _REMEDY.format(earlier.id, later.id))
+            problem = tr("These two seem to be values of one key, and agents get both.")
+            yield of_pair("contradiction", earlier, later, problem, _FORGET_ONE)
 
 
 def _pairs(view: View) -> Iterator[tuple[Record, Record]]:
