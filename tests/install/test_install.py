@@ -65,7 +65,7 @@ def settings(path):
 
 
 def wiring(agent, launch=None):
-    return installer.check(AGENTS[agent], launch or Launch(own_command()), os.environ)
+    return installer.check(AGENTS[agent], launch or Launch(own_command()))
 
 
 def test_install_finds_the_agents_that_are_here(mematrix, home, tmp_path):
@@ -167,13 +167,13 @@ def test_the_users_own_wiring_and_edited_skills_are_kept(mematrix, home):
         "hooks": {"SessionStart": [hook]},
     }
     write(home, {".gemini/settings.json": json.dumps(own)})
-    assert "Kept your own version of the server" in mematrix("install").stdout
+    assert "MCP server: kept your own version" in mematrix("install").stdout
     skill = home / ".gemini/skills/mematrix-recall/SKILL.md"
     edited = skill.read_text("utf-8").replace("# Recall", "# Recall, my way")
     skill.write_text(edited, "utf-8")
 
     mematrix("install")
-    assert "Kept your own version of the skills" in mematrix("uninstall").stdout
+    assert "skills: kept your own version" in mematrix("uninstall").stdout
 
     assert settings(home / ".gemini/settings.json") == own
     assert list((home / ".gemini/skills").iterdir()) == [skill.parent]
@@ -199,8 +199,8 @@ def test_a_config_that_cannot_be_parsed_stops_only_its_agent(mematrix, home, nam
     assert cause in mematrix("install", agent, "gemini", code=1).stderr
 
     assert {path: data for path, data in snapshot(home).items() if not path.startswith(".gemini")} == before
-    assert wiring("gemini").state == "fine"
-    assert (wiring(agent).state, wiring(agent).path) == ("broken", str(home / name))
+    assert wiring("gemini") is None
+    assert (wiring(agent).code, wiring(agent).path) == ("broken", str(home / name))
 
 
 def test_links_and_modes_are_kept_and_read_only_is_refused(mematrix, home, tmp_path):
@@ -264,7 +264,7 @@ def test_an_agents_folder_can_be_moved(home, tmp_path, monkeypatch, agent, varia
 def test_an_installed_plugin_is_not_doubled(home, tmp_path, agent, plugin):
     Mematrix().install([agent])
     write(home, plugin)
-    assert "doubles" in wiring(agent).problem
+    assert "doubles" in wiring(agent).cause
 
     (report,) = Mematrix().install([agent]).agents
 
@@ -303,23 +303,23 @@ def test_a_disabled_plugin_does_not_count(home):
 
 @pytest.mark.parametrize("agent", AGENTS)
 def test_the_wiring_check_sees_a_command_that_is_gone_and_install_mends_it(home, tmp_path, agent):
-    assert wiring(agent).state == "not wired"
-    installer.install(AGENTS[agent], Launch((str(tmp_path / "old venv/mematrix"),)), os.environ, dry_run=False)
-    assert "old venv" in wiring(agent).problem
+    assert wiring(agent).code == "not-wired"
+    installer.apply(AGENTS[agent], Launch((str(tmp_path / "old venv/mematrix"),)))
+    assert "old venv" in wiring(agent).cause
 
     Mematrix().install([agent])
 
     assert not any(data and b"old venv" in data for data in snapshot(home).values())
     if agent == "codex":
-        assert wiring(agent).problem == "The hook has not been approved."
+        assert wiring(agent).cause == "The hook has not been approved."
         with (home / ".codex/config.toml").open("a") as config:
             config.write(f"\n[hooks.state.'{home / '.codex/hooks.json'}:session_start:0:0']\ntrusted_hash = 'x'\n")
-        assert wiring(agent).problem == "Some hooks have not been approved."
+        assert wiring(agent).cause == "Some hooks have not been approved."
         with (home / ".codex/config.toml").open("a") as config:
             for event in ("user_prompt_submit", "post_tool_use", "subagent_start", "post_compact", "pre_tool_use"):
                 config.write(f"[hooks.state.{json.dumps(f'{home / CODEX_HOOKS}:{event}:0:0')}]\n")
-    assert wiring(agent).state == "fine"
-    assert "uses the store" in wiring(agent, Launch(own_command(), "/elsewhere")).problem
+    assert wiring(agent) is None
+    assert "uses the store" in wiring(agent, Launch(own_command(), "/elsewhere")).cause
 
 
 def test_approving_another_hook_in_codex_is_not_approving_ours(home):
@@ -327,7 +327,7 @@ def test_approving_another_hook_in_codex_is_not_approving_ours(home):
     write(home, {".codex/config.toml": approval, ".codex/hooks.json": USERS_FILES[".claude/settings.json"]})
 
     assert "approve the Mematrix hook" in Mematrix().install().agents[0].todo[0]
-    assert wiring("codex").problem == "The hook has not been approved."
+    assert wiring("codex").cause == "The hook has not been approved."
 
 
 def test_a_frozen_binary_wires_in_its_own_path(home, monkeypatch):
@@ -399,7 +399,7 @@ def test_a_rerun_upgrades_wiring_that_has_only_the_start_hook(home):
     path = home / ".claude/settings.json"
     current = settings(path)
     path.write_text(json.dumps({"hooks": {"SessionStart": current["hooks"]["SessionStart"]}}))
-    assert wiring("claude-code").state == "behind"
+    assert wiring("claude-code").code == "behind"
     assert "adds the new hooks" in wiring("claude-code").remedy
 
     (change,) = Mematrix().install().agents[0].changes
@@ -428,9 +428,9 @@ def test_cursors_hooks_are_written_so_that_it_loads_them(home):
     assert loaded.pop("version") == 1
 
     write(home, {".cursor/hooks.json": json.dumps(loaded)})
-    assert wiring("cursor").state == "behind"
+    assert wiring("cursor").code == "behind"
     write(home, {".cursor/hooks.json": '{"version": 1, "hooks": {},}'})
-    assert "not valid JSON" in wiring("cursor").problem
+    assert "not valid JSON" in wiring("cursor").cause
 
 
 @pytest.mark.skipif(os.name == "nt", reason="The lines are for sh.")

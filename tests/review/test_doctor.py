@@ -368,4 +368,4 @@ def test_many_findings_of_review_do_not_bury_the_rest(memory, mematrix):
     printed = mematrix("doctor").stdout
 
     assert printed.count("has not been updated") == 10
-    assert printed.endswith("`mematrix review` has 2 more findings.\n\nNo faults, 12 notices.\n")
+    assert printed.endswith("`mematrix review` has 2 more findings.\n\nNo faults. 12 notices.\n")

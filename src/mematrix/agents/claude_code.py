@@ -12,7 +12,6 @@ class ClaudeCode(Agent):
     programs = ("claude",)
     default_folder = ".claude"
     folder_variables = (("CLAUDE_CONFIG_DIR", ""),)
-    transcript_format = "claude-code"
     transcripts = ("projects/*/*.jsonl",)
     shell_variables = ("CLAUDECODE",)
     session_variables = ("CLAUDE_CODE_SESSION_ID",)

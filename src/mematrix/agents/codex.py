@@ -1,7 +1,12 @@
 import os
 from collections.abc import Mapping
+from typing import Any
 
 from mematrix.agents.registry import Agent
+from mematrix.i18n import marked
+
+# It strips a server's environment down to the basics, and passes on only the variables that are named.
+_SERVER_VARIABLES = ("MEMATRIX_HOME", "MEMATRIX_SOURCE", "XDG_CACHE_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME")
 
 
 class Codex(Agent):
@@ -9,7 +14,6 @@ class Codex(Agent):
     programs = ("codex",)
     default_folder = ".codex"
     folder_variables = (("CODEX_HOME", ""),)
-    transcript_format = "codex"
     transcripts = ("sessions/*/*/*/rollout-*", "archived_sessions/rollout-*")
     shell_variables = session_variables = ("CODEX_THREAD_ID", "CODEX_SESSION_ID")
     client_prefix = "codex"
@@ -33,13 +37,14 @@ class Codex(Agent):
     keeps_briefing = True
     hook_signs = ("PLUGIN_ROOT !COPILOT_PLUGIN_ROOT !workspace_roots",)
     server_keys = ("mcp_servers",)
-    # It strips a server's environment down to the basics, and passes on only the variables that are named.
-    server_extras = {
-        "env_vars": ["MEMATRIX_HOME", "MEMATRIX_SOURCE", "XDG_CACHE_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"]
-    }
     hook_file = "hooks.json"
     powershell = True
-    advice = "If Codex asks you to review the changed hooks, approve them under /hooks."
+    advice = marked("If Codex asks you to review the changed hooks, approve them under /hooks.")
+
+    def server_entry(self, words: list[str], present: Mapping[str, Any]) -> dict[str, Any]:
+        passed = present.get("env_vars", [])
+        names = [*passed, *(name for name in _SERVER_VARIABLES if name not in passed)]
+        return {**super().server_entry(words, present), "env_vars": names}
 
     def user_context_read(self, environ: Mapping[str, str]) -> str:
         if os.path.exists(self.folder(environ) / "AGENTS.override.md"):

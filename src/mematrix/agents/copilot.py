@@ -9,7 +9,6 @@ class Copilot(Agent):
     programs = ("copilot",)
     default_folder = ".copilot"
     folder_variables = (("COPILOT_HOME", ""),)
-    transcript_format = "copilot"
     transcripts = ("session-state/*/events.jsonl",)
     shell_variables = ("COPILOT_CLI",)
     session_variables = ("COPILOT_AGENT_SESSION_ID",)

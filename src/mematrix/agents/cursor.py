@@ -10,7 +10,6 @@ class Cursor(Agent):
     title = "Cursor"
     programs = ("cursor", "cursor-agent")
     default_folder = ".cursor"
-    transcript_format = "cursor"
     transcripts = ("projects/*/agent-transcripts/*/*.jsonl",)
     session_variables = ("CURSOR_CONVERSATION_ID",)
     shell_variables = ("CURSOR_AGENT",)

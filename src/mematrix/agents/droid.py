@@ -17,9 +17,10 @@ class Droid(Agent):
     }
     server_extras = {"type": "stdio"}
 
-    def hook_place(self, folder: Path) -> tuple[Path, tuple[str, ...]]:
+    def hook_path(self, folder: Path) -> Path:
         """It reads hooks from the first of these files that exists, so a new one would hide the user's own."""
-        for path in (folder / "hooks.json", folder / "hooks/hooks.json"):
-            if path.exists():
-                return path, ()
-        return super().hook_place(folder)
+        paths = (folder / "hooks.json", folder / "hooks/hooks.json")
+        return next((path for path in paths if path.exists()), folder / self.hook_file)
+
+    def hook_keys(self, path: Path, event: str) -> tuple[str, ...]:
+        return (event,) if path.name == "hooks.json" else ("hooks", event)

@@ -1,4 +1,5 @@
 from mematrix.agents.registry import Agent, as_json
+from mematrix.i18n import marked
 
 # The file in its folder whose "projects" maps each project's path to the name of its memory's folder.
 PROJECT_LIST = "projects.json"
@@ -9,7 +10,6 @@ class Gemini(Agent):
     programs = ("gemini",)
     default_folder = ".gemini"
     folder_variables = (("GEMINI_CLI_HOME", ".gemini"),)
-    transcript_format = "gemini"
     transcripts = ("tmp/*/chats/session-*.json*",)
     shell_variables = ("GEMINI_CLI",)
     session_variables = ("GEMINI_SESSION_ID",)
@@ -34,7 +34,7 @@ class Gemini(Agent):
     strict_moments = ("prompt", "file", "command", "failure")
     powershell = True
     plugin_folders = ("extensions/mematrix",)
-    advice = "Gemini CLI starts MCP servers only in folders that you have told it to trust."
+    advice = marked("Gemini CLI starts MCP servers only in folders that you have told it to trust.")
 
     def denial(self, event_name: str, reason: str) -> str:
         return as_json(decision="deny", reason=reason)

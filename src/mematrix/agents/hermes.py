@@ -1,6 +1,7 @@
 import os
 
 from mematrix.agents.registry import PluginAgent
+from mematrix.i18n import marked
 from mematrix.version import __version__
 
 
@@ -23,4 +24,4 @@ class Hermes(PluginAgent):
     }
     switch = ("plugins", "enabled"), None
     others_chat = True
-    advice = "Whoever can chat with your Hermes Agent can be told your memories."
+    advice = marked("Whoever can chat with your Hermes Agent can be told your memories.")

@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Any
 
 from mematrix.agents.registry import Agent, with_matcher
@@ -15,6 +16,9 @@ class Kimi(Agent):
     hook_events = {"prompt": "UserPromptSubmit", "compact": "PostCompact", "command": "PreToolUse:Bash"}
     briefs_at_prompt = True
     hook_file = "config.toml"
+
+    def hook_keys(self, path: Path, event: str) -> tuple[str, ...]:
+        return ("hooks",)
 
     def hook_entry(self, event: str, matcher: str, line: str) -> dict[str, Any]:
         return {"event": event, **with_matcher(matcher, command=line)}

@@ -1,4 +1,5 @@
 from mematrix.agents.registry import PluginAgent, as_json
+from mematrix.i18n import marked
 
 _MANIFEST = as_json(
     id="mematrix",
@@ -21,4 +22,4 @@ class OpenClaw(PluginAgent):
     sources = ("hooks/run.js", "hooks/openclaw.js")
     manifests = {"openclaw.plugin.json": _MANIFEST}
     switch = ("plugins", "entries"), {"enabled": True, "hooks": {"allowConversationAccess": True}}
-    advice = "If OpenClaw's settings have a list plugins.allow, add mematrix to it."
+    advice = marked("If OpenClaw's settings have a list plugins.allow, add mematrix to it.")

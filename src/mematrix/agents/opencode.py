@@ -10,7 +10,6 @@ class OpenCode(PluginAgent):
     programs = ("opencode",)
     default_folder = ".config/opencode"
     folder_variables = (("OPENCODE_CONFIG_DIR", ""), ("XDG_CONFIG_HOME", "opencode"))
-    transcript_format = "opencode"
     transcripts = ("opencode*.db",)
     shell_variables = ("OPENCODE",)
     session_variables = ("OPENCODE_SESSION_ID",)
@@ -20,6 +19,7 @@ class OpenCode(PluginAgent):
     unsure_context = ("CLAUDE.md",)
     server_files = ("opencode.json", "opencode.jsonc")
     server_keys = ("mcp",)
+    server_variables_key = "environment"
     server_extras = {"type": "local"}
     # It adds this key to any config that lacks it.
     file_extras = {name: {"$schema": "https://opencode.ai/config.json"} for name in server_files}
@@ -30,8 +30,8 @@ class OpenCode(PluginAgent):
     def data_folder(self, environ: Mapping[str, str]) -> Path:
         return find_folder(".local/share/opencode", (("XDG_DATA_HOME", "opencode"),), environ)
 
-    def server_entry(self, words: list[str]) -> tuple[dict[str, Any], str]:
-        return {"command": words}, "environment"
+    def server_entry(self, words: list[str], present: Mapping[str, Any]) -> dict[str, Any]:
+        return {"command": words}
 
 
 def fallback_of(path: str, environ: Mapping[str, str], *, in_project: bool) -> tuple[str, str] | None:

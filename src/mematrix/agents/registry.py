@@ -41,8 +41,7 @@ class Agent:
     default_folder: str
     # Variables that move that folder, each with the path to add to its value. The first that is set wins.
     folder_variables: tuple[tuple[str, str], ...] = ()
-    # The format of its transcripts, if `sessions` can read them, and their paths as globs under `data_folder`.
-    transcript_format: str | None = None
+    # The paths of its transcripts as globs under `data_folder`, if `sessions` can read them.
     transcripts: tuple[str, ...] = ()
     # Variables that it sets in the shell that it gives the model, and those that hold the running session's id.
     shell_variables: tuple[str, ...] = ()
@@ -89,6 +88,7 @@ class Agent:
     # The files that may list MCP servers. "~/" is the home folder, or the agent's folder if a variable has moved it.
     server_files: tuple[str, ...] = ("mcp.json",)
     server_keys: tuple[str, ...] = ("mcpServers",)
+    server_variables_key = "env"
     # The further keys that it wants in the server's entry, and at the top of a settings file.
     server_extras: Mapping[str, Any] = {}
     file_extras: Mapping[str, Mapping[str, object]] = {}
@@ -109,6 +109,7 @@ class Agent:
 
     def __init__(self, name: str) -> None:
         self.name = name
+        self.transcript_format = name if self.transcripts else None
 
     def folder(self, environ: Mapping[str, str]) -> Path:
         """The folder of the agent's user-level settings, which may not exist."""
@@ -153,17 +154,20 @@ class Agent:
         """Whether a session that starts for this reason has lost what our hooks gave it."""
         return start_cause in ("compact", "clear")
 
-    def hook_place(self, folder: Path) -> tuple[Path, tuple[str, ...]]:
-        """The file for our hooks, and the keys that lead to its events."""
-        return folder / self.hook_file, ("hooks",)
+    def hook_path(self, folder: Path) -> Path:
+        return folder / self.hook_file
+
+    def hook_keys(self, path: Path, event: str) -> tuple[str, ...]:
+        """The keys that lead to the list of an event's hooks in that file."""
+        return "hooks", event
 
     def hook_entry(self, event: str, matcher: str, line: str) -> dict[str, Any]:
         """What to list under an event. It has no timeout, which each agent reads in its own unit."""
         return with_matcher(matcher, hooks=[{"type": "command", "command": line}])
 
-    def server_entry(self, words: list[str]) -> tuple[dict[str, Any], str]:
-        """The keys that start the MCP server with these words, and the key for its variables."""
-        return {"command": words[0], "args": words[1:]}, "env"
+    def server_entry(self, words: list[str], present: Mapping[str, Any]) -> dict[str, Any]:
+        """What the MCP server's entry must hold to start it with these words. `present` is what it holds now."""
+        return {"command": words[0], "args": words[1:]}
 
     def skips_hook(self, event: str, place: str, environ: Mapping[str, str]) -> bool:
         """Whether a hook waits for the user's approval. `place` is its group and handler, or empty in the plugin."""

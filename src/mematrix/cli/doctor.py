@@ -1,22 +1,24 @@
 """The `doctor` command."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from mematrix.agents.registry import AGENTS
 from mematrix.cli import options
 from mematrix.cli.output import opened, report
+from mematrix.features.doctor.diagnosis import Diagnosis
 from mematrix.features.review.titles import CHECKS
-from mematrix.language.text import count, escape_invisible
-
-if TYPE_CHECKING:
-    from mematrix.features.doctor.diagnosis import Diagnosis
+from mematrix.i18n import marked, plural, sentences, tr
+from mematrix.language.text import escape_invisible
 
 _MOST_OF_REVIEW = 10  # of the findings that `review` also has; more would bury the faults
+_LEVELS = {"fault": marked("fault: {message}"), "notice": marked("notice: {message}")}
+_CHECKED = {
+    "personal": marked("Checked the personal store, {path}: {memories} in {files}"),
+    "project": marked("Checked the project store, {path}: {memories} in {files}"),
+}
 
 
 def doctor(
@@ -29,32 +31,29 @@ def doctor(
     """
     with opened() as memory:
         result = memory.doctor(fix=fix)
-    parts = [_stores(result), "\n".join(_hooks(result)), _fixed(result), *_findings(result), _summary(result)]
+    fixed = (tr("fixed: {message}", message=finding) for finding in result.fixed)
+    parts = [*map("\n".join, (_stores(result), _hooks(result), fixed)), *_findings(result), _summary(result)]
     report(result, escape_invisible("\n\n".join(filter(None, parts)) + "\n"), as_json)
     if not result.ok:
         raise typer.Exit(1)
 
 
-def _stores(result: Diagnosis) -> str:
+def _stores(result: Diagnosis) -> Iterator[str]:
     if not result.stores:
-        return "There is no store yet. `mematrix setup` makes one."
-    return "\n".join(
-        f"Checked the {store.scope} store, {store.path}: "
-        f"{count(store.memories, 'memory', 'memories')} in {count(store.files, 'file')}"
-        for store in result.stores
-    )
+        yield tr("There is no store yet. `mematrix setup` makes one.")
+    for store in result.stores:
+        memories = plural(store.memories, "{n} memory", "{n} memories")
+        files = plural(store.files, "{n} file", "{n} files")
+        yield tr(_CHECKED[store.scope], path=store.path, memories=memories, files=files)
 
 
 def _hooks(result: Diagnosis) -> Iterator[str]:
     for name, ran in result.hooks.items():
+        agent = AGENTS[name].title
         if ran:
-            yield f"{AGENTS[name].title}'s hooks last ran on {ran[:10]} at {ran[11:16]}."
+            yield tr("{agent}'s hooks last ran on {day} at {time}.", agent=agent, day=ran[:10], time=ran[11:16])
         else:
-            yield f"{AGENTS[name].title}'s hooks have not run yet."
-
-
-def _fixed(result: Diagnosis) -> str:
-    return "\n".join(f"fixed: {finding}" for finding in result.fixed)
+            yield tr("{agent}'s hooks have not run yet.", agent=agent)
 
 
 def _findings(result: Diagnosis) -> Iterator[str]:
@@ -62,17 +61,17 @@ def _findings(result: Diagnosis) -> Iterator[str]:
     unlisted = set(of_review[_MOST_OF_REVIEW:])
     for finding in result.findings:
         if finding not in unlisted:
-            yield f"{finding.level}: {finding}\n  {finding.remedy}".rstrip()
-    if unlisted:
-        yield f"notice: `mematrix review` has {count(len(unlisted), 'more finding')}."
+            yield f"{tr(_LEVELS[finding.level], message=finding)}\n  {finding.remedy}".rstrip()
+    if left := len(unlisted):
+        more = plural(left, "`mematrix review` has {n} more finding.", "`mematrix review` has {n} more findings.")
+        yield tr(_LEVELS["notice"], message=more)
 
 
 def _summary(result: Diagnosis) -> str:
     faults = sum(finding.level == "fault" for finding in result.findings)
-    totals = [count(faults, "fault") if faults else "No faults"]
+    totals = [plural(faults, "{n} fault.", "{n} faults.") if faults else tr("No faults.")]
     if notices := len(result.findings) - faults:
-        totals.append(count(notices, "notice"))
-    sentences = [f"{', '.join(totals)}."]
+        totals.append(plural(notices, "{n} notice.", "{n} notices."))
     if fixable := sum(finding.fixable for finding in result.findings):
-        sentences.append(f"`mematrix doctor --fix` mends {fixable}.")
-    return " ".join(sentences)
+        totals.append(tr("`mematrix doctor --fix` mends {n}.", n=fixable))
+    return sentences(*totals)

@@ -5,15 +5,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from mematrix.agents.registry import AGENTS
+from mematrix.agents.registry import Agent
 from mematrix.errors import MematrixError, Problem
 from mematrix.features.blocks import upkeep
 from mematrix.features.caller import Caller
 from mematrix.features.doctor.hooks import silence
-from mematrix.features.install.run import wiring as agents_wiring
 from mematrix.features.projects.all_projects import gone_folders
 from mematrix.features.review.finding import find
-from mematrix.language.text import count
+from mematrix.i18n import ENGLISH, listed, marked, plural, sentences, spoken, tr
 from mematrix.ledger.gate import Reach
 from mematrix.ledger.view import View
 from mematrix.model.filters import EVERYTHING
@@ -28,8 +27,9 @@ from mematrix.store.index.index import Index
 from mematrix.store.index.queries import Queries
 
 FAULT, NOTICE = "fault", "notice"
-_FIX = "Run `mematrix doctor --fix`."
 _QUOTED_CHARACTERS = 60
+_OTHER_WORDS = marked("`mematrix doctor --fix` moves these words to its history. To keep both, delete one's comment.")
+_RETURNED = marked("{id} was forgotten or replaced, but a merge has left its line here. Recall leaves it out.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,24 +47,28 @@ class Finding:
         return Problem(self.check, self.problem, path=self.path, line=self.line or 0).message
 
 
-def _about(record: Record, level: str, check: str, problem: str, remedy: str, *, fixable: bool = False) -> Finding:
-    return Finding(level, check, record.path, record.line, problem, remedy, record.id, fixable=fixable)
+def _at(where: str | Record, level: str, check: str, problem: str, remedy: str = "") -> Finding:
+    """A finding about a file or a memory. With no remedy, `--fix` mends it."""
+    path, line, memory_id = (where, None, None) if isinstance(where, str) else (where.path, where.line, where.id)
+    advice = remedy or tr("Run `mematrix doctor --fix`.")
+    return Finding(level, check, path, line, problem, advice, memory_id, fixable=not remedy)
 
 
 def _finding(level: str, problem: Problem, check: str = "", *, fixable: bool = False) -> Finding:
-    check = check or problem.code
-    sentence = problem.cause[:1].upper() + problem.cause[1:]  # `--json` gives it apart from its path
+    check, sentence = check or problem.code, problem.cause
+    if spoken() == ENGLISH:
+        sentence = sentence[:1].upper() + sentence[1:]  # `--json` gives it apart from its path
     return Finding(level, check, problem.path, problem.line or None, sentence, problem.remedy, fixable=fixable)
 
 
-def everything(caller: Caller) -> list[Finding]:
+def everything(caller: Caller, wiring: dict[Agent, Problem | None]) -> list[Finding]:
     view = caller.view(Reach.OWN)
     found: list[Finding] = []
     for index in view.indexes:
         if os.path.lexists(index.store.folder):
             found += (*_folder(index), *_settings(index.store), *_files(index), *_merges(view, index))
     found += (*_shared_ids(view), *_secrets(view), *_of_review(caller, view))
-    found += (*_blocks(caller), *_agents(caller), *_machine(caller))
+    found += (*_blocks(caller), *_agents(caller, wiring), *_machine(caller))
     return list(dict.fromkeys(found))
 
 
@@ -75,7 +79,9 @@ def indexes(caller: Caller) -> Iterator[Finding]:
         try:
             if index.store.exists() and not audit.is_sound(index, caller.now()):
                 audit.discard(index)
-                yield Finding(NOTICE, "index", path, None, "The index was damaged.", "It is rebuilt.", fixable=True)
+                yield replace(
+                    _at(path, NOTICE, "index", tr("The index was damaged."), tr("It is rebuilt.")), fixable=True
+                )
         except MematrixError as error:
             yield Finding(NOTICE, "index", path, None, error.message, error.remedy)
 
@@ -93,7 +99,7 @@ def _folder(index: Index) -> Iterator[Finding]:
             # A single file may be read-only on purpose, so that is only a notice.
             yield _finding(FAULT if path == store.folder else NOTICE, error.problem, "read-only")
     for path in index.listing.leftovers:
-        yield Finding(NOTICE, "leftover", path, None, "An interrupted write left this behind.", _FIX, fixable=True)
+        yield _at(path, NOTICE, "leftover", tr("An interrupted write left this behind."))
     if store.exists() and store.allows(store.folder):
         if not store.project_root:
             yield from _unread(store)
@@ -105,8 +111,8 @@ def _unread(store: Store) -> Iterator[Finding]:
     with suppress(OSError):
         for name in os.listdir(store.folder):
             if name.lower().endswith(".md") and not name.lower().startswith(("readme", ".")):
-                problem, remedy = "No file at the top of the store is read.", "Move it into global/."
-                yield Finding(NOTICE, "unread", store.path(name), None, problem, remedy)
+                problem, remedy = tr("No file at the top of the store is read."), tr("Move it into global/.")
+                yield _at(store.path(name), NOTICE, "unread", problem, remedy)
 
 
 def _git_files(store: Store) -> Iterator[Finding]:
@@ -114,17 +120,17 @@ def _git_files(store: Store) -> Iterator[Finding]:
     if not git.enclosing(os.path.realpath(store.folder)):
         return
     for name, needed, harm in (
-        (".gitattributes", "merge=union", "Two branches that add memories will conflict."),
-        (".gitignore", ".lock", "Git may commit the lock."),
+        (".gitattributes", "merge=union", tr("Two branches that add memories will conflict.")),
+        (".gitignore", ".lock", tr("Git may commit the lock.")),
     ):
         path = store.path(name)
         if not os.path.lexists(path):
-            yield Finding(NOTICE, "layout", path, None, f"This is missing. {harm}", _FIX, fixable=True)
+            yield _at(path, NOTICE, "layout", sentences(tr("This is missing."), harm))
             continue
         with suppress(OSError, MematrixError):
             if store.allows(path) and needed.encode() not in files.read(path)[0]:
-                remedy = "Add it, or delete the file and then run `mematrix doctor --fix`."
-                yield Finding(NOTICE, "layout", path, None, f"This has no `{needed}`. {harm}", remedy)
+                remedy = tr("Add it, or delete the file and then run `mematrix doctor --fix`.")
+                yield _at(path, NOTICE, "layout", sentences(tr("This has no `{line}`.", line=needed), harm), remedy)
 
 
 def _settings(store: Store) -> Iterator[Finding]:
@@ -187,31 +193,24 @@ def outranked(view: View, index: Index) -> Iterator[tuple[Record, Record]]:
         yield from ((one, held[-1]) for one in held[:-1] if view.index_for(one) is index)
 
 
-def _place(record: Record, seen_from: Record) -> str:
-    if record.path == seen_from.path:
-        return f"line {record.line}"
+def _place(record: Record) -> str:
     return f"{record.path}:{record.line}"
 
 
 def _merges(view: View, index: Index) -> Iterator[Finding]:
     for winner, losers in repeated(index):
+        problem = tr("The id {id} is repeated, and the memory at {place} counts.", id=winner.id, place=_place(winner))
         for loser in losers:
-            place = _place(winner, loser)
-            problem = f"The id {loser.id} is repeated, and the memory at {place} is the one that counts."
-            remedy = _FIX
+            finding = _at(loser, FAULT, "repeated-id", problem)
             if (loser.text, loser.reason) != (winner.text, winner.reason):
-                remedy = (
-                    "Run `mematrix doctor --fix` to move these words to its history, "
-                    "or delete one's comment to keep both."
-                )
-            yield _about(loser, FAULT, "repeated-id", problem, remedy, fixable=True)
+                finding = replace(finding, remedy=tr(_OTHER_WORDS))
+            yield finding
     for record, can_go in returned(view, index):
-        remedy = _FIX if can_go else "Delete the line, or only its comment to keep it as a new memory."
-        problem = f"{record.id} was forgotten or replaced, but a merge has left its line here. Recall leaves it out."
-        yield _about(record, NOTICE, "returned-line", problem, remedy, fixable=can_go)
+        remedy = "" if can_go else tr("Delete the line, or only its comment to keep it as a new memory.")
+        yield _at(record, NOTICE, "returned-line", tr(_RETURNED, id=record.id), remedy)
     for loser, winner in outranked(view, index):
-        problem = f"The value at {_place(winner, loser)} is later, and has this one's key."
-        yield _about(loser, NOTICE, "old-value", problem, _FIX, fixable=True)
+        problem = tr("The value at {place} is later, and has this one's key.", place=_place(winner))
+        yield _at(loser, NOTICE, "old-value", problem)
 
 
 def _shared_ids(view: View) -> Iterator[Finding]:
@@ -220,8 +219,8 @@ def _shared_ids(view: View) -> Iterator[Finding]:
     personal = set(Queries(view.user).live_ids())
     for record in Queries(view.project).live(EVERYTHING):
         if record.id in personal:
-            problem = f"The id {record.id} is repeated in your personal memory."
-            yield _about(record, FAULT, "repeated-id", problem, "Delete the comment from one of the two lines.")
+            problem = tr("The id {id} is repeated in your personal memory.", id=record.id)
+            yield _at(record, FAULT, "repeated-id", problem, tr("Delete the comment from one of the two lines."))
 
 
 def _secrets(view: View) -> Iterator[Finding]:
@@ -229,14 +228,14 @@ def _secrets(view: View) -> Iterator[Finding]:
         # A secret in a line that we wrote, and nobody has edited, was saved with --allow-secret.
         is_archived = isinstance(record, ArchiveEvent)
         was_allowed = record.signed and not (record.retouched or record.was or is_archived)
-        problem = f"This seems to hold {record.secret}, so it is kept out of synced blocks and the hook."
+        problem = tr("This seems to hold {secret}, so agents are not given it.", secret=tr(record.secret))
         if is_archived and view.get(record.id):
             # The secret is only in an earlier wording, and purging would erase the memory as it is now too.
-            remedy = "Delete this line, and replace the secret if the file was shared."
+            remedy = tr("Delete this line.")
         else:
-            command = f"mematrix forget --purge {record.id}"
-            remedy = f"Erase it with `{command}`, and replace the secret if the file was shared."
-        yield _about(record, NOTICE if was_allowed else FAULT, "secret", problem, remedy)
+            remedy = tr("Erase it with `mematrix forget --purge {id}`.", id=record.id)
+        remedy = sentences(remedy, tr("If the file was shared, replace the secret."))
+        yield _at(record, NOTICE if was_allowed else FAULT, "secret", problem, remedy)
 
 
 def _quoted(record: Record) -> str:
@@ -245,18 +244,21 @@ def _quoted(record: Record) -> str:
     words = " ".join(record.text.split())
     if len(words) > _QUOTED_CHARACTERS:
         words = words[: _QUOTED_CHARACTERS - 1] + "…"
-    return f'{record.id} "{words}"'
+    return tr('{id} "{words}"', id=record.id, words=words)
 
 
 def _of_review(caller: Caller, view: View) -> Iterator[Finding]:
     concerns = find(caller, view)
     for concern in concerns.found:
         first, *others = concern.records
-        later = "".join(f" and the later {_quoted(other)}, at {_place(other, first)}" for other in others)
-        yield _about(first, NOTICE, concern.check, f"{_quoted(first)}{later}: {concern.problem}", concern.remedy)
-    if concerns.uncompared:
-        problem = f"{count(concerns.uncompared, 'memory is', 'memories are')} not compared with the others yet."
-        yield Finding(NOTICE, "review", caller.store.folder, None, problem, "Run `mematrix review`.")
+        problem = tr("{memory}: {problem}", memory=_quoted(first), problem=concern.problem)
+        if later := listed(f"{_quoted(other)} ({_place(other)})" for other in others):
+            both = marked("{memory} and the later {others}: {problem}")
+            problem = tr(both, memory=_quoted(first), others=later, problem=concern.problem)
+        yield _at(first, NOTICE, concern.check, problem, concern.remedy)
+    if left := concerns.uncompared:
+        problem = plural(left, "{n} memory has not been compared yet.", "{n} memories have not been compared yet.")
+        yield _at(caller.store.folder, NOTICE, "review", problem, tr("Run `mematrix review`."))
 
 
 def _machine(caller: Caller) -> Iterator[Finding]:
@@ -274,7 +276,7 @@ def _blocks(caller: Caller) -> Iterator[Finding]:
     try:
         states = upkeep.states(caller)
     except MematrixError as error:
-        yield Finding(NOTICE, "synced-block", caller.here.root, None, "No synced block was checked.", str(error))
+        yield _at(caller.here.root, NOTICE, "synced-block", tr("No synced block was checked."), str(error))
         return
     for state in states:
         if state.problem:
@@ -282,17 +284,16 @@ def _blocks(caller: Caller) -> Iterator[Finding]:
         elif state.status == "updated":
             # Only a project's blocks are updated automatically, so only there is an outdated one a fault.
             level = FAULT if caller.workspace and state.path.startswith(caller.here.root) else NOTICE
-            problem = "The memory block is out of date."
-            yield Finding(level, "synced-block", state.path, None, problem, _FIX, fixable=True)
+            yield _at(state.path, level, "synced-block", tr("The memory block is out of date."))
         yield from (_finding(NOTICE, problem) for problem in state.cautions)
 
 
-def _agents(caller: Caller) -> Iterator[Finding]:
-    for wiring in agents_wiring(caller):
-        if wiring.state == "broken":
-            problem = f"{AGENTS[wiring.agent].title}: {wiring.problem}"
-            yield Finding(FAULT, "agent", wiring.path, None, problem, wiring.remedy)
-        elif wiring.state != "fine":
-            yield Finding(NOTICE, "agent", wiring.path, None, wiring.problem, wiring.remedy)
-        elif silent := silence(caller, AGENTS[wiring.agent], wiring.path):
+def _agents(caller: Caller, wiring: dict[Agent, Problem | None]) -> Iterator[Finding]:
+    for agent, problem in wiring.items():
+        if problem and problem.code == "broken":
+            cause = tr("{agent}: {problem}", agent=agent.title, problem=problem.cause)
+            yield replace(_finding(FAULT, problem, "agent"), problem=cause)
+        elif problem:
+            yield _at(problem.path, NOTICE, "agent", problem.cause, problem.remedy)
+        elif silent := silence(caller, agent):
             yield _finding(NOTICE, silent)

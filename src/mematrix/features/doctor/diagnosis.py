@@ -10,6 +10,7 @@ from mematrix.features.caller import Caller
 from mematrix.features.doctor import checks
 from mematrix.features.doctor.checks import FAULT, Finding
 from mematrix.features.doctor.hooks import last_runs
+from mematrix.features.install.run import wiring
 from mematrix.features.writing import locked, writing
 from mematrix.ledger import counting
 from mematrix.ledger.gate import Reach
@@ -42,10 +43,11 @@ class Diagnosis:
 def doctor(caller: Caller, *, fix: bool) -> Diagnosis:
     of_indexes = list(checks.indexes(caller))
     fixed = [finding for finding in of_indexes if finding.fixable]  # an index is rebuilt without being asked
-    found = checks.everything(caller)
+    agents = wiring(caller)
+    found = checks.everything(caller, agents)
     if fix and (fixable := [finding for finding in found if finding.fixable]):
         refusals = _mend(caller, fixable)
-        found = [_with_refusal(finding, refusals) for finding in checks.everything(caller)]
+        found = [_with_refusal(finding, refusals) for finding in checks.everything(caller, agents)]
         # Lines move as others are removed, so a finding is recognised without its line number.
         left = {(one.check, one.path, one.id) for one in found}
         fixed += (one for one in fixable if (one.check, one.path, one.id) not in left)
@@ -58,9 +60,8 @@ def doctor(caller: Caller, *, fix: bool) -> Diagnosis:
             scope = "project" if index.store.project_root else "personal"
             stores.append(CheckedStore(scope, index.store.folder, len(index.listing.stamps), counts.total()))
     caller.problems.clear()  # the findings already report these warnings
-    return Diagnosis(
-        all(one.level != FAULT for one in findings), tuple(stores), tuple(findings), tuple(fixed), last_runs(caller)
-    )
+    is_sound = all(one.level != FAULT for one in findings)
+    return Diagnosis(is_sound, tuple(stores), tuple(findings), tuple(fixed), last_runs(caller, agents))
 
 
 def _with_refusal(finding: Finding, refusals: dict[str, MematrixError]) -> Finding:
@@ -78,10 +79,8 @@ def _mend(caller: Caller, findings: list[Finding]) -> dict[str, MematrixError]:
     @contextmanager
     def attempt(*paths: str) -> Iterator[None]:
         try:
-            yield
-        except OSError as error:
-            for path in paths:
-                refusals.setdefault(path, files.write_error(error.filename or path, error))
+            with files.saving(paths[0]):
+                yield
         except MematrixError as error:
             for path in paths:
                 refusals.setdefault(path, error)

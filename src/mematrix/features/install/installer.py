@@ -2,19 +2,18 @@
 
 import os
 import shutil
-from collections.abc import Mapping
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
 
-from mematrix.agents.registry import Agent, user_home
-from mematrix.errors import MematrixError
+from mematrix.agents.registry import Agent
+from mematrix.errors import MematrixError, Problem
 from mematrix.features.install.launch import Launch
-from mematrix.features.install.parts import Part, PartState
-from mematrix.features.install.pending import PendingFiles
-from mematrix.features.install.wiring import Layout, layout
+from mematrix.features.install.layout import Layout
+from mematrix.features.install.parts import Found, Part
+from mematrix.i18n import marked, sentences, tr
 
-_NOT_ON_PATH = "The Mematrix plugin runs `mematrix`, which is not on PATH."
-_MISSING = {"skills": "The skills are missing.", "server": "The server is missing.", "hook": "The hook is missing."}
+PART_NAMES = {"skills": marked("skills"), "server": marked("MCP server"), "hook": marked("hooks")}
+_NOT_ON_PATH = marked("The Mematrix plugin runs `mematrix`, which is not on PATH.")
+_APPROVE = marked("Open {agent} and approve the Mematrix hooks under /hooks. Until then, {agent} skips them.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,114 +36,102 @@ class AgentReport:
     error: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Wiring:
-    """How an agent stands. `state` is fine, or with a problem and a remedy, not wired, behind or broken."""
-
-    agent: str
-    state: str
-    path: str
-    problem: str = ""
-    remedy: str = ""
-
-
-def install(agent: Agent, launch: Launch, environ: Mapping[str, str], *, dry_run: bool) -> AgentReport:
-    return _apply(agent, launch, environ, wanted=True, dry_run=dry_run)
-
-
-def uninstall(agent: Agent, launch: Launch, environ: Mapping[str, str]) -> AgentReport:
-    return _apply(agent, launch, environ, wanted=False, dry_run=False)
-
-
-def _apply(agent: Agent, launch: Launch, environ: Mapping[str, str], *, wanted: bool, dry_run: bool) -> AgentReport:
-    changes, notes = [], []
+def apply(agent: Agent, launch: Launch, *, wanted: bool = True, dry_run: bool = False) -> AgentReport:
+    """Connect the agent, or if that is not `wanted`, disconnect it."""
+    changes, notes, todo = [], [], []
     try:
-        pending = PendingFiles(agent.folder(environ), user_home(environ))
-        plan = layout(agent, launch, environ, pending)
+        layout = Layout(agent, launch)
         # An agent runs the plugin's hook as well as ours, so only one of them may stay.
-        wired = wanted and not plan.plugin
-        for part in plan.parts:
-            before, edits = part.find(pending), pending.edits
+        wired = wanted and not layout.plugin
+        for part in layout.parts:
+            before, edits = part.find(), layout.pending.edits
             if wired:
-                part.add(pending)
+                part.add()
                 action = "updated" if before else "added"
             else:
-                part.remove(pending)
+                part.remove()
                 action = "removed"
-            if pending.edits > edits:
+            if layout.pending.edits > edits:
                 changes.append(Change(action, part.what, str(part.path)))
             if before and not before.ours:
-                notes.append(f"Kept your own version of the {part.what} in {part.path}.")
+                notes.append(tr("{part}: kept your own version in {path}.", part=_name(part), path=part.path))
+        layout.pending.check_writable()
         if not dry_run:
-            pending.save(wired=wired)
+            layout.pending.save(wired=wired)
     except MematrixError as error:
         return AgentReport(agent.name, error=str(error))
-    todo = []
-    if wanted and plan.unapproved:
-        todo.append(_approval(agent))
-    if plan.plugin and wanted:
-        notes.append(f"The Mematrix plugin already brings the skills, server and hook ({plan.plugin}).")
-        if not _exists("mematrix", environ):
-            todo.append(f"{_NOT_ON_PATH} Add it.")
-    elif plan.plugin:
-        todo.append(f"The Mematrix plugin is still installed ({plan.plugin}). Remove it with {agent.title} itself.")
-    elif wanted and agent.advice and not plan.unapproved and any(change.part != "skills" for change in changes):
-        todo.append(agent.advice)
+    if wanted and layout.unapproved:
+        todo.append(tr(_APPROVE, agent=agent.title))
+    elif wired and agent.advice and any(change.part != "skills" for change in changes):
+        todo.append(tr(agent.advice))
+    if layout.plugin and wanted:
+        notes.append(tr("The Mematrix plugin already brings the skills, server and hook ({path}).", path=layout.plugin))
+        if not shutil.which("mematrix"):
+            todo.append(sentences(tr(_NOT_ON_PATH), tr("Add it to PATH.")))
+    elif layout.plugin:
+        still_there = tr("The Mematrix plugin is still installed ({path}).", path=layout.plugin)
+        todo.append(sentences(still_there, tr("Remove it with {agent} itself.", agent=agent.title)))
     return AgentReport(agent.name, tuple(changes), tuple(notes), tuple(todo))
 
 
-def _approval(agent: Agent) -> str:
-    return f"Open {agent.title} and approve the Mematrix hooks under /hooks. Until then, {agent.title} skips them."
-
-
-def check(agent: Agent, launch: Launch, environ: Mapping[str, str]) -> Wiring:
-    """The first thing that is wrong with an agent's wiring, if any. Changes nothing."""
-    folder, again = agent.folder(environ), f"Run `mematrix install {agent.name}`."
+def check(agent: Agent, launch: Launch) -> Problem | None:
+    """The first thing that is wrong with an agent's wiring: it is not-wired, broken or behind. Changes nothing."""
     try:
-        pending = PendingFiles(folder, user_home(environ))
-        plan = layout(agent, launch, environ, pending)
-        found = [(part, part.find(pending)) for part in plan.parts]
+        return _check(agent, Layout(agent, launch))
     except MematrixError as error:
-        return Wiring(agent.name, "broken", error.problem.path or str(folder), error.message, error.remedy)
-    if not plan.plugin and not any(state for _, state in found):
-        return Wiring(agent.name, "not wired", str(folder), f"{agent.title} doesn't use Mematrix yet.", again)
-    for part, state in found:
-        if problem := _problem(plan, part, state, launch, environ):
-            remedy = again
-            if state and not state.ours:
-                remedy = f"Mend or delete your own version of it. {again}"
-            return Wiring(agent.name, "broken", str(part.path), problem, remedy)
-    path = str(plan.plugin or folder)
-    if plan.plugin and not _exists("mematrix", environ):
-        return Wiring(agent.name, "broken", path, _NOT_ON_PATH, "Add it to PATH.")
-    if agent.hook_events.get("start") in plan.unapproved:
-        hook_file = str(plan.plugin or plan.parts[-1].path)
-        return Wiring(agent.name, "broken", hook_file, "The hook has not been approved.", _approval(agent))
-    if behind := next((part for part, state in reversed(found) if state and state.outdated), None):
-        problem = f"{agent.title} has the skills or hooks of another version of Mematrix, or lacks some."
-        remedy = f"Run `mematrix install {agent.name}`, which adds the new hooks and updates the rest."
-        return Wiring(agent.name, "behind", str(behind.path), problem, remedy)
-    if plan.unapproved:
-        return Wiring(agent.name, "behind", path, "Some hooks have not been approved.", _approval(agent))
-    return Wiring(agent.name, "fine", path)
+        known = error.problem
+        return Problem("broken", known.cause, known.remedy, known.path or str(agent.folder(os.environ)), known.line)
 
 
-def _problem(
-    plan: Layout, part: Part, found: PartState | None, launch: Launch, environ: Mapping[str, str]
-) -> str | None:
-    if plan.plugin and found:
-        return f"The plugin doubles the {part.what} installed here."
-    if plan.plugin:
-        return None
-    if found is None:
-        return _MISSING[part.what]
-    if found.launch and not _exists(found.launch.command[0], environ) and found.ours:
-        return f"The {part.what} runs {found.launch.command[0]}, which no longer exists."
-    if found.launch and found.ours and found.launch.home != launch.home:
-        theirs, ours = (home or str(Path("~", ".mematrix")) for home in (found.launch.home, launch.home))
-        return f"The {part.what} uses the store {theirs}, and this command uses {ours}."
+def _check(agent: Agent, layout: Layout) -> Problem | None:
+    again = tr("Run `mematrix install {name}`.", name=agent.name)
+    approve, hook_file = tr(_APPROVE, agent=agent.title), str(layout.plugin or layout.parts[-1].path)
+    states = [(part, part.find()) for part in layout.parts]
+    if not layout.plugin and not any(found for _, found in states):
+        cause = tr("{agent} doesn't use Mematrix yet.", agent=agent.title)
+        return Problem("not-wired", cause, again, str(layout.pending.folder))
+    for part, found in states:
+        if cause := _fault(layout, part, found):
+            if found and not found.ours:
+                again = sentences(tr("Mend or delete your own version of it."), again)
+            return Problem("broken", cause, again, str(part.path))
+    if layout.plugin and not shutil.which("mematrix"):
+        return Problem("broken", tr(_NOT_ON_PATH), tr("Add it to PATH."), hook_file)
+    if agent.hook_events.get("start") in layout.unapproved:
+        return Problem("broken", tr("The hook has not been approved."), approve, hook_file)
+    if not layout.plugin and (part_behind := _behind(layout, states)):
+        cause = tr("{agent} has the skills or hooks of another version of Mematrix, or lacks some.", agent=agent.title)
+        remedy = tr("Run `mematrix install {name}`, which adds the new hooks and updates the rest.", name=agent.name)
+        return Problem("behind", cause, remedy, str(part_behind.path))
+    if layout.unapproved:
+        return Problem("behind", tr("Some hooks have not been approved."), approve, hook_file)
     return None
 
 
-def _exists(program: str, environ: Mapping[str, str]) -> bool:
-    return shutil.which(program, path=environ.get("PATH", os.defpath)) is not None
+def _fault(layout: Layout, part: Part, found: Found | None) -> str:
+    if layout.plugin and found:
+        return tr("{part}: the plugin doubles what is installed here.", part=_name(part))
+    if not (layout.plugin or found):
+        return tr("{part}: missing.", part=_name(part))
+    if not (found and found.ours and found.launch):
+        return ""
+    if not shutil.which(program := found.launch.command[0]):
+        return tr("{part}: the program {program} no longer exists.", part=_name(part), program=program)
+    if found.launch.home != part.launch.home:
+        theirs, ours = (home or os.path.join("~", ".mematrix") for home in (found.launch.home, part.launch.home))
+        return tr("The agent uses the store {theirs}, and this command uses {ours}.", theirs=theirs, ours=ours)
+    return ""
+
+
+def _behind(layout: Layout, states: list[tuple[Part, Found | None]]) -> Part | None:
+    """The last part that `install` would change, other than for the path by which it starts Mematrix."""
+    written = next((found.launch for _, found in states if found and found.ours and found.launch), None)
+    for part in reversed(layout.parts):
+        replace(part, launch=written or part.launch).add()
+        if layout.pending.edits:
+            return part
+    return None
+
+
+def _name(part: Part) -> str:
+    return tr(PART_NAMES[part.what])

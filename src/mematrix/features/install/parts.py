@@ -3,15 +3,18 @@
 import json
 import re
 import zlib
-from collections.abc import Iterator
+from abc import ABC, abstractmethod
+from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar, Protocol
+from typing import ClassVar
 
-from mematrix.agents.registry import PluginAgent
+from mematrix.agents.registry import Agent, PluginAgent
 from mematrix.errors import StorageError
 from mematrix.features.install.launch import Launch, join, parse_hook
 from mematrix.features.install.pending import PendingFiles
+from mematrix.features.install.settings import Settings
+from mematrix.i18n import tr
 
 _PACKAGE = Path(__file__).resolve().parents[2]
 # File format: this sentence is how we know our own files, so it is never reworded or translated.
@@ -21,117 +24,132 @@ _PLUGIN_COMMAND = re.compile(r"(?<=COMMAND = )\[.*\](?=;?$)", re.MULTILINE)
 
 
 @dataclass(frozen=True, slots=True)
-class PartState:
+class Found:
     """A part as it stands in an agent's files. One that is not `ours` was written or edited by the user."""
 
     ours: bool
     launch: Launch | None = None
-    outdated: bool = False
 
 
-class Part(Protocol):
+@dataclass(frozen=True)
+class Part(ABC):
     """One piece of an agent's wiring. `add` and `remove` change only what is ours, and can be repeated."""
 
     what: ClassVar[str]
+    path: Path
+    agent: Agent
+    launch: Launch
+    pending: PendingFiles
 
-    @property
-    def path(self) -> Path: ...
+    @abstractmethod
+    def find(self) -> Found | None: ...
 
-    def find(self, pending: PendingFiles) -> PartState | None: ...
+    @abstractmethod
+    def add(self) -> None: ...
 
-    def add(self, pending: PendingFiles) -> None: ...
+    @abstractmethod
+    def remove(self) -> None: ...
 
-    def remove(self, pending: PendingFiles) -> None: ...
+    def settings(self, path: Path, *, is_strict: bool = False) -> Settings:
+        blank = self.agent.file_extras.get(path.name, {})
+        return Settings(self.pending, path, blank, trailing_commas=self.agent.trailing_commas and not is_strict)
+
+    def write_own(self, path: Path, body: str | None) -> None:
+        """Write a file of ours with a checksum in a closing comment, or delete it, unless the user has edited it."""
+        present, comment = self.pending.read(path), _COMMENTS.get(path.suffix, "// {}")
+        if present is None or _unstamped(present) not in (None, body):
+            self.pending.write(path, body and f"{body}\n{comment.format(_stamp(body))}\n")
 
 
-def shipped(in_wheel: str, in_checkout: str) -> Path:
-    """A file that has one source, outside the package, and that the build copies into `data/`."""
-    for path in (_PACKAGE / "data" / in_wheel, _PACKAGE.parent.parent / in_checkout):
-        if path.exists():
-            return path
-    message = f"This copy of Mematrix lacks its data/{in_wheel}."
-    raise StorageError(message, remedy="Install Mematrix again.", code="incomplete-install")
-
-
-@dataclass(frozen=True, slots=True)
-class Skills:
+class Skills(Part):
     """Copies of the skills in an agent's own skill folder."""
 
-    what: ClassVar[str] = "skills"
-    path: Path
-    launch: Launch
-    # The agent's name, if no variable of its shell tells us that it is the one who runs a command.
-    source: str | None = None
+    what = "skills"
 
-    def find(self, pending: PendingFiles) -> PartState | None:
-        copies = [(pending.read(file), text) for file, text in self._copies()]
-        if all(copy is None for copy, _ in copies):
+    def find(self) -> Found | None:
+        copies = [copy for copy in map(self.pending.read, self._installed()) if copy is not None]
+        if not copies:
             return None
-        edited = [copy for copy, _ in copies if copy is not None and _unstamped(copy) is None]
-        behind = [copy for copy, text in copies if copy not in edited and text not in (_unstamped(copy or "") or "")]
-        return PartState(ours=not edited, outdated=bool(behind))
+        return Found(ours=all(map(_unstamped, copies)))
 
-    def add(self, pending: PendingFiles) -> None:
-        copies = dict(self._copies())
-        for file, text in copies.items():
-            write_own(pending, file, text + self._here())
-        for file in self._installed():
-            if file not in copies:  # a skill that this version no longer has
-                write_own(pending, file, None)
-
-    def remove(self, pending: PendingFiles) -> None:
-        for file in self._installed():
-            write_own(pending, file, None)
-
-    def _installed(self) -> list[Path]:
-        return sorted(self.path.glob("mematrix-*/SKILL.md"))
-
-    def _copies(self) -> Iterator[tuple[Path, str]]:
-        for source in sorted(shipped("skills", "skills").glob("*/SKILL.md")):
+    def add(self) -> None:
+        texts: dict[Path, str | None] = dict.fromkeys(self._installed())  # This version may no longer have some.
+        for source in sorted(_shipped("skills", "skills").glob("*/SKILL.md")):
             # Outside a plugin a skill gets no prefix, and a bare `setup` or `recall` would clash with others.
             name = source.parent.name
             text = source.read_text(encoding="utf-8").replace(f"\nname: {name}\n", f"\nname: mematrix-{name}\n", 1)
-            yield self.path / f"mematrix-{name}" / "SKILL.md", text
+            texts[self.path / f"mematrix-{name}" / "SKILL.md"] = text + self._here()
+        for file, body in texts.items():
+            self.write_own(file, body)
+
+    def remove(self) -> None:
+        for file in self._installed():
+            self.write_own(file, None)
+
+    def _installed(self) -> list[Path]:
+        return sorted(self.path.glob("mematrix-*/SKILL.md"))
 
     def _here(self) -> str:
         lines = [f"If `mematrix` is not on PATH, first try `{join(self.launch.command)}` in its place."]
         if self.launch.home:
             lines.append(f"The store is `{self.launch.home}`: set `MEMATRIX_HOME` to that for every command.")
-        if self.source:
-            lines.append(f"Set `MEMATRIX_SOURCE={self.source}` for every command, so that it is signed with your name.")
+        if not self.agent.shell_variables:  # Nothing in its shell tells us that it is the one who runs a command.
+            name = self.agent.name
+            lines.append(f"Set `MEMATRIX_SOURCE={name}` for every command, so that it is signed with your name.")
         return f"\n## On this machine\n\n{' '.join(lines)}\n"
 
 
-@dataclass(frozen=True, slots=True)
-class Script:
-    """A small plugin that runs `mematrix hook`, for an agent whose hooks are code."""
+class Plugin(Part):
+    """A script that runs `mematrix hook`, for an agent whose hooks are code, with its manifests and its switch."""
 
-    what: ClassVar[str] = "hook"
-    path: Path
-    launch: Launch
+    what = "hook"
     agent: PluginAgent
 
-    def find(self, pending: PendingFiles) -> PartState | None:
-        text = pending.read(self.path)
+    def find(self) -> Found | None:
+        text = self.pending.read(self.path)
         if text is None:
             return None
-        body = _unstamped(text)
-        if body is None or not (line := _PLUGIN_COMMAND.search(body)):
-            return PartState(ours=False)
-        words = json.loads(line[0])
-        return PartState(ours=True, launch=parse_hook(words), outdated=body != self._running(words))
+        if line := _PLUGIN_COMMAND.search(_unstamped(text) or ""):
+            return Found(ours=True, launch=parse_hook(json.loads(line[0])))
+        return Found(ours=False)
 
-    def add(self, pending: PendingFiles) -> None:
-        write_own(pending, self.path, self._running(self.launch.hook(self.agent.name)))
-
-    def remove(self, pending: PendingFiles) -> None:
-        write_own(pending, self.path, None)
-
-    def _running(self, words: list[str]) -> str:
+    def add(self) -> None:
         # The build adds an ending, since tools that freeze a program leave Python files out of its data.
-        files = (shipped(f"plugins/{Path(name).name}.txt", name) for name in self.agent.sources)
+        files = (_shipped(f"plugins/{Path(name).name}.txt", name) for name in self.agent.sources)
         source = "\n".join(file.read_text(encoding="utf-8") for file in files)
-        return _PLUGIN_COMMAND.sub(lambda _: json.dumps(words, ensure_ascii=False), source)
+        command = json.dumps(self.launch.hook(self.agent.name), ensure_ascii=False)
+        self.write_own(self.path, _PLUGIN_COMMAND.sub(lambda _: command, source))
+        for name, text in self.agent.manifests.items():
+            self.write_own(self.path.with_name(name), text)
+        self._switch(on=True)
+
+    def remove(self) -> None:
+        self.write_own(self.path, None)
+        if self.pending.read(self.path) is None:
+            for name in self.agent.manifests:
+                self.write_own(self.path.with_name(name), None)
+            self._switch(on=False)
+
+    def _switch(self, *, on: bool) -> None:
+        keys, entry = self.agent.switch
+        if not keys:
+            return
+        settings = self.settings(self.pending.folder / self.agent.server_files[0])
+        names = list(settings.table(keys) if entry else settings.items(keys))
+        place = (*keys, "mematrix" if entry else [*names, "mematrix"].index("mematrix"))
+        if on and "mematrix" not in names:
+            settings.put(place, deepcopy(entry) or "mematrix")
+        elif not on and "mematrix" in names:
+            settings.remove(place)
+
+
+def _shipped(in_wheel: str, in_checkout: str) -> Path:
+    """A file that has one source, outside the package, and that the build copies into `data/`."""
+    for path in (_PACKAGE / "data" / in_wheel, _PACKAGE.parent.parent / in_checkout):
+        if path.exists():
+            return path
+    message = tr("This copy of Mematrix lacks its {path}.", path=f"data/{in_wheel}")
+    raise StorageError(message, remedy=tr("Install Mematrix again."), code="incomplete-install")
 
 
 def _unstamped(text: str) -> str | None:
@@ -144,10 +162,3 @@ def _unstamped(text: str) -> str | None:
 
 def _stamp(body: str) -> str:
     return f"{_STAMP}{zlib.crc32(body.encode()):08x}"
-
-
-def write_own(pending: PendingFiles, path: Path, body: str | None) -> None:
-    """Write a file of ours with a checksum in a closing comment, or delete it, unless the user has edited it."""
-    present, comment = pending.read(path), _COMMENTS.get(path.suffix, "// {}")
-    if present is None or _unstamped(present) is not None:
-        pending.write(path, body and f"{body}\n{comment.format(_stamp(body))}\n")

@@ -7,20 +7,17 @@ import shutil
 from pathlib import Path
 
 from mematrix.errors import Problem, StorageError
+from mematrix.i18n import sentences, tr
 from mematrix.model.limits import IMPORT_BYTES
 from mematrix.store.disk import files
 
 RECEIPT = "mematrix-install.json"
-_TRY_AGAIN = "Mend that, then run the command again."
 
 
 def unreadable(path: Path, cause: str, line: int = 0) -> StorageError:
-    cause = f"{cause} This agent's settings were left as they are."
-    return StorageError.of(Problem("agent-settings", cause, _TRY_AGAIN, str(path), line))
-
-
-def unsafe_to_edit(path: Path, key: str) -> StorageError:
-    return unreadable(path, f'"{key}" is laid out in a way that can\'t be edited safely.')
+    cause = sentences(cause, tr("This agent's settings were left as they are."))
+    remedy = tr("Mend that, then run the command again.")
+    return StorageError.of(Problem("agent-settings", cause, remedy, str(path), line))
 
 
 class PendingFiles:
@@ -31,7 +28,7 @@ class PendingFiles:
     """
 
     def __init__(self, folder: Path, user_home: Path) -> None:
-        self._receipt = folder / RECEIPT
+        self.folder, self._receipt = folder, folder / RECEIPT
         self._user_home = user_home
         self._before: dict[Path, str | None] = {}
         self._after: dict[Path, str | None] = {}
@@ -53,10 +50,7 @@ class PendingFiles:
         """Set a file's text. None deletes it."""
         if text == self.read(path):
             return
-        existing = next(place for place in (path, *path.resolve().parents) if place.exists())
-        if not os.access(existing, os.W_OK) or not existing.stat().st_mode & 0o222:
-            remedy = "Make it writable, then run the command again."
-            raise StorageError.of(Problem("read-only", "it is read-only.", remedy, str(existing)))
+        existing = _nearest_existing(path)
         if existing != path and existing.is_dir() and not any(existing.iterdir()):
             self.note_empty(existing, "", "")
         self._after[path] = text
@@ -70,31 +64,31 @@ class PendingFiles:
         """The text that `note_empty` recorded, or None if we made the thing ourselves."""
         return self._was_empty.get(self._place(path, inside))
 
+    def check_writable(self) -> None:
+        for path in self._changed():
+            files.check_writable(_nearest_existing(path))
+
     def save(self, *, wired: bool) -> None:
         """Write the changes. `wired` says whether anything of ours is meant to stay."""
         self._after[self._receipt] = None
         if wired and self._was_empty:
             self._after[self._receipt] = json.dumps({"was_empty": self._was_empty}, indent=2) + "\n"
-        changed = {path: text for path, text in self._after.items() if text != self._before[path]}
+        changed = self._changed()
         for path in changed:
             # A running agent rewrites its own settings now and then.
             if _read(path)[0] != self._before[path]:
                 raise files.ChangedError(path)
         for path, text in changed.items():
-            try:
-                self._save(path, text)
-            except OSError as error:
-                cause = f"it could not be written ({error.strerror})."
-                raise StorageError.of(Problem("not-written", cause, _TRY_AGAIN, str(path))) from None
+            with files.saving(path):
+                if text is None:
+                    path.unlink()
+                else:
+                    files.replace(path, text.encode(), was=self._status[path], is_new=self._status[path] is None)
         for path in (path for path, text in changed.items() if text is None):
             self._prune(path.parent)
 
-    def _save(self, path: Path, text: str | None) -> None:
-        if text is None:
-            path.unlink()
-            return
-        was = self._status[path]
-        files.replace(path, text.encode(), was=was, is_new=was is None)
+    def _changed(self) -> dict[Path, str | None]:
+        return {path: text for path, text in self._after.items() if text != self._before[path]}
 
     def _prune(self, folder: Path) -> None:
         with contextlib.suppress(OSError):
@@ -106,8 +100,12 @@ class PendingFiles:
 
     def _place(self, path: Path, inside: str) -> str:
         # Relative, so that the receipt still holds when the folder is moved or shared as dotfiles.
-        place = os.path.relpath(path.parent.resolve() / path.name, self._receipt.parent.resolve())
+        place = os.path.relpath(path.parent.resolve() / path.name, self.folder.resolve())
         return f"{Path(place).as_posix()}#{inside}".rstrip("#")
+
+
+def _nearest_existing(path: Path) -> Path:
+    return next(place for place in (path, *path.resolve().parents) if place.exists())
 
 
 def _read(path: Path) -> tuple[str | None, os.stat_result | None]:
@@ -117,4 +115,4 @@ def _read(path: Path) -> tuple[str | None, os.stat_result | None]:
     except FileNotFoundError:
         return None, None
     except UnicodeDecodeError:
-        raise unreadable(path, "it is not UTF-8.") from None
+        raise unreadable(path, tr("it is not UTF-8.")) from None
