@@ -91,6 +91,6 @@ def test_the_plugins_hook_commands_give_the_briefing(mematrix):
     hooks = [path.read_text() for path in (ROOT / "hooks").glob("*.json")]
     commands = [command for text in hooks for command in re.findall(r'"command": "mematrix ([^"]+)"', text)]
 
-    assert set(commands) == {"hook auto", "hook cursor"}
-    for command in set(commands):
+    assert {command.partition(" --event")[0] for command in commands} == {"hook auto", "hook cursor"}
+    for command in ("hook auto", "hook cursor"):
         assert "I prefer tabs" in mematrix(*command.split(), stdin="{}").stdout

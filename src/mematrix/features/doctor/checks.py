@@ -79,9 +79,8 @@ def indexes(caller: Caller) -> Iterator[Finding]:
         try:
             if index.store.exists() and not audit.is_sound(index, caller.now()):
                 audit.discard(index)
-                yield replace(
-                    _at(path, NOTICE, "index", tr("The index was damaged."), tr("It is rebuilt.")), fixable=True
-                )
+                problem, remedy = tr("The index was damaged."), tr("It is rebuilt.")
+                yield Finding(NOTICE, "index", path, None, problem, remedy, fixable=True)
         except MematrixError as error:
             yield Finding(NOTICE, "index", path, None, error.message, error.remedy)
 
