@@ -86,5 +86,6 @@ def test_both_forms_are_one_memory_with_no_options_in_either_order(memory):
         forms = [f"我用 {tool}", f"{category.spellings()[-1]}: {tool}"][:: 1 if number % 2 else -1]
         first = memory.remember(forms[0])
         second = memory.remember(forms[1])
-        assert (first.memory.scope, second.outcome) == ("global", "duplicate"), forms
+        # Said of the user, it makes the project's fact hold everywhere.
+        assert (second.memory.id, second.memory.project) == (first.memory.id, None), forms
         memory.forget(first.memory.id)

@@ -98,7 +98,7 @@ def test_an_unread_fact_fades_from_day_91_and_a_rule_never(memory, clock):
 
     def after(days):
         clock.advance(days=days)
-        return {one.kind: one.confidence for one in memory.recall().memories}
+        return {one.kind: one.confidence for one in memory.list().memories}
 
     assert after(90) == {"fact": 0.8, "rule": 0.8}
     assert after(1)["fact"] < 0.8

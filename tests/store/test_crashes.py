@@ -168,6 +168,8 @@ def test_a_fault_at_any_step_leaves_the_old_state_or_the_new(ids, tmp_path, tmp_
         for folder, copy in zip(folders, saved, strict=True):
             shutil.rmtree(folder)
             shutil.copytree(copy, folder)
+        for done in tmp_path.rglob("purged-ids"):  # or a purge that is cut short would pass for finished
+            done.unlink()
         if agents:
             (tmp_path / "shop" / "AGENTS.md").write_bytes(agents)
         time.sleep(0.05 if "large" in name else 0)

@@ -2,7 +2,6 @@
 
 import os
 import re
-import zlib
 
 from mematrix.ledger.view import View
 from mematrix.model.filters import Filter
@@ -10,17 +9,13 @@ from mematrix.model.record import SAVED, TOMBSTONES, UNDO_WINDOW, ArchiveEvent, 
 from mematrix.project import known
 from mematrix.project.finding import Project
 from mematrix.store.disk import git
+from mematrix.store.disk.files import name_for
 from mematrix.store.disk.layout import Store
-
-
-def checkout_id(root: str) -> str:
-    """Tells a project's clones and worktrees apart."""
-    return f"{zlib.crc32(os.fsencode(root)):08x}"
 
 
 def unfinished_mark(user: Store, project: Project) -> str:
     """A file that exists while a memory is on its way out of this project."""
-    return user.kept().path(f"moving-{checkout_id(project.root)}")
+    return user.kept().path(f"moving-{name_for(project.root)}")
 
 
 def missing(view: View, prefix: str = "") -> list[ArchiveEvent]:
@@ -29,7 +24,7 @@ def missing(view: View, prefix: str = "") -> list[ArchiveEvent]:
         return []
     # What was saved in another checkout is looked for there, as long as that exists.
     roots = {root for root, _, _ in known.noted(view.user.store)} - {view.here.root, view.project.store.project_root}
-    others = {checkout_id(root) for root in roots if os.path.isdir(root)}
+    others = {name_for(root) for root in roots if os.path.isdir(root)}
     latest = {}
     for copy in sorted(view.queries.kept_events(), key=lambda one: one.memory().written):
         is_recent = copy.on and view.now <= copy.on + UNDO_WINDOW

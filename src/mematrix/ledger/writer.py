@@ -8,7 +8,7 @@ from mematrix.errors import Problem, StorageError
 from mematrix.i18n import marked
 from mematrix.ledger import admission
 from mematrix.ledger.history import lineage
-from mematrix.ledger.kept import checkout_id, unfinished_mark
+from mematrix.ledger.kept import unfinished_mark
 from mematrix.ledger.view import View
 from mematrix.model.record import SAVED, ArchiveEvent, Record, later_than, new_id
 from mematrix.store.disk import files, lock
@@ -54,6 +54,7 @@ class Writer:
             try:
                 index.store.make_folder()
                 with lock.locked(index.store.folder):
+                    index.refresh()  # the folder may be new, or another writer may have added to it
                     changes.write()
             except StorageError as error:
                 if self._must_keep:
@@ -67,9 +68,9 @@ class Writer:
             self._kept.log(kept, replace(event, project=self.view.here.label()))
 
     def _keep_copy(self, record: Record) -> None:
-        """Git may throw a line away before it is committed."""
+        """Git may throw a line away before it is committed. The copy names its checkout, as `into`."""
         if root := self.view.index_for(record).store.project_root:
-            self._keep(ArchiveEvent.of(record, SAVED, self.now, self.who, checkout_id(root)))
+            self._keep(ArchiveEvent.of(record, SAVED, self.now, self.who, files.name_for(root)))
 
     def stored(self, record: Record) -> Record:
         """A record that has been committed, with its file and line."""

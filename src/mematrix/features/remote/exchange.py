@@ -49,13 +49,14 @@ def exchange(caller: Caller) -> None:
         with speaking(ENGLISH):  # what goes wrong is stored, and may be shown to an agent
             one.run(state)
     except Exception as error:
-        problem = getattr(error, "problem", Problem("remote", f"{type(error).__name__}: {error}"))
+        problem = Problem("remote", f"{type(error).__name__}: {error}")
+        if isinstance(error, MematrixError):
+            problem = error.problem
+            error.message, error.remedy = problem.message, problem.remedy  # in the user's language again
         state.failure = problem.fields()
         state.failing_since = state.failing_since or time.time()
         state.failures += 1
         state.save(caller.store)
-        if isinstance(error, MematrixError):
-            raise error.of(problem) from None  # in the user's language again
         raise
     State(state.url, worked=time.time(), held=state.held).save(caller.store)
     if one.has_taken:

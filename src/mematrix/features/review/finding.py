@@ -12,7 +12,6 @@ from mematrix.ledger.view import View
 from mematrix.model.record import Record
 from mematrix.search.meaning import ALLOWANCE, Meaning
 from mematrix.store.disk import dismissed
-from mematrix.store.index import reviewing
 
 MOST = 200  # concerns of one check
 _LATEST_NOTES = 1000
@@ -30,8 +29,8 @@ class Concerns:
 def find(caller: Caller, view: View, *, thorough: bool = False) -> Concerns:
     """What needs a decision, less what was dismissed. Only if `thorough` does it take as long as new memories need."""
     meaning = Meaning(view, caller.warn, 1 << 60 if thorough else 2 * ALLOWANCE)
-    notes = reviewing.notes(view.user)
-    numbered = _load(view, [*reviewing.all_but_notes(view.queries.bases()), *(row[0] for row in notes[:_LATEST_NOTES])])
+    notes = view.queries.notes()
+    numbered = _load(view, [*view.queries.all_but_notes(), *(row[0] for row in notes[:_LATEST_NOTES])])
     often = _load(view, [n for n, *ids in notes if view.tallies.personal.tally(*ids)[0] >= misplaced.OFTEN])
     records = list(numbered.values())
     lasting = [record for record in records if not is_note(record)]

@@ -6,7 +6,6 @@ Nothing here may make a command fail, so where a sandbox forbids writing, nothin
 
 import json
 import os
-import zlib
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
@@ -25,7 +24,7 @@ _FILE_BYTES = 256 * 1024  # A day has two such files at most, and then loses its
 
 class Journal:
     def __init__(self, home: str) -> None:
-        self.folder = os.path.join(state_folder(), f"activity-{zlib.crc32(os.fsencode(home)):08x}")
+        self.folder = os.path.join(state_folder(), f"activity-{files.name_for(home)}")
 
     def add(self, now: datetime, **entry: object) -> None:
         line = json.dumps({"at": now.isoformat(timespec="milliseconds"), **entry}, separators=(",", ":"))
@@ -71,9 +70,7 @@ class Journal:
             file.write(text.encode())
 
     def _paths(self) -> list[str]:
-        with suppress(OSError):
-            return sorted(one.path for one in os.scandir(self.folder) if one.name.endswith(".jsonl"))
-        return []
+        return sorted(os.path.join(self.folder, one) for one in files.names_in(self.folder) if one.endswith(".jsonl"))
 
     def _drop_old(self, now: datetime) -> None:
         for path in self._paths():
@@ -83,8 +80,7 @@ class Journal:
 
 
 def _read(path: str) -> "Iterator[dict[str, Any]]":
-    with suppress(OSError, StorageError):
-        for line in files.read(path)[0].split(b"\n"):
-            with suppress(ValueError):
-                if isinstance(entry := json.loads(line), dict) and {"at", "event", "ids"} <= entry.keys():
-                    yield entry
+    for line in files.contents(path).split(b"\n"):
+        with suppress(ValueError):
+            if isinstance(entry := json.loads(line), dict) and {"at", "event", "ids"} <= entry.keys():
+                yield entry

@@ -1,13 +1,14 @@
 """Tallies of how often each memory was recalled: one plain file for each machine, under `.usage/`.
 
 A line is an id, a count of hits and the time of the last use, which may have been a briefing. The lines before the
-first blank one are compacted and sorted, so that a lookup need not read them all; newer ones are appended after it.
+first blank one are compacted and sorted, one for each id; newer ones are appended after it.
 """
 
 import os
 import re
 import zlib
-from collections import Counter, defaultdict
+from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
@@ -32,26 +33,6 @@ def _add(tally: Tally, line: bytes) -> Tally:
     return hits, max(last, tally[1] or last)
 
 
-def _parts(data: bytes) -> tuple[bytes, list[bytes]]:
-    compacted, _, recent = (b"\n" + data.replace(b"\r", b"")).partition(b"\n\n")
-    return compacted + b"\n", recent.split(b"\n")
-
-
-def _bisect(compacted: bytes, key: bytes) -> bytes | None:
-    low, high = 0, len(compacted) - 1  # each is at a line end
-    while low < high:
-        start = compacted.rfind(b"\n", low, (low + high) // 2 + 1)
-        end = compacted.find(b"\n", start + 1)
-        line = compacted[start + 1 : end]
-        if line.startswith(key):
-            return line
-        if line < key:
-            low = end
-        else:
-            high = start
-    return None
-
-
 def _is_own(store: Store, name: str) -> bool:
     """A project's tallies are never behind a link, which a cloned repository could point at any file."""
     if not store.project_root:
@@ -63,40 +44,25 @@ class Usage:
     """All machines' tallies in these stores, as they are now."""
 
     def __init__(self, *stores: Store) -> None:
-        self._compacted: list[bytes] = []
-        self._tallies: dict[tuple[str, ...], Tally] = {}
-        self._recent: dict[bytes, list[bytes]] = defaultdict(list)
+        self._lines: list[bytes] = []
         for store in stores:
-            with suppress(OSError):
-                for name in os.listdir(store.path(".usage")):
-                    with suppress(OSError, StorageError):
-                        if name.endswith(".tsv") and "conflict" not in name and _is_own(store, f".usage/{name}"):
-                            self._take_in(files.read(store.path(f".usage/{name}"))[0])
-
-    def _take_in(self, data: bytes) -> None:
-        compacted, recent = _parts(data)
-        self._compacted.append(compacted)
-        for line in recent:
-            self._recent[line.partition(b"\t")[0]].append(line)
+            for name in files.names_in(store.path(".usage")):
+                if name.endswith(".tsv") and "conflict" not in name and _is_own(store, f".usage/{name}"):
+                    self._lines += files.contents(store.path(f".usage/{name}")).splitlines()
+        self._lines.sort()  # quick, since most of them are in order
 
     def most_used(self, count: int) -> list[str]:
         """The ids with the most hits, the most first."""
         hits = Counter[bytes]()
-        for lines in (*self._compacted, *(b"\n".join((b"", *some)) for some in self._recent.values())):
-            for key, number in re.findall(rb"\n([^\t\n]+)\t([1-9]\d{0,8})\t", lines):
-                hits[key] += int(number)
+        for key, number in re.findall(rb"(?m)^([^\t\n]+)\t([1-9]\d{0,8})\t", b"\n".join(self._lines)):
+            hits[key] += int(number)
         return [key.decode(errors="replace") for key, _ in hits.most_common(count)]
 
     def tally(self, *ids: str) -> Tally:
-        if ids not in self._tallies:
-            self._tallies[ids] = self._sum(ids)
-        return self._tallies[ids]
-
-    def _sum(self, ids: tuple[str, ...]) -> Tally:
         lines: list[bytes] = []
         for key in (one.encode() for one in ids if one):
-            lines += filter(None, (_bisect(compacted, key + b"\t") for compacted in self._compacted))
-            lines += self._recent.get(key, ())
+            # A line feed is the character after a tab.
+            lines += self._lines[bisect_left(self._lines, key + b"\t") : bisect_left(self._lines, key + b"\n")]
         return reduce(_add, lines, UNREAD)
 
 
@@ -147,9 +113,9 @@ def count_hits(store: Store, ids: Iterable[str], now: datetime, hits: int = 1) -
 
 def _compact(path: str) -> None:
     data, status = files.read(path)
-    compacted, recent = _parts(data)
+    compacted, _, recent = (b"\n" + data.replace(b"\r", b"")).partition(b"\n\n")
     lines = {line.partition(b"\t")[0]: line + b"\n" for line in compacted.split(b"\n") if line}
-    for line in filter(None, recent):
+    for line in filter(None, recent.splitlines()):
         key = line.partition(b"\t")[0]
         lines[key] = _line(key.decode(errors="replace"), _add(_add(UNREAD, lines.get(key, b"")), line))
     files.replace(path, b"".join(sorted(lines.values())) + b"\n", was=status)

@@ -110,9 +110,6 @@ class Index:
         if self._since:
             briefed = {name for (name,) in self._open().execute("SELECT name FROM files WHERE briefed")}
         self.listing = listing = self.store.scan(self._since, briefed)
-        if known == listing.stamps and not listing.skipped:
-            self._open().execute("BEGIN")
-            return
         changed = [name for name, stamp in listing.stamps.items() if known.get(name) != stamp]
         gone, unseen = known.keys() - listing.stamps.keys() - listing.skipped, listing.skipped.difference(known)
         if not (changed or gone or unseen):

@@ -20,11 +20,12 @@ from mematrix.model.filters import Filter
 from mematrix.model.record import ArchiveEvent, Record
 from mematrix.store.index.conditions import ANY_OF, LIVE, OUTSIDE_ARCHIVE, where
 from mematrix.store.index.index import Index
-from mematrix.store.index.positions import FIRST_ARCHIVED, PROJECT
+from mematrix.store.index.positions import FIRST_ARCHIVED, FIRST_TOPIC, PROJECT
 
 _IN_ARCHIVE = f"n >= {FIRST_ARCHIVED} AND event != ''"
 _HAPPENED_BEFORE = 'julianday("on") < julianday(?)'
 _RIVALS = "live = 1 AND (key != '' OR replaces != '')"
+_IS_NOTE = f"n < {FIRST_TOPIC} AND kind = 'note' AND NOT pinned"
 _ALIAS = "project-"
 _PROJECT_PLACE = r"project(?:/[^./\\][^/\\]*)+"
 
@@ -138,6 +139,14 @@ class Queries:
 
     def with_patterns(self) -> list[int]:
         return self._live_numbers("""(block != '' OR "before" != '')""")
+
+    def all_but_notes(self) -> list[int]:
+        """The numbers of the live records in topics, and of the timeline's entries that are more than notes."""
+        return self._live_numbers(f"NOT ({_IS_NOTE})")
+
+    def notes(self) -> list[tuple[int, str, str]]:
+        """The number, id and former id of each note in the timeline, from the newest back."""
+        return self._indexes[0].rows(f"SELECT n, id, was FROM records WHERE live AND {_IS_NOTE} ORDER BY n DESC")
 
     def bases(self) -> list[tuple[Index, int]]:
         """Each index, with the offset that keeps its record numbers apart from the other index's."""
