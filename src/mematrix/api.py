@@ -5,7 +5,6 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
 
 from mematrix.features.caller import Caller, Clock, Folder
@@ -39,15 +38,6 @@ if TYPE_CHECKING:
 
     Given = ParamSpec("Given")
     Result = TypeVar("Result")
-    Saved = TypeVar("Saved", Remembered, Changed)
-
-
-def _with_patterns_tried(caller: Caller, result: Saved, given: Mapping[str, object]) -> Saved:
-    if not (given.get("before") or given.get("block")):
-        return result
-    from mematrix.features.patterns import would_stop
-
-    return replace(result, would_stop=would_stop(caller, result.memory))
 
 
 class Mematrix:
@@ -140,29 +130,28 @@ class Mematrix:
         allow_secret: bool = False,
     ) -> Remembered:
         """Save one memory, unless it provably says nothing new."""
-        return self._remember(**arguments(locals()))
+        given = arguments(locals())
+        from mematrix.features.memories.remember import remember
+
+        return self._run(remember, **given)
 
     def workspace_add(self, text: str, **options: Any) -> Remembered:
         """`remember`, with the same options, but always to the project."""
-        return self._remember(text, shared=True, **options)
-
-    def _remember(self, text: str, *, replaces: Names = None, dry_run: bool = False, **options: Any) -> Remembered:
-        from mematrix.features.memories.drafting import Options
         from mematrix.features.memories.remember import remember
 
-        with self._call() as caller:
-            result = remember(caller, text, Options(**options), replaces=replaces, dry_run=dry_run)
-            return _with_patterns_tried(caller, result, options)
+        return self._run(remember, text, shared=True, **options)
 
     def remember_batch(
         self, lines: Iterable[Line], *, dry_run: bool = False, **defaults: Any
     ) -> tuple[Remembered, ...]:
         """Save many: JSON lines or dicts with remember's options. If one is bad, none is saved."""
+        return tuple(self._remember_each(lines, dry_run=dry_run, **defaults))
+
+    def _remember_each(self, lines: str | Iterable[Line], *, dry_run: bool, **defaults: Any) -> Iterator[Remembered]:
         from mematrix.features.memories.batch import save_batch
-        from mematrix.features.memories.drafting import Options
 
         with self._call() as caller:
-            return tuple(save_batch(caller, lines, Options(**defaults), dry_run=dry_run))
+            yield from save_batch(caller, lines, dry_run=dry_run, **defaults)
 
     def recall(
         self,
@@ -181,13 +170,10 @@ class Mematrix:
         track: bool = True,
     ) -> Recalled:
         """The best matches for a query, or with none, the briefing."""
-        from mematrix.features.memories.recall import make_filter, recall
+        given = arguments(locals())
+        from mematrix.features.memories.recall import recall
 
-        with self._call() as caller:
-            wanted = make_filter(caller, since=since, until=until, scope=scope, kind=kind, tags=tags, source=source)
-            return recall(
-                caller, query, wanted, all=all, all_projects=all_projects, limit=limit, budget=budget, track=track
-            )
+        return self._run(recall, **given)
 
     def list(
         self,
@@ -203,12 +189,10 @@ class Mematrix:
         all_projects: bool = False,
     ) -> Recalled:
         """The memories that pass the filters: the topics, then the timeline from the newest back."""
+        given = arguments(locals(), "archived")
         from mematrix.features.memories.browse import list_memories
-        from mematrix.features.memories.recall import make_filter
 
-        with self._call() as caller:
-            wanted = make_filter(caller, since=since, until=until, scope=scope, kind=kind, tags=tags, source=source)
-            return list_memories(caller, wanted, limit=limit, in_archive=archived, all_projects=all_projects)
+        return self._run(list_memories, archived, **given)
 
     def show(self, id: str, *, track: bool = True) -> Shown:
         """One memory and its history. Any unique prefix of an id names it."""
@@ -246,8 +230,7 @@ class Mematrix:
         given = arguments(locals(), "id")
         from mematrix.features.memories.correct import Changes, edit
 
-        with self._call() as caller:
-            return _with_patterns_tried(caller, edit(caller, id, Changes(**given)), given)
+        return self._run(edit, id, Changes(**given))
 
     def merge(self, keep: str, other: str, *, text: str | None = None, allow_secret: bool = False) -> Changed:
         """Fold `other` into `keep`, with both wordings unless `text` is given."""
@@ -263,10 +246,9 @@ class Mematrix:
 
     def forget(self, *ids: str, purge: bool = False) -> Affected:
         """Archive memories for 30 days, or with `purge` erase them now."""
-        from mematrix.features.memories import forget as forgetting
-        from mematrix.features.memories import purge as purging
+        from mematrix.features.memories.forget import erase, forget
 
-        return self._run(purging.purge if purge else forgetting.forget, ids)
+        return self._run(erase if purge else forget, ids)
 
     def restore(self, id: str) -> Changed:
         """Bring an archived memory back, undoing the replacement, merge or move that put it there."""
@@ -286,11 +268,10 @@ class Mematrix:
         allow_secret: bool = False,
     ) -> Handoff:
         """Record unfinished work for the next agent. With no text, give the open handoff, or `close` it."""
+        given = arguments(locals())
         from mematrix.features.memories.handoff import handoff
 
-        return self._run(
-            handoff, text, done=done, tried=tried, next=next, close=close, source=source, allow_secret=allow_secret
-        )
+        return self._run(handoff, **given)
 
     def workspace(self) -> Workspace:
         """The current project, and what its workspace holds."""
@@ -363,18 +344,10 @@ class Mematrix:
         targets: Targets = None,
     ) -> Synced:
         """Copy the project's memory, or with `global_` the user's, into a marked block of the agents' context files."""
+        given = arguments(locals())
         from mematrix.features.sync.run import sync
 
-        return self._run(
-            sync,
-            check=check,
-            dry_run=dry_run,
-            adopt=adopt,
-            force=force,
-            remove=remove,
-            global_=global_,
-            targets=targets,
-        )
+        return self._run(sync, **given)
 
     def review(self, *, dismiss: str | Iterable[str] = ()) -> Review:
         """What needs a decision, the most harmful first. `dismiss` first settles the findings about these ids."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
@@ -15,8 +15,6 @@ from mematrix.store.disk.programs import locate
 
 if TYPE_CHECKING:
     from mematrix.errors import Problem
-    from mematrix.features.memories.batch import Line
-    from mematrix.features.memories.remember import Remembered
     from mematrix.features.overview.snapshot import Snapshot
     from mematrix.features.overview.watcher import Watcher
     from mematrix.features.review.agenda import Agenda, Item
@@ -58,13 +56,8 @@ class Backend(Mematrix):
 
         return self._run(needs_project, text, Options(**options))
 
-    def remember_each(self, lines: str | Iterable[Line], *, dry_run: bool, **defaults: Any) -> Iterator[Remembered]:
-        """`remember_batch`, giving each result as it comes, since a million of them would fill the memory."""
-        from mematrix.features.memories.batch import save_batch
-        from mematrix.features.memories.drafting import Options
-
-        with self._call() as caller:
-            yield from save_batch(caller, lines, Options(**defaults), dry_run=dry_run)
+    # `remember_batch`, giving each result as it comes, since a million of them would fill the memory.
+    remember_each = Mematrix._remember_each
 
     def agenda(self) -> Agenda:
         """What `review` finds, with the choices that settle each finding."""

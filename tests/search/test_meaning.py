@@ -73,7 +73,7 @@ def test_a_download_sends_no_token_and_leaves_no_partial_file(mematrix):
             self.wfile.write(b"not the model")
 
     folder = Path(files.model_folder())
-    (folder / ".cache").mkdir(parents=True)
+    folder.mkdir(parents=True)
     (folder / "model.safetensors.1.partial").write_text("half")
     with HTTPServer(("127.0.0.1", 0), Mirror) as server:
         threading.Thread(target=server.serve_forever).start()

@@ -14,6 +14,7 @@ from mematrix.store.disk.folders import data_folder
 
 ACTIONS = ("status", "on", "off", "embed")
 DOWNLOAD_MB = files.DOWNLOAD_MB
+is_on = files.is_on
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,10 +25,6 @@ class Semantic:
     embedded: int  # memories of the user's store and this project's that have a vector
     waiting: int  # and those that don't yet
     problem: str | None
-
-
-def is_on() -> bool:
-    return files.is_on()
 
 
 def semantic(caller: Caller, action: str = "status", model: Folder | None = None) -> Semantic:

@@ -31,8 +31,6 @@ MEANING_WEIGHT = 17.0
 
 
 class Candidate:
-    __slots__ = ("cosine", "number", "record", "text", "words")
-
     def __init__(self, number: int, record: Record, words: Match, cosine: float | None) -> None:
         self.number, self.record, self.words = number, record, words
         self.text = " ".join(fold(f"{record.text} {record.reason}").lower().split())  # to compare spellings with

@@ -1,6 +1,6 @@
 """Search: one ranking from keywords and meaning."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from mematrix.language.dates import Span
 from mematrix.ledger.view import View
@@ -30,13 +30,11 @@ _STRONG_COSINE = 0.72
 _WORTH_GOING_ON = 10
 
 
+@dataclass(eq=False, repr=False)
 class Result:
-    __slots__ = ("match", "record", "score")
-
-    def __init__(self, record: Record, score: float, match: str) -> None:
-        self.record = record
-        self.score = score  # comparable with the scores that other views give for the same query
-        self.match = match  # STRONG or WEAK
+    record: Record
+    score: float  # comparable with the scores that other views give for the same query
+    match: str  # STRONG or WEAK
 
 
 def find(view: View, text: str, wanted: Filter, limit: int, *, warn: Warn = unheard) -> list[Result]:

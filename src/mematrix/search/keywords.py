@@ -1,5 +1,6 @@
 """The keyword retriever: which memories have a query's words, and how much that says for each."""
 
+from dataclasses import dataclass
 from itertools import zip_longest
 from math import log
 
@@ -21,15 +22,13 @@ _LENGTH_PULL = 0.2
 _REPEAT = 0.3  # what a word gains by standing twice
 
 
+@dataclass(eq=False, repr=False)
 class Match:
     """What one memory's words say for it."""
 
-    __slots__ = ("coverage", "has_most_telling", "score")
-
-    def __init__(self, score: float, coverage: float, *, has_most_telling: bool) -> None:
-        self.score = score  # about 1 for each word that it alone has, whatever the size of the store
-        self.coverage = coverage  # the share of the query that it has, rare words counting for more
-        self.has_most_telling = has_most_telling  # it has the query's rarest word, or all that are equally rare
+    score: float  # about 1 for each word that it alone has, whatever the size of the store
+    coverage: float  # the share of the query that it has, rare words counting for more
+    has_most_telling: bool  # it has the query's rarest word, or all that are equally rare
 
 
 class Keywords:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from copy import copy
 from datetime import date
 from functools import cache
 
@@ -52,9 +53,7 @@ _KIND_CUES = {
     "preference": ("prefer", "偏好"),
 }
 # Stems that shape a question more than they name its subject: "what kind of", "what did we say about".
-_VAGUE = frozenset(
-    ("kind", "type", "sort", "thing", "say", "tell", "mention", "describ", "think", "like", "get", "use")
-)
+_VAGUE = {"kind", "type", "sort", "thing", "say", "tell", "mention", "describ", "think", "like", "get", "use"}
 # Words that frame a question about a period, rather than name its subject.
 _FRAMING = frozenset((
     "happen", "work", "done", "note", "learn", "anyth", "say", "go", "up",
@@ -62,19 +61,15 @@ _FRAMING = frozenset((
 ))  # fmt: skip
 _FRAMING_CHARACTERS = frozenset("干忙搞弄啥些事儿活们咱")
 # Stems that ask what someone told us, or which kind of memory they left.
-_REPORTING = frozenset(
-    (
-        *("say", "tell", "teach", "find", "learn", "note", "save", "rememb", "record", "suggest", "think", "did", "by"),
-        *("说了", "说过", "说的", "发现", "记了", "记录", "记下", "建议", "认为", "做了", "改了"),
-        *(cue for cues in _KIND_CUES.values() for cue in cues),
-    )
-)
+_REPORTING = {
+    *("say", "tell", "teach", "find", "learn", "note", "save", "rememb", "record", "suggest", "think", "did", "by"),
+    *("说了", "说过", "说的", "发现", "记了", "记录", "记下", "建议", "认为", "做了", "改了"),
+    *(cue for cues in _KIND_CUES.values() for cue in cues),
+}
 
 
 class Concept:
     """One thing asked about."""
-
-    __slots__ = ("groups", "is_enough", "typed", "weight", "word", "wordings")
 
     def __init__(self, typed: Phrase, *, weight: float = 1.0, is_enough: bool = True, word: str = "") -> None:
         self.typed = typed
@@ -103,8 +98,7 @@ class Concept:
 
     def copy(self) -> "Concept":
         """One whose wordings a search may fit to its store."""
-        other = Concept(self.typed, word=self.word)
-        other.weight, other.is_enough, other.groups = self.weight, self.is_enough, self.groups
+        other = copy(self)
         other.wordings = [(worth, list(phrases)) for worth, phrases in self.wordings]
         return other
 
@@ -114,19 +108,6 @@ class Concept:
 
 
 class Query:
-    __slots__ = (
-        "characters",
-        "concepts",
-        "identifiers",
-        "is_prompt",
-        "literals",
-        "names_author",
-        "period",
-        "period_words",
-        "subject",
-        "text",
-    )
-
     def __init__(self, text: str, today: date | None, *, is_prompt: bool = False) -> None:
         """A prompt was not written to be searched for: it may be long, and its unknown words are no typos."""
         self.is_prompt = is_prompt

@@ -1,18 +1,17 @@
 """The arithmetic of keyword scores, which every search by keywords shares."""
 
+from dataclasses import dataclass
 from math import log
 
 
+@dataclass(eq=False, repr=False)
 class Evidence:
     """Where one concept of a query was found."""
 
-    __slots__ = ("is_enough", "is_partial", "weight", "worths")
-
-    def __init__(self, worths: dict[int, float], weight: float, *, is_enough: bool, is_partial: bool) -> None:
-        self.worths = worths  # by record number
-        self.weight = weight
-        self.is_enough = is_enough
-        self.is_partial = is_partial  # it is so common that only the newest matches are listed
+    worths: dict[int, float]  # by record number
+    weight: float
+    is_enough: bool
+    is_partial: bool  # it is so common that only the newest matches are listed
 
 
 def rarity(found: int, total: int) -> float:

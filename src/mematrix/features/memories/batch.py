@@ -44,13 +44,12 @@ def _draft(caller: Caller, number: int, line: Line, defaults: Options) -> Draft:
         raise type(error)(cause, remedy=remedy, code=error.problem.code) from None
 
 
-def save_batch(
-    caller: Caller, lines: str | Iterable[Line], defaults: Options, *, dry_run: bool
-) -> Iterator[Remembered]:
-    """`defaults` are remember's options, for the lines that don't give their own.
+def save_batch(caller: Caller, lines: str | Iterable[Line], *, dry_run: bool, **options: Any) -> Iterator[Remembered]:
+    """`options` are remember's, for the lines that don't give their own.
 
     A long batch is written a part at a time, so that it is never all in memory as records.
     """
+    defaults = Options(**options)
     drafts: list[Draft] = []
     rest: list[tuple[int, Line]] = []
     for number, line in _numbered(lines):

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 from mematrix.features.activity.use import count_use
 from mematrix.features.caller import Caller
-from mematrix.features.memories.recall import Recalled, check_positive
+from mematrix.features.memories.recall import Recalled, check_positive, make_filter
 from mematrix.features.projects.all_projects import AllProjects, usual_reach
 from mematrix.i18n import tr
 from mematrix.ledger.gate import Reach
@@ -48,9 +49,8 @@ def archived(view: View, wanted: Filter) -> list[ArchiveEvent]:
     return sorted(records, key=lambda record: (record.on or view.now, record.id), reverse=True)
 
 
-def list_memories(
-    caller: Caller, wanted: Filter, *, limit: int | None, in_archive: bool, all_projects: bool
-) -> Recalled:
+def list_memories(caller: Caller, /, in_archive: bool, limit: int | None, all_projects: bool, **only: Any) -> Recalled:
+    wanted = make_filter(caller, **only)
     check_positive(limit=limit)
     every = AllProjects(caller, usual_reach(caller) | caller.trust | Reach.MASKED, is_wanted=all_projects)
     view = every.view

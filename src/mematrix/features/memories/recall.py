@@ -1,13 +1,13 @@
 """Reading memory: the briefing, and search."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from mematrix.errors import Problem, UsageError
+from mematrix.errors import UsageError
 from mematrix.features.activity.use import count_use, keep_from_fading
 from mematrix.features.caller import Caller
 from mematrix.features.projects.all_projects import AllProjects, usual_reach
@@ -98,29 +98,30 @@ def search(view: View, query: str, wanted: Filter, limit: int, **options: Any) -
     return find(view, query, wanted, limit, **options)
 
 
-def matching(
-    every: AllProjects, query: str, wanted: Filter, limit: int, warn: Callable[[Problem], None]
-) -> list[Memory]:
+def _matching(caller: Caller, every: AllProjects, query: str, wanted: Filter, limit: int) -> list[Memory]:
     """The best matches for a query, in order."""
-    results = search(every.view, query, wanted, limit, warn=warn)
+    results = search(every.view, query, wanted, limit, warn=caller.warn)
     if every.others and wanted.scope in (None, "project"):
         theirs = replace(wanted, scope="project")
-        results += (result for view in every.others for result in search(view, query, theirs, limit, warn=warn))
+        for view in every.others:
+            results += search(view, query, theirs, limit, warn=caller.warn)
         results.sort(key=lambda result: -result.score)
     return [replace(every.present(result.record), match=result.match) for result in results[:limit]]
 
 
 def recall(
     caller: Caller,
+    /,
     query: str | None,
-    wanted: Filter,
     *,
     all: bool,
     all_projects: bool,
     limit: int | None,
     budget: int | None,
     track: bool,
+    **filters: Any,
 ) -> Recalled:
+    wanted = make_filter(caller, **filters)
     check_positive(limit=limit, budget=budget)
     query, reach = query or "", usual_reach(caller)
     if query.strip().lower() in ("", "all"):
@@ -130,12 +131,11 @@ def recall(
         every, room = AllProjects(caller, reach, is_wanted=all_projects), budget and budget - size(note)
         briefing = _briefing(caller, every, wanted, every_day=all or bool(query.strip()), limit=limit, budget=room)
         if track:
-            keep_from_fading(
-                caller, every.view, every.view.queries.live_with_ids(*(one.id for one in briefing.memories[:_BRIEFED]))
-            )
+            briefed = every.view.queries.live_with_ids(*(one.id for one in briefing.memories[:_BRIEFED]))
+            keep_from_fading(caller, every.view, briefed)
         return replace(briefing, text=briefing.text + note)
     every = AllProjects(caller, reach | caller.trust, is_wanted=all_projects)
-    found = matching(every, query, wanted, limit or RESULTS, caller.warn)
+    found = _matching(caller, every, query, wanted, limit or RESULTS)
     elsewhere = _matches_elsewhere(every.view, query, wanted, limit or RESULTS)
     hint = _left_out(caller, elsewhere)
     if not found:
@@ -188,30 +188,25 @@ def _with_offer(advice: str) -> str:
 def _briefing(
     caller: Caller, every: AllProjects, wanted: Filter, *, every_day: bool, limit: int | None, budget: int | None
 ) -> Recalled:
-    from mematrix.features.briefing.opening import (  # a query starts sooner without it
-        BRIEFING_DAYS,
-        brief,
-        contents,
-        everything_in,
-        held_back_note,
-        without_secrets,
-    )
+    from mematrix.features.briefing import opening  # a query starts sooner without it
 
     view, undated = every.view, replace(wanted, since=None, until=None)
     has_window = not (every_day or wanted.since or wanted.until)
-    own = everything_in(view.reaching(Reach.OWN), wanted, has_window=has_window)
+    own = opening.everything_in(view.reaching(Reach.OWN), wanted, has_window=has_window)
     ours = list(filter(view.reaching(view.reach | Reach.MASKED).sees, own))
-    elsewhere = len(contents(view, own).records) - len(contents(view, ours).records)
-    held = contents(view, without_secrets(caller, view, ours) + every.other_workspaces(undated))
+    elsewhere = len(opening.contents(view, own).records) - len(opening.contents(view, ours).records)
+    held = opening.contents(view, opening.without_secrets(caller, view, ours) + every.other_workspaces(undated))
     if not held.records and not held.other_branches:
         advice = tr("No memory passes these filters.\n")
         if has_window and undated == EVERYTHING:
-            advice = tr("Nothing from the last {n} days. `mematrix recall all` goes further back.\n", n=BRIEFING_DAYS)
-        return _nothing(view, held_back_note(view) or _left_out(caller, elsewhere) or advice, budget, elsewhere)
+            days = opening.BRIEFING_DAYS
+            advice = tr("Nothing from the last {n} days. `mematrix recall all` goes further back.\n", n=days)
+        return _nothing(view, opening.held_back_note(view) or _left_out(caller, elsewhere) or advice, budget, elsewhere)
     with speaking(ENGLISH):
         hint = _left_out(caller, elsewhere)
     note = _if_room(hint and f"\n{hint}", budget)
-    kept, text = brief(view, held, budget and budget - size(note), limit, every.present if every.is_wanted else None)
+    present = every.present if every.is_wanted else None
+    kept, text = opening.brief(view, held, budget and budget - size(note), limit, present)
     return Recalled(tuple(kept), len(held.records) - len(kept), text + note, elsewhere)
 
 

@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 from mematrix.features.caller import Caller
-from mematrix.features.memories.correct import warn_of_guards
 from mematrix.features.memories.drafting import Draft, Options, draft, hint
+from mematrix.features.memories.patterns import warn_of_guards, would_stop
 from mematrix.features.memories.routing import following
 from mematrix.features.memories.validate import Names, author_for
 from mematrix.features.writing import warn_of_source_lines, writing
-from mematrix.i18n import LANGUAGES, speaking, tr
+from mematrix.i18n import ENGLISH, LANGUAGES, speaking, tr
 from mematrix.language.dedup import says_the_same
 from mematrix.ledger.admission import reaches, readers
 from mematrix.ledger.lookup import find_all
@@ -38,10 +39,12 @@ class Remembered:
     would_stop: tuple[str, ...] | None = None  # past commands that its patterns match, if any were given
 
 
-def remember(caller: Caller, text: str, given: Options, *, replaces: Names = None, dry_run: bool = False) -> Remembered:
+def remember(caller: Caller, /, text: str, replaces: Names = None, dry_run: bool = False, **options: Any) -> Remembered:
+    given = Options(**options)
     if ids := several(replaces):
         given = _with_kind_of(find_all(caller.view(), ids)[0], given)
-    return save(caller, [draft(caller, text, given)], replaces=ids, dry_run=dry_run)[0]
+    result = save(caller, [draft(caller, text, given)], replaces=ids, dry_run=dry_run)[0]
+    return replace(result, would_stop=would_stop(caller, result.memory, given))
 
 
 def _with_kind_of(old: Record, given: Options) -> Options:
@@ -191,7 +194,7 @@ class _Run:
         memory = self.view.presenter.memory(record)
         if line == read_line(on_one_line(record).strip()):
             return record
-        for language in LANGUAGES:  # It may have been printed in any of them.
+        for language in LANGUAGES if "：" in text else [ENGLISH]:  # Each Chinese label has that colon.
             with speaking(language):
                 if any(says_the_same(line[1], words(memory, tr)) for words in (statement, in_full)):
                     return record

@@ -24,7 +24,9 @@ def install(folder: str, source: str | None = None, *, show_progress: bool = Fal
     if not files.find_problem(folder, thorough=True):
         return
     os.makedirs(folder, exist_ok=True)
-    _clear_leftovers(folder)
+    for path in glob(os.path.join(escape(folder), "*.partial")):  # what a killed run has left
+        with suppress(OSError):
+            os.unlink(path)
     weights, tokenizer = os.path.join(folder, files.WEIGHTS), os.path.join(folder, files.TOKENIZER)
     for path in (tokenizer, weights):
         if files.is_intact(path):
@@ -36,14 +38,6 @@ def install(folder: str, source: str | None = None, *, show_progress: bool = Fal
     _make(os.path.join(folder, files.LAYERS), write_layers, weights)
     _make(os.path.join(folder, files.PIECES), write_pieces, tokenizer)
     os.utime(weights, (files.CHECKED_AT, files.CHECKED_AT))
-
-
-def _clear_leftovers(folder: str) -> None:
-    """Remove what a killed run has left, and the folder in which release 0.2.0 kept its unfinished downloads."""
-    shutil.rmtree(os.path.join(folder, ".cache"), ignore_errors=True)
-    for path in glob(os.path.join(escape(folder), "*.partial")):
-        with suppress(OSError):
-            os.unlink(path)
 
 
 def _check_source(folder: str) -> None:
