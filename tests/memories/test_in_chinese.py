@@ -11,7 +11,7 @@ def test_a_line_that_was_printed_in_chinese_is_recognised_when_pasted_back(repo,
     options = ("--kind", "rejected", "--reason", "锁冲突", "--path", "*.py")
     reply = mematrix("remember", "用 SQLite 做队列", *options, env={"LANG": locale}).stdout
 
-    again = mematrix.json("remember", "--", reply.splitlines()[1])
+    again = mematrix.json("remember", "-", stdin=reply.splitlines()[1])
 
     assert (again["outcome"], again["memory"]["text"]) == ("duplicate", "用 SQLite 做队列")
 
