@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
 
 from mematrix.features.caller import Caller, Clock, Folder
@@ -38,6 +39,15 @@ if TYPE_CHECKING:
 
     Given = ParamSpec("Given")
     Result = TypeVar("Result")
+    Saved = TypeVar("Saved", Remembered, Changed)
+
+
+def _with_patterns_tried(caller: Caller, result: Saved, given: Mapping[str, object]) -> Saved:
+    if not (given.get("before") or given.get("block")):
+        return result
+    from mematrix.features.patterns import would_stop
+
+    return replace(result, would_stop=would_stop(caller, result.memory))
 
 
 class Mematrix:
@@ -130,16 +140,17 @@ class Mematrix:
         allow_secret: bool = False,
     ) -> Remembered:
         """Save one memory, unless it provably says nothing new."""
-        given = arguments(locals())
-        from mematrix.features.memories.remember import remember
-
-        return self._run(remember, **given)
+        return self._remember(**arguments(locals()))
 
     def workspace_add(self, text: str, **options: Any) -> Remembered:
         """`remember`, with the same options, but always to the project."""
+        return self._remember(text, shared=True, **options)
+
+    def _remember(self, text: str, **options: Any) -> Remembered:
         from mematrix.features.memories.remember import remember
 
-        return self._run(remember, text, shared=True, **options)
+        with self._call() as caller:
+            return _with_patterns_tried(caller, remember(caller, text, **options), options)
 
     def remember_batch(
         self, lines: Iterable[Line], *, dry_run: bool = False, **defaults: Any
@@ -230,7 +241,8 @@ class Mematrix:
         given = arguments(locals(), "id")
         from mematrix.features.memories.correct import Changes, edit
 
-        return self._run(edit, id, Changes(**given))
+        with self._call() as caller:
+            return _with_patterns_tried(caller, edit(caller, id, Changes(**given)), given)
 
     def merge(self, keep: str, other: str, *, text: str | None = None, allow_secret: bool = False) -> Changed:
         """Fold `other` into `keep`, with both wordings unless `text` is given."""

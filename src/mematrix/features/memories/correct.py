@@ -1,6 +1,6 @@
 """Keeping a memory true: `edit` and `refresh`. Neither changes who taught it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import cast
 
@@ -10,7 +10,6 @@ from mematrix.features.memories import validate
 from mematrix.features.memories.browse import present_any
 from mematrix.features.memories.drafting import leaves_briefing
 from mematrix.features.memories.moving import placed
-from mematrix.features.memories.patterns import warn_of_guards, would_stop
 from mematrix.features.memories.routing import parse_place
 from mematrix.features.memories.validate import Given, Names, author_for, check_record
 from mematrix.features.writing import changing, writing
@@ -59,11 +58,6 @@ class Changes(Given):
 
 
 def edit(caller: Caller, id: str, given: Changes) -> Changed:
-    result = _edit(caller, id, given)
-    return replace(result, would_stop=would_stop(caller, result.memory, given))
-
-
-def _edit(caller: Caller, id: str, given: Changes) -> Changed:
     place, also = None, []
     if given.to:
         place = parse_place(given.to, has_workspace=caller.workspace is not None)
@@ -110,6 +104,19 @@ def _with_changes(caller: Caller, old: Record, given: Changes) -> Record:
     if given.files is not None:
         new = replace(new, files=validate.tie_files(caller, given.files, new))
     return new
+
+
+def warn_of_guards(caller: Caller, new: Record, olds: Sequence[Record]) -> None:
+    """New words may allow the command that the old ones stopped, and only their author can tell."""
+    patterns = dict.fromkeys(pattern for old in olds for pattern in (*old.before, *old.block))
+    remedy = tr("To change that, run `mematrix edit {id}` with --before or --block; '' clears one.", id=new.id)
+    for pattern in patterns:
+        if pattern in (*new.before, *new.block):
+            cause = tr("{id} stops `{pattern}`, as the earlier wording did.", id=new.id, pattern=pattern)
+            caller.notice("guard-kept", cause, remedy)
+        else:
+            cause = tr("{id} does not stop `{pattern}`. The earlier wording did.", id=new.id, pattern=pattern)
+            caller.notice("guard-dropped", cause, remedy)
 
 
 def _warn_of_surprises(caller: Caller, old: Record, new: Record, given: Changes) -> None:

@@ -4,8 +4,7 @@ from dataclasses import replace
 
 from mematrix.errors import UsageError
 from mematrix.features.caller import Caller
-from mematrix.features.memories.correct import Changed, changed
-from mematrix.features.memories.patterns import warn_of_guards
+from mematrix.features.memories.correct import Changed, changed, warn_of_guards
 from mematrix.features.memories.validate import author_for, check_record, clean_text
 from mematrix.features.writing import changing, warn_of_source_lines
 from mematrix.i18n import listed, tr

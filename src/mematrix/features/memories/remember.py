@@ -6,8 +6,8 @@ from functools import partial
 from typing import Any
 
 from mematrix.features.caller import Caller
+from mematrix.features.memories.correct import warn_of_guards
 from mematrix.features.memories.drafting import Draft, Options, draft, hint
-from mematrix.features.memories.patterns import warn_of_guards, would_stop
 from mematrix.features.memories.routing import following
 from mematrix.features.memories.validate import Names, author_for
 from mematrix.features.writing import warn_of_source_lines, writing
@@ -39,12 +39,11 @@ class Remembered:
     would_stop: tuple[str, ...] | None = None  # past commands that its patterns match, if any were given
 
 
-def remember(caller: Caller, /, text: str, replaces: Names = None, dry_run: bool = False, **options: Any) -> Remembered:
+def remember(caller: Caller, text: str, *, replaces: Names = None, dry_run: bool = False, **options: Any) -> Remembered:
     given = Options(**options)
     if ids := several(replaces):
         given = _with_kind_of(find_all(caller.view(), ids)[0], given)
-    result = save(caller, [draft(caller, text, given)], replaces=ids, dry_run=dry_run)[0]
-    return replace(result, would_stop=would_stop(caller, result.memory, given))
+    return save(caller, [draft(caller, text, given)], replaces=ids, dry_run=dry_run)[0]
 
 
 def _with_kind_of(old: Record, given: Options) -> Options:

@@ -1,0 +1,29 @@
+"""Trying a memory's command patterns on past sessions, so that a bad one is caught when it is saved."""
+
+from itertools import islice
+
+from mematrix.errors import MematrixError
+from mematrix.features.caller import Caller
+from mematrix.features.sessions.commands import past_commands
+from mematrix.language import commands
+from mematrix.model.memory import Memory
+
+_MOST_COMMANDS = 20
+
+
+def would_stop(caller: Caller, memory: Memory) -> tuple[str, ...] | None:
+    """This project's newest commands that its patterns match. None if it has none, or they could not be tried."""
+    parts = {pattern: commands.plain_parts(pattern) for pattern in (*memory.block, *memory.before)}
+    if not parts:
+        return None
+
+    def is_stopped(line: str) -> bool:
+        skeleton = commands.skeleton(line)
+        is_likely = any(all(part in skeleton for part in needed) for needed in parts.values())
+        return is_likely and bool(commands.matching(parts, line))
+
+    try:
+        return tuple(islice(filter(is_stopped, dict.fromkeys(past_commands(caller))), _MOST_COMMANDS))
+    except MematrixError as error:  # The memory has been saved by now, so this is only a warning.
+        caller.warn(error.problem)
+        return None
