@@ -33,8 +33,6 @@ SYSTEM_ERRORS = (
     *("File name too long", "Input/output error", "Too many levels of symbolic links", "Too many open files"),
     *("Address already in use", "Device or resource busy"),
 )
-# Where OpenCC's choice is not the one that this product needs. The keys are what it writes.
-TAIWAN_TERMS = {}
 
 
 def interview_texts():
@@ -70,7 +68,9 @@ def messages():
 def empty(locale):
     # Fixed dates, so that the same source always gives the same bytes.
     day = datetime(2026, 1, 1, tzinfo=UTC)
-    return Catalog(locale, creation_date=day, revision_date=day, fuzzy=False, header_comment="# Model-written.")
+    blank = dict.fromkeys(("version", "msgid_bugs_address", "last_translator", "language_team"), "-")
+    comment = "# Model-written. glossary.md has the terms, and scripts/catalogues.py keeps this file current."
+    return Catalog(locale, None, comment, "Mematrix", creation_date=day, revision_date=day, fuzzy=False, **blank)
 
 
 def updated():
@@ -86,10 +86,12 @@ def updated():
 
 def traditional(catalog):
     converter = OpenCC("s2twp")
-    terms = re.compile("|".join(TAIWAN_TERMS) or "(?!)")
+    lines = (FOLDER / "taiwan.txt").read_text("utf-8").splitlines()
+    terms = dict(line.split(" ", 1) for line in lines if not line.startswith("#"))
+    any_term = re.compile("|".join(sorted(terms, key=len, reverse=True)))
 
     def converted(text):
-        return terms.sub(lambda found: TAIWAN_TERMS[found[0]], converter.convert(text))
+        return any_term.sub(lambda found: terms[found[0]], converter.convert(text))
 
     result = empty("zh_Hant")
     for message in filter(is_translated, catalog):
