@@ -1,6 +1,8 @@
 """Which sessions are listed, found and shown, and how much of them."""
 
 import os
+import sqlite3
+from contextlib import closing
 from datetime import timedelta
 
 import pytest
@@ -187,3 +189,20 @@ def test_the_command_prints_text_or_json(agents, mematrix):
         "Fix the heron bug",
     )
     assert "ab1" in mematrix("sessions", "--show", "ab", code=1).stderr
+
+
+def test_in_chinese_only_what_a_person_reads_changes(agents, mematrix, tmp_path):
+    log = "".join(f"ERROR the heron {number} is lost\n" for number in range(9))
+    agents.write("claude-code", "ab1", f"Fix the heron\n{log}", ("Bash", {"command": "make"}), "Fixed")
+
+    def run(language):
+        env = {"LANG": f"{language}.UTF-8", "XDG_CACHE_HOME": str(tmp_path / language)}
+        env["WIN_PD_OVERRIDE_LOCAL_APPDATA"] = env["XDG_CACHE_HOME"]
+        said = [mematrix("sessions", *args, env=env).stdout for args in (["heron"], ["--said"], ["--show", "ab1"])]
+        with closing(sqlite3.connect(next((tmp_path / language).rglob("index-sessions.sqlite")))) as cache:
+            return *said, [cache.execute(f"SELECT * FROM {table}").fetchall() for table in ("sessions", "turns")]
+
+    (found, *for_agents), (chinese, *same) = run("en_US"), run("zh_CN")
+
+    assert same == for_agents and "[pasted: 9 lines]" in same[0]
+    assert "查看某个会话" in chinese and chinese.splitlines()[:2] == found.splitlines()[:2]

@@ -117,8 +117,10 @@ class Saving:
         self.writer.take_key(combined)
         return Saved("merged", combined)
 
-    def add(self, new: Record, instead_of: Sequence[Record] = (), *, may_be_a_twin: bool = True) -> Saved:
-        if new.project and self.writer.held and self.view.is_here(new):  # a dry run holds no store
+    def add(self, new: Record, instead_of: Sequence[Record] = (), *, is_imported: bool = False) -> Saved:
+        # An import keeps the label that another checkout gave it. A dry run holds no store.
+        is_own = not is_imported or new.project.name == self.view.here.name
+        if new.project and is_own and self.writer.held and self.view.is_here(new):
             new = replace(new, project=self._label)
         new = self.writer.add(new)
         replaced = self.writer.take_key(new)
@@ -128,5 +130,5 @@ class Saving:
                 replaced.append(old)
         for record in replaced:
             self.twins.change(record, None)
-        self.twins.add([new] if may_be_a_twin else [])
+        self.twins.add([] if is_imported else [new])
         return Saved("replaced" if replaced else "added", new, replaced)

@@ -142,9 +142,8 @@ class Saver:
         own_id = record.id
         if not own_id or own_id in self._by_id or own_id in self.known.events:
             own_id = new_id()
-        record = self.saving.add(
-            replace(record, id=own_id, at=at, up=up, place=Place(self._place_with_room(record))), may_be_a_twin=False
-        ).record
+        record = replace(record, id=own_id, at=at, up=up, place=self._place_with_room(record))
+        record = self.saving.add(record, is_imported=True).record
         self._added.add(record.id)
         self._by_id[record.id] = record
         # If an export has two memories with the same words, the user kept both on purpose.
@@ -152,16 +151,16 @@ class Saver:
             self.known.add(record)
         return record
 
-    def _place_with_room(self, record: Record) -> str:
+    def _place_with_room(self, record: Record) -> Place:
         if record.is_timeline:
             return record.place
         index = self.view.index_for(record)
         needed = len(f"{record.text}{record.reason}{record.section}{record.origin}".encode()) + _COMMENT_BYTES
         while True:
             part = self._parts.get(record.place, 1)
-            place = record.place if part == 1 else f"{record.place}-{part}"
+            place = record.place if part == 1 else Place(f"{record.place}-{part}")
             if place not in self._sizes:
-                self._sizes[place] = index.file_size(self.writer.changes.destination(index, Place(place)))
+                self._sizes[place] = index.file_size(self.writer.changes.destination(index, place))
             if self._sizes[place] + needed <= _FULL:
                 self._sizes[place] += needed
                 return place
