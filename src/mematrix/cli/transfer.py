@@ -16,7 +16,7 @@ from mematrix.cli.output import fail, is_terminal, opened, report, say, short
 from mematrix.errors import MematrixError, UsageError
 from mematrix.i18n import listed, marked, plural, tr
 from mematrix.language.text import escape_invisible
-from mematrix.render.lines import JOINT, statement
+from mematrix.render.lines import JOINT, item, statement
 
 if TYPE_CHECKING:
     from mematrix.features.importing.run import Found, Imported, ImportedFile
@@ -151,20 +151,15 @@ def _described(result: Imported, *, dry_run: bool) -> Iterator[str]:
     yield from _outdated(result.outdated)
 
 
-def _item(memory: Memory, *labels: str | None) -> str:
-    words = statement(memory, tr)
-    gap = "\n" if "\n" in words else " "
-    return f"- {words}{gap}[{JOINT.join(filter(None, labels))}]".replace("\n", "\n  ")
-
-
 def _preview(result: Imported) -> Iterator[str]:
     """The memories that a dry run would add, under their topics and headings."""
     for (place, section), memories in groupby(result.memories, lambda one: (f"{one.scope}/{one.topic}", one.section)):
         yield f"\n{place}{f' › {section}' if section else ''}"
         for one in memories:
-            yield _item(
-                one, tr(one.kind), one.project and tr("in {project}", project=one.project), ", ".join(one.paths)
-            )
+            words = statement(one, tr)
+            gap = "\n" if "\n" in words else " "
+            labels = tr(one.kind), one.project and tr("in {project}", project=one.project), ", ".join(one.paths)
+            yield f"- {words}{gap}[{JOINT.join(filter(None, labels))}]".replace("\n", "\n  ")
     if result.memories and result.added > len(result.memories):
         yield "\n" + tr("… and {n} more.", n=result.added - len(result.memories))
 
@@ -177,10 +172,9 @@ def _outdated(memories: Sequence[Memory]) -> Iterator[str]:
         "The source has changed or no longer has the line for {n} memory imported earlier:",
         "The source has changed or no longer has the line for {n} memories imported earlier:",
     )
-    yield from (_item(one, one.id, f"{one.scope}/{one.topic}") for one in memories[:_MOST_OUTDATED])
+    yield from (item(one, f"{one.scope}/{one.topic}", say=tr) for one in memories[:_MOST_OUTDATED])
     if len(memories) > _MOST_OUTDATED:
         yield tr(_MORE, n=len(memories) - _MOST_OUTDATED)
     ids = " ".join(one.id for one in memories[:_MOST_OUTDATED])
-    yield tr(
-        "Agents are no longer told these. `mematrix refresh ID` keeps one. To drop them: mematrix forget {ids}", ids=ids
-    )
+    yield tr("Agents are no longer told these. `mematrix refresh ID` keeps one.")
+    yield tr("To drop them: mematrix forget {ids}", ids=ids)

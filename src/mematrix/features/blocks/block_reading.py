@@ -111,7 +111,7 @@ class _Side:
         self.outline: list[str] = []
         self._kind = ""
         self._headings: dict[int, str] = {}  # the open ones, by level
-        entries = {entry.lines.start: entry for entry in intact_entries([line for _, line in lines])}
+        entries = {entry[0].start: entry for entry in intact_entries([line for _, line in lines])}
         run: Numbered = []
         position = 0
         while position < len(lines):
@@ -125,9 +125,10 @@ class _Side:
             self._read_typed(run)
             run = []
             if entry:
-                self._read_entry(line, entry.words)
-                self.outline.append(entry.checksum)
-                position = entry.lines.stop
+                span, checksum, words = entry
+                self._read_entry(line, words)
+                self.outline.append(checksum)
+                position = span.stop
             else:
                 self._kind, self._headings = _FRAME[frame], {}
                 self.outline.append(frame)

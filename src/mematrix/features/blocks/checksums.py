@@ -7,7 +7,6 @@ after git has merged two versions of it, and after the memory behind an entry is
 import re
 import zlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from mematrix.language.protocol import WHY
 from mematrix.language.text import escape_invisible, one_line, says_me
@@ -18,13 +17,6 @@ from mematrix.render.outline import spell_globs
 
 _COMMENT_LENGTH = len("<!--01234567-->")
 _MOST_STARTS = 200
-
-
-@dataclass(eq=False, repr=False)
-class Entry:
-    lines: range
-    checksum: str
-    words: str  # normalized
 
 
 def wording(record: Record) -> str:
@@ -90,8 +82,8 @@ def split_checksum(line: str) -> tuple[str, str]:
     return line, ""
 
 
-def intact_entries(lines: Sequence[str]) -> Iterator[Entry]:
-    """The entries that still match their checksums. A formatter may have wrapped one, so each start is tried."""
+def intact_entries(lines: Sequence[str]) -> Iterator[tuple[range, str, str]]:
+    """The lines, checksum and normalized words of each intact entry. One may be wrapped, so each start is tried."""
     starts: list[int] = []
     earlier = [""] * len(lines)  # the normalized lines that have ended no entry
     for number, line in enumerate(lines):
@@ -107,7 +99,7 @@ def intact_entries(lines: Sequence[str]) -> Iterator[Entry]:
         for start in reversed(starts[-_MOST_STARTS:]):
             text, end = "".join(earlier[start:end]) + text, start
             if _digest(text, 6) == digits[:6]:
-                yield Entry(range(start, number + 1), digits, text)
+                yield range(start, number + 1), digits, text
                 starts.clear()
                 break
         else:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from mematrix.agents.registry import AGENTS, SYNC_FILES, Agent
-from mematrix.errors import MematrixError, StorageError
+from mematrix.errors import MematrixError
 from mematrix.language.text import short_path
 from mematrix.project.finding import Project
 from mematrix.store.disk import files
@@ -19,15 +19,8 @@ ROSTER = ".synced"
 _SOURCE = "global-blocks"  # in the state folder
 
 
-def contents(path: str) -> bytes:
-    try:
-        return files.read(path)[0]
-    except (OSError, ValueError, StorageError):
-        return b""
-
-
 def has_marker(path: str) -> bool:
-    return seems_marked(contents(path))
+    return seems_marked(files.contents(path))
 
 
 def below(root: str, name: str) -> str:
@@ -45,7 +38,7 @@ def roster(workspace: Store) -> list[str]:
     path = workspace.path(ROSTER)
     if not (os.path.lexists(path) and workspace.allows(path)):
         return []
-    return [name for name in os.fsdecode(contents(path)).splitlines() if name]
+    return [name for name in os.fsdecode(files.contents(path)).splitlines() if name]
 
 
 def known_places(root: str, workspace: Store) -> list[str]:
@@ -59,8 +52,8 @@ def known_places(root: str, workspace: Store) -> list[str]:
         folder, suffix = os.path.split(below(root, name.replace("*", "")))
         if "*" not in name:
             paths.append(below(root, name))
-        elif os.path.isdir(folder) and is_inside(folder, root) and os.access(folder, os.R_OK):
-            paths += (os.path.join(folder, one) for one in sorted(os.listdir(folder)) if one.endswith(suffix))
+        elif (found := files.names_in(folder)) and is_inside(folder, root):
+            paths += (os.path.join(folder, one) for one in sorted(found) if one.endswith(suffix))
     return paths
 
 
@@ -92,7 +85,9 @@ def note_source(store: Store) -> None:
 
 
 def has_user_blocks(store: Store) -> bool:
-    source = os.fsdecode(contents(os.path.join(state_folder(), _SOURCE))) or os.path.expanduser(f"~/{FOLDER_NAME}")
+    source = os.fsdecode(files.contents(os.path.join(state_folder(), _SOURCE))) or os.path.expanduser(
+        f"~/{FOLDER_NAME}"
+    )
     return os.path.realpath(source) == os.path.realpath(store.folder) and any(map(has_marker, user_files(os.environ)))
 
 

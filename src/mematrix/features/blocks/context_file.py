@@ -31,8 +31,9 @@ class ContextFile:
     data: bytes
     status: os.stat_result | None  # None if there is no such file
     decoded: Decoded
-    lines: list[str]
-    span: tuple[int, int] | None  # the positions of the two markers
+    above: list[str]  # all its lines, if it has no block
+    block: list[str]  # with its two markers
+    below: list[str]
 
     @staticmethod
     def read(path: str) -> "ContextFile":
@@ -40,7 +41,7 @@ class ContextFile:
         try:
             data, status = files.read(path)
         except FileNotFoundError:
-            return ContextFile(path, b"", None, Decoded(""), [], None)
+            return ContextFile(path, b"", None, Decoded(""), [], [], [])
         # Agents read these files as UTF-8, so nearly all are. Every save to a workspace comes here, and must be quick.
         decoded = decode(data, "utf-8")
         if decoded.damaged_line or "\0" in decoded.text:
@@ -50,41 +51,31 @@ class ContextFile:
             decoded = decode(data, detect(data if around.isascii() else around))
         lines = lines_of(decoded.text)
         try:
-            return ContextFile(path, data, status, decoded, lines, find_block(lines))
+            start, end = find_block(lines) or (len(lines), len(lines))
         except MarkerError as error:
             raise marker_error(path, error) from None
-
-    @property
-    def body(self) -> list[str]:
-        if not self.span:
-            return []
-        return self.lines[self.span[0] + 1 : self.span[1]]
+        return ContextFile(path, data, status, decoded, lines[:start], lines[start : end + 1], lines[end + 1 :])
 
     @property
     def outside(self) -> list[str]:
-        if not self.span:
-            return self.lines
-        return self.lines[: self.span[0]] + self.lines[self.span[1] + 1 :]
-
-    @property
-    def _start_marker(self) -> str:
-        return self.lines[self.span[0]] if self.span else ""
+        return self.above + self.below
 
     @property
     def added(self) -> list[str]:
         """What came with the block, as its start marker notes: file, pointer, eol, fence or gap."""
-        return self._start_marker.partition(_NOTE)[2].partition(" ")[0].split(",")
+        return "".join(self.block[:1]).partition(_NOTE)[2].partition(" ")[0].split(",")
 
     @property
     def _newline(self) -> str:
-        return self._start_marker[len(self._start_marker.rstrip("\r\n")) :] or self.decoded.newline
+        marker = "".join(self.block[:1])
+        return marker[len(marker.rstrip("\r\n")) :] or self.decoded.newline
 
     def with_block(self, body: str, *, has_pointer: bool = False) -> str:
         """The text with this body between the markers, which go at the end if there are none."""
         newline = self._newline
         body = f"\n{body}".replace("\n", newline)
-        if self.span:
-            return "".join((*self.lines[: self.span[0] + 1], body, *self.lines[self.span[1] :]))
+        if self.block:
+            return "".join((*self.above, self.block[0], body, self.block[-1], *self.below))
         leads = self._leads()
         if has_pointer:
             leads["pointer"] = ""
@@ -96,30 +87,29 @@ class ContextFile:
         """What must come before a new block for it to stand on its own."""
         if not self.status:
             return {"file": _RULE_HEADER if self.path.endswith(".mdc") else ""}
-        if not self.lines:
+        if not self.above:
             return {}
-        closer = open_fence(self.lines)
+        closer = open_fence(self.above)
         leads = {}
-        if self.lines[-1][-1] not in "\r\n":
+        if self.above[-1][-1] not in "\r\n":
             leads["eol"] = "\n"
         if closer:
             leads["fence"] = f"{closer}\n"
-        if closer or self.lines[-1].strip():
+        if closer or self.above[-1].strip():
             leads["gap"] = "\n"
         return leads
 
     def without_block(self) -> str | None:
         """The text as it was before it had a block, or None if there was no file."""
-        if not self.span:
-            return self.decoded.text
         newline, added = self._newline, self.added
-        before, after = "".join(self.lines[: self.span[0]]), "".join(self.lines[self.span[1] + 1 :])
+        before, after = "".join(self.above), "".join(self.below)
         if "file" in added and (before + after).split() in ([], _RULE_HEADER.split()):
             return None
         if "gap" in added and before.removesuffix(newline).endswith(("\n", "\r")):
             before = before.removesuffix(newline)
-        if "fence" in added and not after and (lines := lines_of(before)) and _is_closer(lines):
-            before = "".join(lines[:-1])
+        *rest, last = lines_of(before) or [""]
+        if "fence" in added and not after and (closer := open_fence(rest)) and last.rstrip("\r\n") == closer:
+            before = "".join(rest)
         if "eol" in added and not after:
             return before.removesuffix(newline)
         return before + after
@@ -133,14 +123,13 @@ class ContextFile:
                 return data
             cause = tr("some of its bytes are not sound {encoding}.", encoding=name)
         except UnicodeEncodeError as error:
-            cause = tr(
-                "its encoding, {encoding}, can't hold {sign}.", encoding=name, sign=repr(error.object[error.start])
-            )
+            sign = repr(error.object[error.start])
+            cause = tr("its encoding, {encoding}, can't hold {sign}.", encoding=name, sign=sign)
         raise file_error(self.path, cause, tr(_RESAVE))
 
     def check_readable(self, text: str) -> None:
         """Refuse a text in which the next sync, or an agent, would not find the block."""
-        if not self.span and "\0" in self.decoded.text:
+        if not self.block and "\0" in self.decoded.text:
             raise file_error(self.path, tr("its encoding is in doubt."), tr(_RESAVE))
         with suppress(MarkerError):
             if find_block(lines_of(text)):
@@ -156,9 +145,3 @@ class ContextFile:
         files.check_writable(self.path)
         if self.status:
             files.remove(os.path.realpath(self.path), was=self.status)
-
-
-def _is_closer(lines: list[str]) -> bool:
-    """Whether the last line is just what we would add to close a fence in the others."""
-    closer = open_fence(lines[:-1])
-    return bool(closer) and lines[-1].rstrip("\r\n") == closer

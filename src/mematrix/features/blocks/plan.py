@@ -1,7 +1,7 @@
 """Deciding what sync does to each file, so that no agent loses instructions and nobody loses a line."""
 
 import os
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -13,13 +13,15 @@ from mematrix.features.blocks.block_reading import Typed, read_body
 from mematrix.features.blocks.context import below, imports
 from mematrix.features.blocks.context_file import ContextFile, file_error, marker_error
 from mematrix.features.blocks.targets import why_refused
-from mematrix.i18n import plural, tr
+from mematrix.i18n import marked, plural, tr
 from mematrix.language.protocol import PROJECT_TITLE
 from mematrix.model.limits import spell_size
 from mematrix.store.disk import files, git
 from mematrix.store.disk.layout import FOLDER_NAME, is_inside
 from mematrix.store.markdown.markers import MarkerError, lines_of
 
+_TOO_LONG = marked("with the block it is too long: {agent} cuts it at {limit}.")
+_HIDING = marked("it holds only the block, and hides what is written in {name} from {agent}.")
 _PROSE_SUFFIXES = ("", ".md", ".mdc", ".mdx", ".markdown", ".txt")
 # The files whose `@path` imports are followed by the agent that we write them for.
 _IMPORTERS = {agent.sync_file for agent in AGENTS.values() if agent.sync_file in agent.imports_in}
@@ -76,15 +78,15 @@ class Planner:
     adopted: Collection[Typed] = ()
 
     @cached_property
-    def paths(self) -> list[str]:
-        return list(dict.fromkeys((*self.wanted, *self.marked)))
+    def paths(self) -> dict[str, str]:
+        """Each with the file that it leads to."""
+        return {path: os.path.realpath(path) for path in (*self.wanted, *self.marked)}
 
     def plan(self, path: str) -> Step | None:
         """None for a file that has no block and is to get none."""
         try:
-            if step := self._plan(path):
-                return replace(step, cautions=tuple(self._cautions(step)))
-            return None
+            step = self._plan(path)
+            return step and replace(step, cautions=tuple(self._cautions(step)))
         except MarkerError as error:
             return failed(path, marker_error(path, error).problem)
         except StorageError as error:
@@ -96,26 +98,23 @@ class Planner:
                 return Step(path, "covered", covered_by=twin)
             return None
         file = self._read(path)
-        if self.root and not (self.named or self.remove) and (file.span or self._is_wanted(path)):
-            causes = [why_refused(name, self.root, has_block=bool(file.span)) for name in self._same_files(path)]
+        if self.root and not (self.named or self.remove) and (file.block or self._is_wanted(path)):
+            causes = [why_refused(name, self.root, has_block=bool(file.block)) for name in self._same_files(path)]
             if all(causes):
                 remedy = tr("Take it out of `sync.targets`. If you do want the block there, name it with --target.")
                 raise file_error(path, causes[0], remedy)
-        if not file.span:
-            if self.remove or not self._is_wanted(path):
-                return None
-            if step := self._instead_of_a_block(file):
-                return step
-        if not self.root and any(line.strip("# \r\n") == PROJECT_TITLE for line in file.body):
-            if self.remove or not self._is_wanted(path):
-                return None
-            cause = tr("it holds a project's memory block.")
-            raise file_error(path, cause, tr("Give the agent a file of its own."))
+        is_projects = not self.root and any(line.strip("# \r\n") == PROJECT_TITLE for line in file.block)
+        if (is_projects or not file.block) and (self.remove or not self._is_wanted(path)):
+            return None
+        if is_projects:
+            raise file_error(path, tr("it holds a project's memory block."), tr("Give the agent a file of its own."))
+        if not file.block and (step := self._instead_of_a_block(file)):
+            return step
         pointer = self._pointer(file)
         body = pointer + self.body(file)
-        if file.span:
+        if file.block:
             ours = read_body(lines_of(body))
-            found = read_body(file.body, file.span[0] + 2, known=ours.meanings)
+            found = read_body(file.block[1:-1], len(file.above) + 2, known=ours.meanings)
             kept = {one.meaning for one in self.adopted}
             if not self.force and (typed := tuple(one for one in found.typed if one.meaning not in kept)):
                 return failed(path, self._typed_problem(path, typed), typed)
@@ -148,15 +147,8 @@ class Planner:
         return Problem("typed-in-block", cause, remedy, path, typed[0].line)
 
     def _same_files(self, path: str) -> list[str]:
-        return self._names.get(os.path.realpath(path), [])
-
-    @cached_property
-    def _names(self) -> dict[str, list[str]]:
-        """The paths that lead to each file."""
-        names: dict[str, list[str]] = {}
-        for path in self.paths:
-            names.setdefault(os.path.realpath(path), []).append(path)
-        return names
+        real = os.path.realpath(path)
+        return [other for other, target in self.paths.items() if target == real]
 
     def _written_as(self, path: str) -> str:
         """Of the names that lead to one file, the one under which it is written and reported."""
@@ -199,7 +191,7 @@ class Planner:
             return Step(path, "covered", covered_by=imported)
         beside = os.path.join(folder, "AGENTS.md")
         if name == "CLAUDE.md" and not file.status and self._is_hand_written(beside, path):
-            if self._is_wanted(beside) or ((other := self._peek(beside)) and other.span):
+            if self._is_wanted(beside) or ((other := self._peek(beside)) and other.block):
                 return Step(path, "covered", covered_by=beside)
             raise file_error(path, tr("making it would hide AGENTS.md from Claude Code."), tr("Sync that instead."))
         return None
@@ -208,17 +200,17 @@ class Planner:
         """The file, if any, whose block this one pulls in with `@path`."""
         if os.path.basename(file.path) not in _IMPORTERS:
             return None
-        for path in imports(file.path, file.lines):
+        for path in imports(file.path, file.above):
             real = os.path.realpath(path)
             if real in seen or not (other := self._peek(path)) or _link_target(other):
                 continue
             seen.add(real)
-            if other.span:
+            if other.block:
                 return path
             if further := self._imported_block(other, seen):
                 return further
             # If two files import each other, each needs a block of its own.
-            leads_back = any(os.path.realpath(one) in seen for one in imports(path, other.lines))
+            leads_back = any(os.path.realpath(one) in seen for one in imports(path, other.outside))
             is_held_back = os.path.basename(path) == "CLAUDE.md" and not other.status
             if self._is_wanted(path) and not leads_back and not is_held_back:
                 return path
@@ -251,38 +243,29 @@ class Planner:
             return ""
         return paragraph(f"Read `{name}` too: it holds more instructions.")
 
-    def _cautions(self, step: Step) -> list[Problem]:
+    def _cautions(self, step: Step) -> Iterator[Problem]:
         if not (self.root and step.file and step.data) or self.remove:
-            return []
+            return
+        yield from step.file.decoded.notices(step.path)
         names = {os.path.basename(path) for path in self._same_files(step.path)}
-        found = step.file.decoded.notices(step.path)
         for agent in AGENTS.values():
             if (limit := agent.context_limit) and agent.reads(names) and len(step.data) > limit:
-                cause = tr(
-                    "with the block it is too long: {agent} cuts it at {limit}.",
-                    agent=agent.title,
-                    limit=spell_size(limit),
-                )
+                cause = tr(_TOO_LONG, agent=agent.title, limit=spell_size(limit))
                 remedy = tr("Shorten it, lower `sync.budget`, or move the block up.")
-                found.append(Problem("context-file", cause, remedy, step.path))
+                yield Problem("context-file", cause, remedy, step.path)
         folder, name = os.path.split(step.path)
         if name not in _HIDES or step.file.added != ["file"] or "".join(step.file.outside).strip():
-            return found
+            return
         other, agent = _HIDES[name]
         if self._peek(hidden := os.path.join(folder, other)) and self._is_hand_written(hidden, step.path):
-            cause = tr(
-                "it holds only the block, and hides what is written in {name} from {agent}.",
-                name=other,
-                agent=agent.title,
-            )
-            found.append(Problem("context-file", cause, tr("Delete it, then sync again."), step.path))
-        return found
+            cause = tr(_HIDING, name=other, agent=agent.title)
+            yield Problem("context-file", cause, tr("Delete it, then sync again."), step.path)
 
 
 def _link_target(file: ContextFile) -> str | None:
     """Where git can't make links, it writes a file that holds only the link's target."""
     name = file.decoded.text.strip()
-    if not 0 < len(name) < 260 or len(file.lines) > 1 or name.startswith("@"):
+    if not 0 < len(name) < 260 or file.block or len(file.above) > 1 or name.startswith("@"):
         return None
     is_a_name = name.rpartition("/")[2] in SYNC_FILES and " " not in name
     if is_a_name or os.path.isfile(below(os.path.dirname(file.path), name)):
@@ -295,7 +278,5 @@ def _check_outside_git(path: str) -> None:
     real = os.path.realpath(path)
     repository = git.enclosing(os.path.dirname(real))
     if repository and not git.run(repository.root, "check-ignore", "--", real):
-        cause = tr(
-            "it is in the git repository at {root}, which is no place for personal memory.", root=repository.root
-        )
+        cause = tr("personal memory would be in the git repository at {root}.", root=repository.root)
         raise file_error(path, cause, tr("If you want it there, run `mematrix sync --global --force` once."))

@@ -30,18 +30,17 @@ def _records(view: View, index: Index) -> list[Record]:
     """What goes in a store's block, until it expires. The other store has no say."""
     alone = View(index, None, view.here, view.now)
     alone.rivals.settle()
-    records = [one for one in alone.queries.live(LASTING) if alone.is_effective(one) and not one.is_timeline]
-    records = [one for one in records if not view.is_held_back(one)]
+    records = [one for one in alone.queries.live(LASTING) if alone.is_effective(one) and not view.is_held_back(one)]
     # A personal memory that names a project is true of that project alone.
-    records = [one for one in records if one.kind != HANDOFF and (one.is_shared or not one.project)]
-    return in_file_order(records)
+    records = [one for one in records if one.is_shared or not one.project]
+    return in_file_order([one for one in records if one.kind != HANDOFF and not one.is_timeline])
 
 
 def _dropped(file: ContextFile, doubted: list[Record]) -> set[str]:
     """The imported lines that a teammate's machine has held back from this block. Ours must not put them back."""
-    if not (doubted and file.span):
+    if not (doubted and file.block):
         return set()
-    entries = read_body(file.body).meanings
+    entries = read_body(file.block[1:-1]).meanings
     return {record.id for record in doubted if meaning_of(subheadings(record), wording(record)) not in entries}
 
 
@@ -110,24 +109,23 @@ class Blocks:
         return Planner(body=body, earlier=earlier, root=self.root, wanted=dict.fromkeys(wanted), marked=marked)
 
     def carry_out(self, planner: Planner, *, is_trial: bool) -> list[Step]:
-        if is_trial:
-            return list(filter(None, map(planner.plan, planner.paths)))
-        return list(filter(None, (self._write(planner, path) for path in planner.paths)))
+        """Each file is written before the next is planned."""
+        steps = filter(None, map(planner.plan, planner.paths))
+        return list(steps if is_trial else map(self._write, steps))
 
     def warn_of(self, steps: Iterable[Step]) -> None:
         for step in steps:
             for problem in filter(None, (step.problem, *step.cautions)):
                 self.caller.warn(problem)
 
-    def _write(self, planner: Planner, path: str) -> Step | None:
-        step = planner.plan(path)
-        if not (step and step.changes and step.file):
+    def _write(self, step: Step) -> Step:
+        if not (step.changes and step.file):
             return step
         try:
             step.file.write(step.data, is_shared=not self.is_personal)
         except StorageError as error:
-            return failed(path, error.problem)
-        folder = os.path.dirname(path)
+            return failed(step.path, error.problem)
+        folder = os.path.dirname(step.path)
         with suppress(OSError):
             while step.data is None and self.root and folder != self.root:
                 os.rmdir(folder)  # the folders that came with the file, if they are empty now

@@ -10,11 +10,12 @@ from collections.abc import Mapping
 from mematrix.agents.registry import Agent
 from mematrix.features.blocks.block_reading import meaning_of, read_body
 from mematrix.features.blocks.checksums import wording
-from mematrix.features.blocks.context import below, contents, imports, name_of
+from mematrix.features.blocks.context import below, imports, name_of
 from mematrix.features.blocks.said import AlreadySaid
 from mematrix.features.briefing.places import upward
 from mematrix.model.record import Record
 from mematrix.render.outline import subheadings
+from mematrix.store.disk.files import contents
 from mematrix.store.disk.layout import is_inside
 from mematrix.store.markdown.markers import MarkerError, find_block, lines_of
 

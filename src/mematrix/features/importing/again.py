@@ -1,13 +1,13 @@
 """Importing a file again: which of its lines are known already, and which memories it no longer says."""
 
-from functools import cached_property, partial
+from functools import partial
 
 from mematrix.features.caller import Caller
 from mematrix.features.importing.earlier import Recut, follow_lines, former_wordings
 from mematrix.features.importing.known import Known
 from mematrix.features.importing.placing import Source
 from mematrix.ledger.gate import Reach
-from mematrix.ledger.view import View, in_file_order
+from mematrix.ledger.view import in_file_order
 from mematrix.model.memory import Memory
 from mematrix.model.place import Place
 from mematrix.model.record import Record
@@ -18,14 +18,8 @@ class EarlierImports:
         self.caller, self._to = caller, to
         self.origins: set[tuple[bool, str]] = set()  # of the files that were compared
         self.left: set[str] = set()  # the ids of the memories that those files no longer say
-
-    @cached_property
-    def _view(self) -> View:
-        return self.caller.view(Reach.OWN)
-
-    @cached_property
-    def known(self) -> Known:
-        return Known(self._view)
+        self._view = caller.view(Reach.OWN)
+        self.known = Known(self._view)
 
     def compare(self, source: Source) -> None:
         """Compare a file with what has been imported from it before."""

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from mematrix.agents.claude_code import MEMORY_SETTING
 from mematrix.agents.registry import AGENTS, user_home
-from mematrix.errors import StorageError
 from mematrix.features.importing.formats.names import CONTEXT_FILES, RULE_FILES, RULE_FOLDERS
 from mematrix.features.importing.formats.sources import NOT_NOTES
 from mematrix.store.disk import files, git
@@ -72,8 +71,8 @@ def _project_files(root: str) -> Iterator[str]:
 
 def read_setting(path: Path, name: str) -> object:
     """A top-level value of another program's JSON file, or None."""
-    with suppress(StorageError, OSError, ValueError, RecursionError, AttributeError):
-        return json.loads(files.read(path)[0]).get(name)
+    with suppress(ValueError, RecursionError, AttributeError):
+        return json.loads(files.contents(path)).get(name)
     return None
 
 

@@ -45,11 +45,8 @@ def export(caller: Caller, format: str | None, output: Folder | None, *, all_pro
     if not format and path and path.lower().endswith((".db", ".sqlite", ".sqlite3")):
         format = "sqlite"
     if (format := (format or "jsonl").lower()) not in ("jsonl", "sqlite"):
-        raise UsageError(
-            tr("'{format}' is not a format.", format=format),
-            remedy=tr("Choose jsonl or sqlite."),
-            code="unknown-format",
-        )
+        cause = tr("'{format}' is not a format.", format=format)
+        raise UsageError(cause, remedy=tr("Choose jsonl or sqlite."), code="unknown-format")
     every = AllProjects(caller, Reach.WHOLE, is_wanted=all_projects)
     records = every.view.select(with_held_back=True) + every.other_workspaces(EVERYTHING, with_held_back=True)
     rows = [_row(every, record) for record in records]
@@ -69,23 +66,18 @@ def export(caller: Caller, format: str | None, output: Folder | None, *, all_pro
     return Exported(format, path, len(rows), data)
 
 
-def _bad_output(cause: str, remedy: str) -> UsageError:
-    return UsageError(cause, remedy=remedy, code="bad-output")
-
-
 def _checked_path(caller: Caller, output: Folder) -> str:
     path = os.path.abspath(os.path.join(caller.cwd, os.path.expanduser(output)))
-    if os.path.exists(path) and not os.path.isfile(path):
-        raise _bad_output(tr("{path} is not a regular file.", path=path), tr("Give -o a file's name."))
     is_stored = any(is_inside(path, store.folder) for store in (caller.store, caller.workspace) if store)
-    if is_stored or path.lower().endswith((".md", ".mdc")):
-        remedy = tr("Name a .jsonl or .sqlite file outside the stores.")
-        raise _bad_output(tr("An export at {path} could overwrite memory.", path=path), remedy)
-    if os.path.exists(f"{path}-wal"):
-        raise _bad_output(
-            tr("{path} is a database that another program has open.", path=path), tr("Close it, or give another.")
-        )
-    return path
+    if os.path.exists(path) and not os.path.isfile(path):
+        cause = tr("{path} is not a regular file.", path=path)
+    elif is_stored or path.lower().endswith((".md", ".mdc")):
+        cause = tr("An export at {path} could overwrite memory.", path=path)
+    elif os.path.exists(f"{path}-wal"):
+        cause = tr("{path} is a database that another program has open.", path=path)
+    else:
+        return path
+    raise UsageError(cause, remedy=tr("Give -o a new .jsonl or .sqlite file outside the stores."), code="bad-output")
 
 
 def _row(every: AllProjects, record: Record) -> _Row:

@@ -19,7 +19,7 @@ from mematrix.features.importing.targets import Targets
 from mematrix.features.memories.routing import parse_place
 from mematrix.features.memories.validate import Paths
 from mematrix.features.writing import writing
-from mematrix.i18n import os_reason, plural, sentences, tr
+from mematrix.i18n import plural, sentences, tr
 from mematrix.model.limits import IMPORT_BYTES, MIB, spell_size
 from mematrix.model.memory import Memory
 from mematrix.model.place import ProjectLabel
@@ -74,6 +74,13 @@ class _File:
     outcomes: Counter[str] = field(default_factory=Counter)
     places: dict[str, None] = field(default_factory=dict)
 
+    def refuse(self, error: MematrixError) -> None:
+        where, line = self.path, error.problem.line
+        if line and is_database(self.path):
+            where, line = tr("{path}, row {number}", path=self.path, number=line), 0
+        cause = sentences(error.message, tr("Nothing of it was imported."))
+        self.error = str(Problem(error.problem.code, cause, error.remedy, where, line))
+
     def report(self) -> ImportedFile:
         tally = self.outcomes
         counts = tally["added"] + tally["returned"], tally["merged"], tally["duplicate"]
@@ -119,13 +126,13 @@ def _list_files(paths: list[str]) -> list[_File]:
     """Each file once, however many names it has."""
     files: dict[str, _File] = {}
     for given in paths:
+        whole, found = _File(given, given), []
         try:
-            found = [_File(path, given) for path in (files_in(given) if os.path.isdir(given) else [given])]
-        except OSError as error:
-            cause = tr("{path}: {reason}.", path=error.filename, reason=os_reason(error))
-            found = [_File(given, given, sentences(cause, tr("Nothing of {folder} was imported.", folder=given)))]
-        nothing = tr("{path}: This folder has no Markdown or memory files. Check the path.", path=given)
-        for file in found or [_File(given, given, nothing)]:
+            if os.path.isdir(given) and not (found := [_File(path, given) for path in files_in(given)]):
+                raise UnreadableError(tr("This folder has no Markdown or memory files."), tr("Check the path."))
+        except UnreadableError as error:
+            whole.refuse(error)
+        for file in found or [whole]:
             files.setdefault(os.path.realpath(file.path), file)
     return list(files.values())
 
@@ -136,17 +143,22 @@ class _Run:
     def __init__(self, caller: Caller, placing: Placing, *, dry_run: bool) -> None:
         self.caller, self.placing, self.dry_run = caller, placing, dry_run
         self.waiting: list[tuple[_File, Source, Record]] = []
-        self.waiting_bytes = self.queued = 0
+        self.waiting_bytes = 0
         self.shown: list[Memory] = []
         self.earlier = EarlierImports(caller, placing.place)
         self.done, self.total = 0.0, 0  # in bytes of the files
 
     def through(self, files: list[_File]) -> Imported:
         self.total = sum(min(_size(file.path), IMPORT_BYTES) for file in files)
-        for file in files:
-            if source := self._read(file):
-                self.earlier.compare(source)
-                self._queue(file, source)
+        for file in (file for file in files if not file.error):
+            try:
+                source = self.placing.read(file.path, file.given)
+            except MematrixError as error:
+                file.refuse(error)
+                continue
+            file.format = source.format
+            self.earlier.compare(source)
+            self._queue(file, source)
         self._save()
         outdated = self.earlier.outdated(dry_run=self.dry_run)
         self._progress(self.total)
@@ -164,22 +176,8 @@ class _Run:
         return Imported(reports, added, merged, duplicates, (), tuple(self.shown), outdated)
 
     def _progress(self, done: float) -> None:
-        if self.caller.progress and self.queued >= _STRIDE:
+        if self.caller.progress:
             self.caller.progress(tr("Importing"), int(done), self.total)
-
-    def _read(self, file: _File) -> Source | None:
-        if file.error:
-            return None
-        try:
-            source = self.placing.read(file.path, file.given)
-        except MematrixError as error:
-            problem = Problem("", error.message, path=file.path, line=error.problem.line)
-            if problem.line and is_database(file.path):
-                problem.path, problem.line = tr("{path}, row {number}", path=file.path, number=problem.line), 0
-            file.error = sentences(problem.message, tr("Nothing of it was imported."), error.remedy)
-            return None
-        file.format = source.format
-        return source
 
     def _queue(self, file: _File, source: Source) -> None:
         share = _size(file.path) / max(len(source.records), 1)
@@ -188,8 +186,7 @@ class _Run:
             self.waiting.append((file, source, record := source.records.pop()))
             self.waiting_bytes += len(record.text) + len(record.reason) + _RECORD_BYTES
             self.done += share
-            self.queued += 1
-            if self.queued % _STRIDE == 0:
+            if len(self.waiting) % _STRIDE == 0:
                 self._progress(min(self.done, self.total - 1))
             if self.waiting_bytes > _BATCH_BYTES:
                 self._save()

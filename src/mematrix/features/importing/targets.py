@@ -83,17 +83,15 @@ class Targets:
     def check(self, path: str, given: str) -> None:
         """Refuse a file that must not be read."""
         if any(is_inside(path, store.folder) for store in (self.caller.store, self.caller.workspace) if store):
-            raise UnreadableError(
-                tr("It is part of the memory already."), tr("Move a memory with `mematrix edit ID --to`.")
-            )
+            remedy = tr("Move a memory with `mematrix edit ID --to`.")
+            raise UnreadableError(tr("It is part of the memory already."), remedy)
         # A cloned repository must not be able to make us read outside it, whichever part of the path is the link.
         roots = {given} - {path}
         if self.project:
             roots.add(self.project.root)
         if any(PurePath(path).is_relative_to(root) and not is_inside(path, root) for root in roots):
-            raise UnreadableError(
-                tr("It links to somewhere outside its folder."), tr("To import it, name the file itself.")
-            )
+            remedy = tr("To import it, name the file itself.")
+            raise UnreadableError(tr("It links to somewhere outside its folder."), remedy)
 
     def _agent_of(self, path: str) -> str | None:
         """The agent in whose own folder a file lies."""

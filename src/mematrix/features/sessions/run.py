@@ -151,9 +151,8 @@ class _Request:
         advice = tr("Read one with `mematrix sessions --show ID`.")
         if omitted:
             option = "--budget" if len(parts) < len(found) else "--limit"
-            advice = sentences(
-                tr("About {n} more left out; raise {option} for them.", n=omitted, option=option), advice
-            )
+            left_out = tr("About {n} more left out; raise {option} for them.", n=omitted, option=option)
+            advice = sentences(left_out, advice)
         return Sessions(tuple(found[: len(parts)]), omitted, text=framed(parts, advice))
 
     def listing(self, transcripts: list[Transcript], limit: int, budget: int | None) -> Sessions:

@@ -127,6 +127,6 @@ def _diff(file: ContextFile, text: str | None, root: str | None) -> str:
         old_name = "/dev/null"
     if text is None:
         new_name = "/dev/null"
-    old, new = ([line.rstrip("\r\n") for line in lines] for lines in (file.lines, lines_of(text or "")))
+    old, new = ([line.rstrip("\r\n") for line in lines] for lines in map(lines_of, (file.decoded.text, text or "")))
     diff = "".join(f"{line}\n" for line in unified_diff(old, new, old_name, new_name, lineterm=""))
     return diff.encode(errors="replace").decode()

@@ -81,9 +81,8 @@ def _values(text: str) -> Iterator[tuple[int, object]]:
                 line = error.lineno
             raise UnreadableError(tr("This is not valid JSON: {cause}.", cause=cause), tr("Mend it."), line) from None
         except (ValueError, RecursionError):
-            raise UnreadableError(
-                tr("This JSON is nested too deep, or has too long a number."), tr(_REMEDY), line
-            ) from None
+            cause = tr("This JSON is nested too deep, or has too long a number.")
+            raise UnreadableError(cause, tr(_REMEDY), line) from None
         yield line, value
 
 

@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime
+from typing import NoReturn
 
 from mematrix.features.importing.formats.board import is_database, read_board
 from mematrix.features.importing.formats.json_file import read_json
@@ -24,8 +26,8 @@ NOT_NOTES = ("node_modules", "__MACOSX", "__pycache__", "site-packages")
 
 
 def files_in(folder: str) -> Iterator[str]:
-    """The files that may hold memory, in a steady order. Links to folders are not followed. Raises OSError."""
-    for parent, folders, names in os.walk(folder, onerror=_raise):
+    """The files that may hold memory, in a steady order. Links to folders are not followed."""
+    for parent, folders, names in os.walk(folder, onerror=_refuse):
         folders[:] = sorted(one for one in folders if one in _HIDDEN or not (one[0] == "." or one in NOT_NOTES))
         if os.path.basename(parent) == "logseq":  # its backups are old copies of the pages
             folders[:] = [one for one in folders if one not in ("bak", "version-files")]
@@ -36,45 +38,36 @@ def files_in(folder: str) -> Iterator[str]:
                 yield os.path.join(parent, name)
 
 
-def _raise(error: OSError) -> None:
-    raise error
+def _refuse(error: OSError) -> NoReturn:
+    cause = tr("{path} can't be read: {reason}.", path=os.path.basename(error.filename or ""), reason=os_reason(error))
+    raise UnreadableError(cause, tr("Check the path.")) from None
 
 
 def read_source(path: str, now: datetime, *, folder: str = "") -> Reading:
     """Everything in one file, or `UnreadableError`."""
     try:
+        size = os.path.getsize(path)
         if not os.path.isfile(path):
-            os.stat(path)
             raise UnreadableError(tr("This is not a regular file."), tr("Save its text to a file first."))
         with open(path, "rb") as file:
-            size = os.path.getsize(path)
-            if is_database(path):
-                _check_size(size, IMPORT_BYTES)
+            is_board = is_database(path)
+            is_json = not is_board and _is_json(os.path.basename(path), file.peek(4096))
+            if size > (limit := IMPORT_BYTES if is_board or is_json else FILE_BYTES):
+                cause = tr("It is over the limit of {limit}.", limit=spell_size(limit))
+                raise UnreadableError(cause, tr("Split it up."))
+            if is_board:
                 return read_board(path, now)
-            if _is_json(os.path.basename(path), file.peek(4096)):
-                _check_size(size, IMPORT_BYTES)
-                return read_json(_text(file.read(size)), now)
-            _check_size(size, FILE_BYTES)
-            return read_notes(_text(file.read(size)), path, now, folder=folder)
+            text = _text(file.read(size))
     except OSError as error:
-        raise UnreadableError(
-            tr("It can't be read: {reason}.", reason=os_reason(error)), tr("Check the path.")
-        ) from None
-
-
-def _check_size(size: int, limit: int) -> None:
-    if size > limit:
-        raise UnreadableError(tr("It is over the limit of {limit}.", limit=spell_size(limit)), tr("Split it up."))
+        _refuse(error)
+    return read_json(text, now) if is_json else read_notes(text, path, now, folder=folder)
 
 
 def has_only_our_block(path: str, now: datetime) -> bool:
     """Whether `sync` wrote all that this file says. One that can't be read is left for the import to explain."""
-    try:
-        with open(path, "rb") as file:
-            head = file.read(4096)
-        return seems_marked(head) and not read_source(path, now).entries
-    except (OSError, UnreadableError):
-        return False
+    with suppress(OSError, UnreadableError), open(path, "rb") as file:
+        return seems_marked(file.read(4096)) and not read_source(path, now).entries
+    return False
 
 
 def _is_json(name: str, head: bytes) -> bool:
@@ -87,9 +80,8 @@ def _is_json(name: str, head: bytes) -> bool:
     if "".join(decode(head).text.split()).startswith(('{"', "[{")):
         return True
     if suffixes and suffixes[-1] not in ("txt", "text"):
-        raise UnreadableError(
-            tr("This is not Markdown, JSON or SQLite."), tr("If it holds notes, give it a name in .md.")
-        )
+        remedy = tr("If it holds notes, give it a name in .md.")
+        raise UnreadableError(tr("This is not Markdown, JSON or SQLite."), remedy)
     return False
 
 

@@ -65,13 +65,7 @@ def with_cache(sources: Sources, work: Callable[["Cache"], Result]) -> Result:
 def tidy(sources: Sources, is_allowed: Callable[[str], bool]) -> None:
     """For a command that needs no cache: if there is one, drop what it should no longer hold."""
     if os.path.exists(_path()):
-        try:
-            with closing(database.open_file(_path(), 0, _SCHEMA, _VERSION)) as connection:
-                Cache(connection, sources).drop_unwanted(is_allowed)
-        except (sqlite3.Error, OSError) as error:
-            if not database.is_out_of_reach(error):
-                with suppress(OSError):
-                    database.delete(_path())
+        with_cache(sources, lambda cache: cache.drop_unwanted(is_allowed))
 
 
 class _Terms(dict[str, str]):
@@ -167,7 +161,7 @@ class Cache:
         if not row or row[0] == transcript.stamp:
             return
         _, position, checksum, turns, title = row
-        has_only_grown = checksum is not None and checksum == self._sources.checksum(transcript, position)
+        has_only_grown = checksum is not None and checksum == transcript.reader.checksum(transcript, position)
         events = []
         if has_only_grown:
             sql = "SELECT text FROM turns WHERE n = ?"
@@ -189,7 +183,7 @@ class Cache:
         title = title or title_of(text for _, _, role, _, text in rows if role == "person")
         stamp = checksum = None  # so that a transcript which could not be read to its end is read again
         if transcript.path not in self._sources.unreadable:
-            stamp, checksum = transcript.stamp, self._sources.checksum(transcript, transcript.position)
+            stamp, checksum = transcript.stamp, transcript.reader.checksum(transcript, transcript.position)
         self._db.execute(
             "UPDATE sessions SET (read_stamp, position, checksum, turns, title) = (?, ?, ?, ?, ?) WHERE number = ?",
             (stamp, transcript.position, checksum, turns + len(rows), title, number),

@@ -20,7 +20,7 @@ ROW_BYTES = 16 << 20
 
 
 class UnreadableError(Exception):
-    """A transcript is busy, damaged or in an unknown format. The argument says which, and follows the file's path."""
+    """A transcript is busy, damaged or in an unknown format. The sentence says which, and follows the file's path."""
 
 
 class SessionEvent:
@@ -60,7 +60,7 @@ class Transcript:
 
 
 class Reader:
-    """Reads one format. Every method may raise OSError or UnreadableError."""
+    """Reads one format. Every method but `checksum` may raise OSError or UnreadableError."""
 
     templates = ""  # a glob, in the agent's folder, of the custom commands that it records as if they had been typed
 

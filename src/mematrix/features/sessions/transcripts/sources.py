@@ -70,11 +70,6 @@ class Sources:
                 return True
         return False
 
-    def checksum(self, transcript: Transcript, position: int) -> int | None:
-        with suppress(OSError):
-            return transcript.reader.checksum(transcript, position)
-        return None
-
     def events(
         self, transcript: Transcript, *, start: int = 0, said: str = "", with_tools: bool = False
     ) -> Iterator[SessionEvent]:

@@ -169,7 +169,8 @@ class JsonLines(Reader):
         return dated(rows_in(self.lines(transcript), self.noise), self.events_in)
 
     def checksum(self, transcript: Transcript, position: int) -> int | None:
-        with open(transcript.path, "rb") as file:
+        with suppress(OSError), open(transcript.path, "rb") as file:
             start = file.read(min(position, _CHECKED))
             file.seek(max(position - _CHECKED, 0))
             return zlib.crc32(start + file.read(len(start)))
+        return None
