@@ -69,7 +69,7 @@ def test_each_command_is_one_change_with_its_doer(repo):
         ("edited", "user"),
         ("forgotten", "user"),
         ("replaced", "codex"),
-        ("restored", None),
+        ("restored", "user"),
     ]
 
 
@@ -92,6 +92,16 @@ def test_a_pull_names_who_removed_what_and_a_switch_of_branch_blames_nobody(proj
         git(mine, "checkout", target)
         Mematrix().recall()
     assert [one[:2] for one in happened()[2:]] == [("switched", None)] * 4
+
+
+def test_a_line_is_shown_with_the_heading_that_reverses_it_even_once_it_is_gone(mematrix, project):
+    Mematrix().recall()
+    for text in ("## Never\n\n- force-push\n", "# Conventions\n"):
+        (project / ".mematrix/conventions.md").write_text(text)
+        Mematrix().recall()
+
+    for shown in (mematrix("activity").stdout, words(Tab(None).get("/activity"))):
+        assert "Removed · 1 memory" in shown and shown.count('Under "Never": force-push') == 2
 
 
 def test_a_rebuilt_index_adds_nothing(repo, hook):
@@ -140,6 +150,7 @@ def test_a_briefing_keeps_a_memory_from_fading_and_only_a_need_is_a_hit(project,
 
     found = [Mematrix().show(one.id, track=False).memory.confidence for one in (name, pitfall)]
     assert found == [0.8, 0.82] if track else max(found) < 0.5
+    assert not Mematrix().review().findings
 
 
 def test_a_memory_in_a_synced_block_is_not_fading(project, hook):
@@ -157,6 +168,9 @@ def test_what_was_taught_first_stays_in_a_full_briefing(project, hook, kind):
     Mematrix().remember_batch(lines)
     briefing = hook("SessionStart")
     assert "Service 0 " in briefing and "Service 399 " in briefing and "Service 200 " not in briefing
+
+    assert "Service 200 " in hook("UserPromptSubmit", prompt="Does service 200 need its queue 200 drained first?")
+    assert "Service 200 " in hook("SessionStart", session="s2")
 
 
 def test_doctor_says_when_hooks_last_ran_and_notices_sessions_without_them(mematrix, repo, home, hook):

@@ -17,6 +17,7 @@ from mematrix.backend import Backend
 from mematrix.dashboard import display, server
 from mematrix.dashboard.site import create_site
 from mematrix.features.caller import Caller
+from mematrix.i18n import speaking
 from mematrix.model.confidence import fades_from
 
 ORIGIN = "http://127.0.0.1:7000"
@@ -579,3 +580,24 @@ def test_lists_reach_every_project_and_mask_secrets(tmp_path, git, repo, memory,
         assert "[secret]" in tab.get(path)
         assert "made-up" not in tab.get(path)
     assert secret in tab.get(f"/memory/{saved.id}")
+
+
+@pytest.mark.parametrize("language", ["zh-Hans", "zh-Hant"])
+def test_no_page_needs_english(project, memory, clock, tab, language):
+    memory.handoff("迁移结算", done=["满减券"], next=["折扣券"])
+    memory.forget(memory.remember("周一轮换密码").memory.id)
+    for text in ("端口是 8080", "端口是 8081"):
+        saved = memory.remember(text, kind="convention", reason="被占用").memory
+    clock.advance(days=20)
+
+    with speaking(language):
+        paths = ("/", "/memories", "/memories?q=<端口>", f"/memory/{saved.id}", "/review", "/archive", "/activity")
+        pages = [*map(tab.get, paths), tab.get("/nowhere", 404), tab.get("/forget", 405), tab.post("/pin", 400).text]
+
+    for page in pages:
+        assert f'<html lang="{language}">' in page and "<端口>" not in page
+        labels = re.findall(r'(?:aria-label|placeholder|data-(?:paused|discard|no-answer))="(.*?)"', page)
+        prose = words(re.sub(r"<(code|kbd).*?</\1>", "", page))
+        english = r"[A-Za-z]{2,},? [a-z]{2,} [a-z]{2,}|\b(?!Mematrix|Markdown)[A-Z][a-z]{2,}"
+        assert re.findall(english, "|".join((prose, *labels))) == []
+    assert '<option value="convention" selected>' in pages[3]

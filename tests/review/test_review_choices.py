@@ -236,7 +236,7 @@ def test_a_review_is_walked_at_a_terminal(project):
 
     with closing(Terminal()) as terminal:
         assert "1 of 5: Contradicting" in terminal.shown()
-        assert "Forgot the later." in terminal.press("f")
+        assert "Forgot the later." in terminal.press("ｆ")  # as an input method sends it
         assert "1 of 5: Contradicting" in terminal.press("u")
         assert "2 of 5: Gone quiet" in terminal.press("r")
         assert OWNERS[1] in terminal.press("s")

@@ -7,10 +7,9 @@ from typer import Option
 
 from mematrix.cli import options
 from mematrix.cli.output import opened, say, say_json
-from mematrix.features.activity.wording import GONE, Step, sections
+from mematrix.features.activity.wording import Step, gist, sections
 from mematrix.i18n import tr
 from mematrix.language.text import one_line
-from mematrix.render.lines import statement, with_verdict
 
 _MOST_SECTIONS = 20
 _MOST_MEMORIES = 5
@@ -53,7 +52,7 @@ def _lines(steps: list[Step], *, in_full: bool) -> Iterator[str]:
             continue
         listed = step.memories if in_full or step.first.via == "git" else step.memories[:_MOST_MEMORIES]
         for memory in listed:
-            words = one_line(with_verdict(statement(memory, tr), memory.kind, tr)) or tr(GONE)
+            words = gist(memory)
             if len(words) > _MOST_CHARACTERS and not in_full:
                 words = f"{words[:_MOST_CHARACTERS]}…"
             yield f"       - {words} [{one_line(memory.id)}]"

@@ -105,14 +105,14 @@ def add_actions(site: Flask, backend: Backend, notices: Notices) -> None:
     @button
     def undo() -> ResponseReturnValue:
         token = request.form["notice"]
-        if not (decision := notices.get(token).decision):
+        if not (decision := notices[token].decision):
             return _back("/review", did="spent")
         try:
             backend.undo(decision)
         except MematrixError as error:
             if error.problem.code != "changed-since":
                 raise
-            notices.change(token, is_offered=False)
+            notices[token].is_offered = False
             return _back("/review", did="not-undone", notice=notices.add(Notice((error.problem,))))
-        notices.change(token, decision=None)
+        notices[token].decision = None
         return _back("/review", did="undone", notice=notices.add(Notice(backend.problems)))

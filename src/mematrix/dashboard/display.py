@@ -10,7 +10,7 @@ from functools import partial
 from mematrix.agents.registry import AGENTS
 from mematrix.dashboard.excerpts import differences, spans
 from mematrix.dashboard.messages import worded
-from mematrix.features.activity.wording import agent_title, event_title
+from mematrix.features.activity.wording import agent_title, event_title, gist
 from mematrix.i18n import marked, tr
 from mematrix.language.text import age, escape_invisible
 from mematrix.model.kinds import HANDOFF, KINDS
@@ -18,7 +18,8 @@ from mematrix.model.memory import Event, Memory
 from mematrix.render.lines import own_heading, teacher, teammate
 
 _OTHER_COLOURS = 4
-_HANDOFF_LINE = re.compile(r"\n- (Done|Tried|Next|Branch|Changed): ")
+_HANDOFF_TITLES = (marked("Done"), marked("Tried"), marked("Next"), marked("Branch"), marked("Changed"))
+_HANDOFF_LINE = re.compile(rf"\n- ({'|'.join(_HANDOFF_TITLES)}): ")
 _MONTHS = (
     *(marked("Jan"), marked("Feb"), marked("Mar"), marked("Apr"), marked("May"), marked("Jun")),
     *(marked("Jul"), marked("Aug"), marked("Sep"), marked("Oct"), marked("Nov"), marked("Dec")),
@@ -50,6 +51,13 @@ def handoff_parts(text: str) -> tuple[str, dict[str, list[str]]]:
     for title, item in zip(rest[::2], rest[1::2], strict=True):
         parts.setdefault(title, []).append(item)
     return goal, parts
+
+
+def readable(memory: Memory) -> str:
+    """Its text. A handoff's titles are stored in English, and shown in the user's language."""
+    if memory.kind != HANDOFF:
+        return memory.text
+    return _HANDOFF_LINE.sub(lambda found: f"\n- {tr(found[1])}: ", memory.text)
 
 
 def rewordings(history: list[Event], memory: Memory) -> Iterator[tuple[Event, str, str]]:
@@ -84,25 +92,12 @@ def ago(iso: str, now: datetime) -> str:
     return age(span) if timedelta(minutes=-1) < span < timedelta(days=14) else day(iso)
 
 
+_DEFINED_HERE = (ago, colour, day, doer, handoff_parts, moment, month, named, readable, rewordings)
+_IMPORTED = (agent_title, differences, escape_invisible, event_title, gist, spans, teacher, worded)
 FILTERS: dict[str, Callable[..., object]] = {
-    "agent_title": agent_title,
-    "ago": ago,
-    "colour": colour,
-    "day": day,
-    "differences": differences,
-    "doer": doer,
-    "event_title": event_title,
-    "escape_invisible": escape_invisible,
-    "handoff_parts": handoff_parts,
+    **{function.__name__: function for function in (*_DEFINED_HERE, *_IMPORTED)},
     "heading": own_heading,
-    "moment": moment,
-    "month": month,
-    "named": named,
     "number": "{:,}".format,
     "percent": "{:.0%}".format,
-    "rewordings": rewordings,
-    "spans": spans,
-    "teacher": teacher,
     "teammate": partial(teammate, say=tr),
-    "worded": worded,
 }

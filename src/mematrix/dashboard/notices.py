@@ -1,8 +1,7 @@
 """What a change has to say, kept for the page that comes after it."""
 
 import secrets
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
 
 from mematrix.errors import Problem
 from mematrix.features.review.choices import Decision
@@ -11,7 +10,7 @@ from mematrix.model.memory import Memory
 _KEPT = 500
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Notice:
     problems: tuple[Problem, ...] = ()
     archived: tuple[Memory, ...] = ()  # what the change put in the archive
@@ -21,24 +20,18 @@ class Notice:
     about: str = ""  # the words of the memory that was decided on
 
 
-class Notices:
+class Notices(dict[str, Notice]):
     """The latest notices, each under a token. Pages and buttons use it only while they hold the library's lock."""
 
-    def __init__(self) -> None:
-        self._kept: dict[str, Notice] = {}
+    def __missing__(self, token: str) -> Notice:
+        return Notice()
 
     def add(self, notice: Notice) -> str:
-        self._kept[token := secrets.token_hex(8)] = notice
-        if len(self._kept) > _KEPT:
-            del self._kept[next(iter(self._kept))]
+        self[token := secrets.token_hex(8)] = notice
+        if len(self) > _KEPT:
+            del self[next(iter(self))]
         return token
-
-    def get(self, token: str) -> Notice:
-        return self._kept.get(token, Notice())
 
     def last_decision(self) -> str | None:
         """The token of the latest decision that can still be undone."""
-        return next((token for token, one in reversed(self._kept.items()) if one.decision and one.is_offered), None)
-
-    def change(self, token: str, **fields: Any) -> None:
-        self._kept[token] = replace(self.get(token), **fields)
+        return next((token for token, one in reversed(self.items()) if one.decision and one.is_offered), None)

@@ -1,6 +1,7 @@
 """The pages that change nothing."""
 
 from functools import partial
+from itertools import groupby
 from urllib.parse import urlencode
 
 from flask import Flask, render_template, request
@@ -9,7 +10,7 @@ from mematrix.backend import Backend
 from mematrix.dashboard import charts, editor
 from mematrix.errors import MematrixError, NotFoundError, UsageError
 from mematrix.features.overview.detail import Detail
-from mematrix.features.overview.snapshot import NOTHING, Snapshot
+from mematrix.features.overview.snapshot import NOTHING, Snapshot, findings_page
 from mematrix.features.review.titles import BY_WORDS, CHECKS
 from mematrix.i18n import tr
 from mematrix.language.text import short_path
@@ -105,14 +106,11 @@ def add_pages(site: Flask, backend: Backend) -> None:
     def review() -> str:
         about = request.args.get("about")
         with backend.snapshot() as snapshot:
-            sections, total = [], 0
-            for check, title in CHECKS.items():
-                name = "pairs" if check == "contradiction" else check  # its anchor, and the argument that pages it
-                page = snapshot.findings(check, about, _number(name))
-                total += page.total
-                if page.total:
-                    sections.append((check, name, tr(title), page))
-            return render("review.html", snapshot, sections=sections, total=total, about=about, by_words=BY_WORDS)
+            items = [item for item in snapshot.overview.agenda.items if not about or item.is_about(about)]
+            sections = []
+            for check, group in groupby(items, key=lambda item: item.finding.check):
+                sections.append((check, tr(CHECKS[check]), findings_page(list(group), _number(check))))
+            return render("review.html", snapshot, sections=sections, total=len(items), about=about, by_words=BY_WORDS)
 
     @site.get("/archive")
     def archive() -> str:

@@ -55,6 +55,7 @@ def writing(caller: Caller, *stores: Store, dry_run: bool = False, leave_blocks:
     if is_unfinished := os.path.exists(mark):
         stores = (*stores, *filter(None, [caller.workspace]))
     with locked(caller, *stores) as held:
+        caller.journal.doer = caller.source()
         writer = Writer(caller.view(Reach.OWN | caller.trust), held, caller.source())
         try:
             tidy(writer)

@@ -85,7 +85,7 @@ class _Reader:
         self.is_here = cache(self._is_here)
         self._told: set[tuple[str, str, Commit | None]] = set()
         self._words = {
-            memory_id: Record(memory_id, one["text"], one["kind"], place=Place(one["place"]))
+            memory_id: Record(memory_id, **{**one, "place": Place(one["place"])})
             for entry in caller.journal.entries(view.now)
             for memory_id, one in entry.get("words", {}).items()
         }

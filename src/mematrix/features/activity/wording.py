@@ -5,8 +5,10 @@ from dataclasses import dataclass, replace
 from mematrix.agents.registry import AGENTS
 from mematrix.features.activity.run import Activity, Happening
 from mematrix.i18n import marked, plural, tr
+from mematrix.language.text import one_line
+from mematrix.model.kinds import HANDOFF
 from mematrix.model.memory import Memory
-from mematrix.render.lines import JOINT
+from mematrix.render.lines import JOINT, in_full
 
 _MOMENTS = {
     "start": marked("Given at the start"),
@@ -27,7 +29,6 @@ _NAMES = (
     *(marked("Replaced"), marked("Merged"), marked("Moved"), marked("Closed"), marked("Expired"), marked("Outranked")),
 )
 _WAYS = {"git": marked("through git"), "file": marked("found in the files")}
-GONE = marked("(its words are gone)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +44,13 @@ def agent_title(name: str) -> str:
 
 def event_title(name: str) -> str:
     return tr(_EVENTS.get(name, name.capitalize()))
+
+
+def gist(memory: Memory) -> str:
+    """A memory on one line, with the heading or verdict that could reverse it. Of a handoff, only its goal."""
+    if memory.kind == HANDOFF:
+        return one_line(memory.text.partition("\n")[0])
+    return one_line(in_full(memory, tr)).replace("```", "`") or tr("(its words are gone)")
 
 
 def sections(activity: Activity) -> list[tuple[str, list[Step]]]:
@@ -74,5 +82,6 @@ def _step(events: list[Happening]) -> Step:
         labels.append(plural(first.bytes or 0, "{n} byte", "{n} bytes"))
     elif not first.agent:
         labels.append(first.project and tr("in {project}", project=first.project))
-        labels += first.by and tr("by {who}", who=first.by), tr(_WAYS.get(first.via or "", ""))
+        who = tr("user") if first.by == "user" else first.by
+        labels += who and tr("by {who}", who=who), tr(_WAYS.get(first.via or "", ""))
     return Step(first, JOINT.join(filter(None, labels)), memories)

@@ -1,22 +1,27 @@
 """All that the dashboard shows of one memory."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
+
+from rapidfuzz import process
+from rapidfuzz.fuzz import ratio
 
 from mematrix.features.memories.browse import present_any
-from mematrix.features.overview.reworded import similar_lines
 from mematrix.ledger.gate import Reach
 from mematrix.ledger.history import history
 from mematrix.ledger.lookup import find_to_show
 from mematrix.ledger.view import View
 from mematrix.model.confidence import UNREAD, Tally, confidence, fades_from
+from mematrix.model.filters import Filter
 from mematrix.model.memory import Event, Memory
 from mematrix.model.record import Record
 
 _AHEAD = timedelta(days=365)
 _SHORTEST_PAST = timedelta(days=30)
 _STEPS = 120
+_ALIKE = 60  # out of 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +55,18 @@ def detail(view: View, memory_id: str) -> Detail:
         similar_ids=[one.id for one in similar],
         tied_paths=[os.path.join(view.here.root, name) for name in memory.files],
     )
+
+
+def similar_lines(view: View, place: str, text: str) -> list[Record]:
+    """The memories of a place that read much like this text, the nearest first. One may be its new wording."""
+    scope, _, topic = place.partition("/")
+    wanted = Filter(scope=scope)
+    with suppress(ValueError):
+        if scope == "timeline":
+            wanted = Filter(days=(date.fromisoformat(topic), date.fromisoformat(topic)))
+    records = [record for record in view.select(wanted) if record.place == place]
+    near = process.extract(text, [record.text for record in records], scorer=ratio, score_cutoff=_ALIKE, limit=20)
+    return [records[position] for _, _, position in near]
 
 
 def _curve(record: Record, tally: Tally, now: datetime) -> list[tuple[datetime, float]]:

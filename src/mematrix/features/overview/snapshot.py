@@ -3,17 +3,17 @@
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 from mematrix.errors import NotFoundError, Problem
 from mematrix.features.activity.run import Happening, activity, last_arrival
 from mematrix.features.activity.wording import Step, sections
 from mematrix.features.caller import Caller
 from mematrix.features.memories.recall import make_filter, search
-from mematrix.features.overview.detail import Detail, detail
+from mematrix.features.overview.detail import Detail, detail, similar_lines
 from mematrix.features.overview.matches import Matcher
-from mematrix.features.overview.reworded import similar_lines
 from mematrix.features.overview.summary import Overview, presented
-from mematrix.features.review.agenda import Item
+from mematrix.language.tokens import fold
 from mematrix.ledger.counting import Page, newest, page_of
 from mematrix.ledger.lookup import find_to_show
 from mematrix.ledger.view import View
@@ -21,7 +21,6 @@ from mematrix.model.filters import Filter, several
 from mematrix.model.memory import Memory
 
 _MOST_MATCHES = 200
-_FINDINGS_A_PAGE = 10
 _SHORTEST_ID = 6  # a shorter word may begin an id by chance
 
 
@@ -34,6 +33,7 @@ class Browsed:
 
 
 NOTHING = Browsed(page_of([], 1))
+findings_page = partial(page_of, size=10)
 
 
 class Snapshot:
@@ -52,7 +52,7 @@ class Snapshot:
         if not query:
             return Browsed(presented(view, newest(view, wanted, number)))
         found = search(view, query, wanted, _MOST_MATCHES, warn=self._caller.warn)
-        typed = query.strip("[]").lower()
+        typed = fold(query).strip("[]").lower()
         if len(typed) >= _SHORTEST_ID and any(lines or events for lines, events in view.queries.named_by(typed)):
             with suppress(NotFoundError):
                 return Browsed(presented(view, page_of([find_to_show(view, typed)], 1)))
@@ -76,13 +76,6 @@ class Snapshot:
 
     def archive(self, number: int) -> Page[Memory]:
         return presented(self._view, page_of(self.overview.archive, number))
-
-    def findings(self, check: str, about: str | None, number: int) -> Page[Item]:
-        """A page of one check's findings, or of those among them that are `about` the memory with this id."""
-        items = [item for item in self.overview.agenda.items if item.finding.check == check]
-        if about:
-            items = [item for item in items if item.is_about(about)]
-        return page_of(items, number, _FINDINGS_A_PAGE)
 
     def activity(self, number: int, *, all_projects: bool) -> tuple[Page[tuple[str, list[Step]]], int]:
         """A page of sections, and how much of other projects was left out."""

@@ -58,13 +58,15 @@ def fading(caller: Caller, view: View, records: Iterable[Record]) -> Iterator[Co
     """The longest unused first. A state, a handoff or a stale memory is asked about under its own check."""
     lasting = (one for one in records if one.kind not in ("state", HANDOFF) and not view.presenter.stale(one))
     root = caller.here.root
+    # With `track = false` no use is counted, but the record of activity still knows what the hooks have given.
+    given = {memory_id for entry in caller.journal.entries(view.now) if "agent" in entry for memory_id in entry["ids"]}
     contexts = cache(lambda: [ContextFiles(agent, root, root, os.environ) for agent in AGENTS.values()])
     starts = [(start, record) for record in lasting if (start := fades_from(record, view.tallies.of(record)))]
     for start, record in sorted(starts, key=lambda pair: pair[0]):
         if start >= view.now:
             break
-        if any(files.holds(record) for files in contexts()):
-            continue  # An agent reads it in every session, even one that has no hooks to tell us so.
+        if record.id in given or any(files.holds(record) for files in contexts()):
+            continue  # An agent reads its context files in every session, even if it has no hooks to tell us so.
         problem = tr("This has not been recalled or confirmed for {days} days.", days=(view.now - start + GRACE).days)
         yield Concern("fading", (record,), problem, tr(_STILL_TRUE, id=record.id))
 

@@ -25,6 +25,7 @@ _FILE_BYTES = 256 * 1024  # A day has two such files at most, and then loses its
 class Journal:
     def __init__(self, home: str) -> None:
         self.folder = os.path.join(state_folder(), f"activity-{files.name_for(home)}")
+        self.doer = ""  # who is writing now, for a change that the files don't sign until afterwards
 
     def add(self, now: datetime, **entry: object) -> None:
         line = json.dumps({"at": now.isoformat(timespec="milliseconds"), **entry}, separators=(",", ":"))

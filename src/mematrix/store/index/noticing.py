@@ -15,7 +15,7 @@ from mematrix.store.index.conditions import ANY_OF, OUTSIDE_ARCHIVE
 from mematrix.store.index.positions import PLACE_BITS
 
 # A memory counts as edited when one of these changes.
-_WATCHED = 'text, kind, place, secret, reason, pinned, paths, "before", block'
+_WATCHED = 'text, kind, place, section, key, secret, reason, pinned, paths, tags, needed_for, "before", block'
 _LIVE = f"FROM records WHERE live AND +{OUTSIDE_ARCHIVE}"  # The plus keeps SQLite from scanning that whole range.
 _MOST_IDS = 100  # of one sort of change; the rest are only counted
 _MOST_CHARACTERS = 500
@@ -58,9 +58,10 @@ class Noticer:
 
     def _words(self, ids: list[str]) -> Iterator[tuple[str, dict[str, str]]]:
         for memory_id in self._before.keys() & ids:
-            text, kind, place, secret, *_ = self._before[memory_id]
+            text, kind, place, section, key, secret, *_ = self._before[memory_id]
             if not secret:
-                yield memory_id, {"text": without_purged(text)[:_MOST_CHARACTERS], "kind": kind, "place": place}
+                text, section, key = (without_purged(words)[:_MOST_CHARACTERS] for words in (text, section, key))
+                yield memory_id, {"text": text, "kind": kind, "place": place, "section": section, "key": key}
 
     def _compare(self, *, is_ours: bool) -> Iterator[tuple[str, str, str]]:
         """Each change, who made it if the files say, and the memory's id."""
@@ -70,7 +71,7 @@ class Noticer:
             if old and old != fields:
                 yield "edited", self._last_event(memory_id)[1] if is_ours else "", memory_id
             elif not old and is_ours and up and self._last_event(memory_id)[0] in ("restored", *TOMBSTONES):
-                yield "restored", "", memory_id
+                yield "restored", self._journal.doer, memory_id
             elif not old:
                 yield "added", "" if source == MANUAL else source, memory_id
         for memory_id in left:
