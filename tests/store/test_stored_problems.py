@@ -32,6 +32,6 @@ def test_the_remotes_trouble_is_told_in_each_readers_language(mematrix, git, tmp
     assert ("Git 报告" if failing else "Git said") in failure
 
     assert "上次同步失败。Git 报告" in mematrix("remote", env=CHINESE).stdout
-    assert mematrix.json("remote", env=CHINESE)["trouble"].startswith("Git said")
+    assert mematrix.json("remote", env=CHINESE)["trouble"].startswith('Git said: "fatal')
     briefing = mematrix("recall", env=CHINESE).stdout
     assert "Memory is not being exchanged" in briefing and "Git said" in briefing and "Nothing is lost" in briefing

@@ -108,6 +108,7 @@ def call(folder: str | None, *args: str, feed: bytes = b"") -> tuple[bytes | Non
 
     variables = {name: value for name, value in os.environ.items() if not re.fullmatch(_OTHER_REPOSITORY, name)}
     command, env = [locate("git"), *args], variables | _NO_PROMPTS
+    env["LANGUAGE"] = "en"  # its complaint may be stored, and shown to an agent
     # In a session of its own, ssh has no terminal to ask on, and can be ended together with git.
     with Popen(command, cwd=folder, stdin=PIPE, stdout=PIPE, stderr=PIPE, env=env, start_new_session=True) as process:
         try:
