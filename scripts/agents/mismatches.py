@@ -4,6 +4,7 @@ import json
 from functools import partial
 
 import moments
+import sessions
 from clients import shell
 from mock_model import ToolCall
 from moments import FACT, PATH_RULE, PITFALL, PROMPT, RULE, expect, read_call, teach
@@ -55,6 +56,8 @@ def rewind(machine):
     back = ("--resume", transcript.stem, "--resume-session-at", answers[-1]["uuid"])
     request = machine.ask("claude-code", read, *back, prompt=PROMPT)[-1]
     expect(request, "after the rewind", {PROMPT: 1, FACT: 1, PITFALL: 1, PATH_RULE: 1})
+    said = [text for _, text in sessions.excerpts(machine, "--show", "last")]
+    assert said.count(PROMPT) == 1, f"`sessions` has the turn that was undone: {said}"
 
 
 def blocked_prompt(machine):
@@ -108,6 +111,31 @@ def fork(machine, client):
     expect(request, "in the fork", {FACT: 2 if client == "claude-code" else 1, RULE: 1})
 
 
+def codex_fork_digest(machine):
+    """A fork's own transcript begins at the fork."""
+    machine.ask("codex", prompt=PROMPT)
+    machine.ask("codex", prompt="Try another way", resume="fork")
+    said = [text for role, text in sessions.excerpts(machine, "--show", "last") if role == "person"]
+    assert said == [PROMPT, "Try another way"], f"the digest has {said}"
+
+
+def codex_forked_subagent(machine):
+    """By default a subagent inherits its parent's history. It may inherit only the end, so the rules come again."""
+    machine.mematrix("remember", RULE, "--kind", "rule", "--everywhere")
+    machine.mematrix("install", "codex")
+    spawn = moments.spawn_in_codex("Count the otters", "all")
+    own = [one for one in machine.ask("codex", spawn, pause=8) if "newly spawned child agent" in one]
+    assert own, "no subagent asked the model"
+    expect(own[0], "in the subagent", {RULE: 2})
+
+
+def opencode_database(machine, client):
+    machine.env["OPENCODE_DB"] = str(machine.folder / "moved.db")
+    machine.ask(client, prompt=PROMPT)
+    assert (machine.folder / "moved.db").exists(), "the variable no longer moves the database"
+    assert ("person", PROMPT) in sessions.excerpts(machine, "--said"), "the session was not found"
+
+
 def codex_server_variables(machine):
     """Codex strips a server's environment, and the list of projects must still be the user's own."""
     state = machine.folder / "state"
@@ -139,6 +167,9 @@ CHECKS = {
     "compacted-subagent-codex": codex_subagent_compaction,
     **each("angle-brackets", angle_brackets, "gemini", "qwen"),
     **each("fork", fork, "claude-code", "codex"),
+    "fork-digest-codex": codex_fork_digest,
+    "forked-subagent-codex": codex_forked_subagent,
+    **each("database", opencode_database, "opencode"),
     "server-variables-codex": codex_server_variables,
     **each("failed-read", failed_read, "claude-code", "qwen"),
 }

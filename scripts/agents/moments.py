@@ -105,7 +105,9 @@ def compaction(machine, client):
     machine.ask(client, prompt="/compress" if client == "qwen" else "/compact", resume=True, may_be_silent=True)
     request = machine.ask(client, prompt=f"Again: {PROMPT}", resume=True)[0]
     assert "PRICE = 5" not in request or request.count(PROMPT) == 1, "the session was not compacted"
-    expect(request, "after compaction", {FACT: 1, PITFALL: 1})
+    # Copilot runs a resumed session's start and prompt hooks at once, and both may bring the briefing back.
+    is_doubled = client == "copilot" and request.count(FACT) == 2
+    expect(request, "after compaction", {FACT: 1 + is_doubled, PITFALL: 1})
 
 
 def gemini_command(machine):

@@ -8,7 +8,6 @@ import sys
 import pytest
 
 from mematrix import Mematrix
-from mematrix.agents.registry import AGENTS
 from mematrix.hook.event import Event
 
 NODE = shutil.which("node")
@@ -46,13 +45,20 @@ def test_openclaw_has_the_memory_only_in_its_owners_turns(home):
     assert done.stdout.decode().splitlines() == ["true true", "false false", "true true", *["false false"] * 4]
 
 
-def test_copilots_hooks_answer_vs_code_in_its_own_shape(monkeypatch):
-    copilot = AGENTS["copilot"]
-    assert json.loads(copilot.shape("sessionStart", "Hi")) == {"additionalContext": "Hi"}
-    assert json.loads(copilot.shape("SessionStart", "Hi"))["hookSpecificOutput"]["additionalContext"] == "Hi"
-    assert json.loads(copilot.denial("PreToolUse", "No"))["hookSpecificOutput"]["permissionDecision"] == "deny"
-    monkeypatch.setenv("COPILOT_PLUGIN_ROOT", "/plugin")
-    assert json.loads(copilot.shape("SessionStart", "Hi")) == {"additionalContext": "Hi"}
+def test_copilots_hooks_answer_vs_code_in_its_own_shape(mematrix, project):
+    Mematrix().remember("Never force-push", kind="rule", block=["git push --force"])
+
+    def answer(event, env=None, **fields):
+        return json.loads(mematrix("hook", "copilot", "--event", event, stdin=json.dumps(fields), env=env or {}).stdout)
+
+    assert set(answer("sessionStart")) == {"additionalContext"}
+    start = answer("sessionStart", hook_event_name="SessionStart")["hookSpecificOutput"]
+    assert start["hookEventName"] == "SessionStart" and "force-push" in start["additionalContext"]
+    call = {"tool_name": "run_in_terminal", "tool_input": {"command": "git push --force"}}
+    denial = answer("preToolUse", hook_event_name="PreToolUse", **call)
+    assert denial["hookSpecificOutput"]["permissionDecision"] == "deny"
+    in_plugin = {"COPILOT_PLUGIN_ROOT": "/plugin"}
+    assert set(answer("sessionStart", in_plugin, hook_event_name="SessionStart")) == {"additionalContext"}
 
 
 @pytest.mark.parametrize(

@@ -561,3 +561,9 @@ def test_a_files_brackets_are_shown_and_its_line_can_be_pasted_back(agent, shop,
     line = agent.read(name, agent="opencode").split("\n")[-3]
     assert line.endswith(f"see {name}]")
     assert shop.remember(line).outcome == "duplicate"
+
+
+def test_an_agent_that_drops_a_prompts_memory_after_the_turn_is_given_it_again(agent, shop):
+    agent.start(agent="openclaw")
+    assert PITFALL in agent.prompt(agent="openclaw")
+    assert PITFALL in agent.prompt(f"Again: {ASKED}", agent="openclaw")

@@ -23,3 +23,6 @@ class OpenClaw(PluginAgent):
     manifests = {"openclaw.plugin.json": _MANIFEST}
     switch = ("plugins", "entries"), {"enabled": True, "hooks": {"allowConversationAccess": True}}
     advice = marked("If OpenClaw's settings have a list plugins.allow, add mematrix to it.")
+
+    def keeps_text_of(self, moment: str) -> bool:
+        return moment != "prompt"  # It stores the user's message without what we added to it.

@@ -154,6 +154,10 @@ class Agent:
         """Whether a session that starts for this reason has lost what our hooks gave it."""
         return start_cause in ("compact", "clear")
 
+    def keeps_text_of(self, moment: str) -> bool:
+        """Whether what our hook gives at this moment stays in the conversation, so that it need not come again."""
+        return True
+
     def hook_path(self, folder: Path) -> Path:
         return folder / self.hook_file
 

@@ -307,7 +307,9 @@ class _Session:
             items[key] = memory, framing.reminder_item(memory, old)
             if self.occasion.size_as_sent(framing.as_reminder(title, list(items.values()))) > room:
                 del items[key]
-        ours = self.log.claim(list(items))
+        ours = set(items)
+        if self.agent.keeps_text_of(self.occasion.moment):
+            ours = self.log.claim(list(items))
         text = framing.as_reminder(title, [item for key, item in items.items() if key in ours])
         if text:
             self.room -= self.occasion.size_as_sent(text)

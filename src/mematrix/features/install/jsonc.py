@@ -8,6 +8,8 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from mematrix.i18n import tr
+
 Keys = tuple[str | int, ...]
 
 _GAP = re.compile(r"(?:[ \t\r\n\ufeff]+|//[^\r\n]*|/\*.*?\*/)*+", re.DOTALL)
@@ -133,9 +135,9 @@ class JsonText:
         try:
             self.value, end = self._value(start)
         except RecursionError:
-            raise json.JSONDecodeError("Nested too deeply", text, start) from None
+            raise json.JSONDecodeError(tr("Nested too deeply"), text, start) from None
         if self._skip(end) != len(text):
-            raise json.JSONDecodeError("Extra data", text, self._skip(end))
+            raise json.JSONDecodeError(tr("Extra data"), text, self._skip(end))
         self._root = _Member("", self.value, start, start, end, None)
 
     def _find(self, keys: Keys) -> _Member:
@@ -169,7 +171,7 @@ class JsonText:
         start = self._skip(at + 1)
         while not text.startswith(close, start):
             if members and members[-1].comma is None:
-                raise json.JSONDecodeError(f"Expecting ',' or '{close}'", text, start)
+                raise json.JSONDecodeError(tr("Expecting ',' or '{bracket}'", bracket=close), text, start)
             key, at_value = self._key(start) if close == "}" else (len(members), start)
             value, end = self._value(at_value)
             after = self._skip(end)
@@ -180,14 +182,14 @@ class JsonText:
                 members.append(_Member(key, value, start, at_value, end, comma=None))
                 start = after
         if members and members[-1].comma is not None and not self._trailing_commas:
-            raise json.JSONDecodeError("Trailing comma", text, members[-1].comma)
+            raise json.JSONDecodeError(tr("Trailing comma"), text, members[-1].comma)
         return members, start + 1
 
     def _key(self, start: int) -> tuple[str | int, int]:
         if not self.text.startswith('"', start):
-            raise json.JSONDecodeError("Expecting a name in double quotes", self.text, start)
+            raise json.JSONDecodeError(tr("Expecting a name in double quotes"), self.text, start)
         key, end = _decode(self.text, start)
         colon = self._skip(end)
         if not self.text.startswith(":", colon):
-            raise json.JSONDecodeError("Expecting ':'", self.text, colon)
+            raise json.JSONDecodeError(tr("Expecting ':'"), self.text, colon)
         return key, self._skip(colon + 1)

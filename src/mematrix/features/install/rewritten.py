@@ -107,11 +107,10 @@ class TomlDocument(Rewritten):
         return str(self._tree.as_string())
 
     def _reread(self, text: str, changed: str | int) -> bool:
-        meant, self._tree = self._tree.unwrap(), tomlkit.parse(text)
-        self.value = self._tree.unwrap()
+        self.value = tomlkit.parse(text).unwrap()
         # Among dotted keys, tomlkit may put a table's header above settings that are not the table's.
         # A table that has been emptied may not be written at all.
-        return bool({changed: {}} | self.value == {changed: {}} | meant)
+        return bool({changed: {}} | self.value == {changed: {}} | self._tree.unwrap())
 
 
 def _with_inline_tables(value: Any, depth: int) -> Any:
