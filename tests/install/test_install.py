@@ -139,6 +139,14 @@ def test_install_is_repeatable_and_uninstall_restores_every_byte(mematrix, home,
     assert after == before
 
 
+def test_install_writes_the_same_bytes_in_every_language(mematrix, home):
+    mematrix("install", *AGENTS, env={"LC_ALL": "zh_CN.UTF-8"})
+    written = snapshot(home)
+    mematrix("uninstall")
+    mematrix("install", *AGENTS)
+    assert snapshot(home) == written
+
+
 def test_what_the_user_adds_later_survives_an_update_and_uninstall(home, tmp_path):
     Mematrix().install(["codex", "gemini"])
     config, gemini = home / ".codex/config.toml", home / ".gemini/settings.json"
@@ -399,7 +407,9 @@ def test_a_rerun_upgrades_wiring_that_has_only_the_start_hook(home):
     path = home / ".claude/settings.json"
     current = settings(path)
     path.write_text(json.dumps({"hooks": {"SessionStart": current["hooks"]["SessionStart"]}}))
+    path.chmod(0o444)
     assert wiring("claude-code").code == "behind"
+    path.chmod(0o644)
     assert "adds the new hooks" in wiring("claude-code").remedy
 
     (change,) = Mematrix().install().agents[0].changes

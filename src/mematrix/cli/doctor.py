@@ -1,17 +1,21 @@
 """The `doctor` command."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from mematrix.agents.registry import AGENTS
 from mematrix.cli import options
 from mematrix.cli.output import opened, report
-from mematrix.features.doctor.diagnosis import Diagnosis
 from mematrix.features.review.titles import CHECKS
 from mematrix.i18n import marked, plural, sentences, tr
 from mematrix.language.text import escape_invisible
+
+if TYPE_CHECKING:
+    from mematrix.features.doctor.diagnosis import Diagnosis
 
 _MOST_OF_REVIEW = 10  # of the findings that `review` also has; more would bury the faults
 _LEVELS = {"fault": marked("fault: {message}"), "notice": marked("notice: {message}")}
