@@ -109,7 +109,6 @@ class Agent:
 
     def __init__(self, name: str) -> None:
         self.name = name
-        self.transcript_format = name if self.transcripts else None
 
     def folder(self, environ: Mapping[str, str]) -> Path:
         """The folder of the agent's user-level settings, which may not exist."""

@@ -54,7 +54,7 @@ def sessions(
     if budget and budget < _SMALLEST_BUDGET:
         cause = tr("--budget {budget} leaves no room for a session.", budget=budget)
         raise UsageError(cause, remedy=tr("Give {n} or more.", n=_SMALLEST_BUDGET), code="budget-too-small")
-    readable = [name for name, known in AGENTS.items() if known.transcript_format]
+    readable = [name for name, known in AGENTS.items() if known.transcripts]
     if agent and agent not in readable:
         cause = tr("Mematrix can't read the sessions of '{agent}'.", agent=agent)
         raise UsageError(cause, remedy=tr("Choose one of: {choices}.", choices=listed(readable)), code="unknown-agent")

@@ -15,7 +15,7 @@ from mematrix.features.sessions.transcripts.speech import without_template
 from mematrix.i18n import os_reason, tr
 from mematrix.language.prompts import persons_words
 
-# By the `transcript_format` of an agent's description.
+# By the agent's name.
 _READERS: dict[str, type[Reader]] = {
     "claude-code": ClaudeCode,
     "codex": Codex,
@@ -32,8 +32,8 @@ class Sources:
         self.transcripts: list[Transcript] = []
         self._templates: dict[str, list[str]] = {}
         for agent in AGENTS.values():
-            if agent.transcript_format:
-                self._find(agent, _READERS[agent.transcript_format](), environ)
+            if agent.transcripts:
+                self._find(agent, _READERS[agent.name](), environ)
 
     def _find(self, agent: Agent, reader: Reader, environ: Mapping[str, str]) -> None:
         for path in reader.paths(agent, environ):
