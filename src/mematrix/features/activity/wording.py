@@ -74,9 +74,10 @@ def _title(first: Happening) -> str:
 
 def _step(events: list[Happening]) -> Step:
     first, memories = events[0], [one.memory for one in events if one.memory]
-    unlisted = sum({one.at: one.more or 0 for one in events}.values())
-    number = plural(len(memories) + unlisted, "{n} memory", "{n} memories")
-    labels: list[str | None] = [event_title(first.event), number]
+    total = len(memories) + sum({one.at: one.more or 0 for one in events}.values())
+    labels: list[str | None] = [event_title(first.event)]
+    if total:  # A purge takes its memory out of every step.
+        labels.append(plural(total, "{n} memory", "{n} memories"))
     if first.event == "given":
         labels[0] = tr(_MOMENTS.get(first.moment or "", ""))
         labels.append(plural(first.bytes or 0, "{n} byte", "{n} bytes"))
