@@ -1,4 +1,4 @@
-"""Which kind a new memory is, who will see it, and which file it goes to. docs/remember-recall.md has this as a table.
+"""Which kind a new memory is, who will see it, and which file it goes to. See docs/reference/rules.md.
 
 A guess never reverses, expires or shares a memory.
 """
