@@ -8,7 +8,6 @@ import git_launcher
 import pytest
 
 GIT = shutil.which("git").lower()
-real_run = subprocess.run
 
 
 def symlink(_target, link, *_args, **_options):
@@ -16,18 +15,39 @@ def symlink(_target, link, *_args, **_options):
         pytest.skip("Wine can't make symbolic links")
 
 
-def run(args, **options):
-    """Starting git.exe would take most of the suite's time, so only the tests' child processes do that."""
-    if str(args[0]).lower() not in ("git", GIT) or not options.get("capture_output") or "input" in options:
-        return real_run(args, **options)
-    folder = os.path.abspath(options.get("cwd") or ".")
-    code, *streams = git_launcher.run(args[1:], folder, options.get("env") or os.environ)
-    if options.get("encoding") or options.get("text"):
-        streams = [data.decode().replace("\r\n", "\n") for data in streams]
-    done = subprocess.CompletedProcess(args, code, *streams)
-    if options.get("check"):
-        done.check_returncode()
-    return done
+class Git:
+    """As much of Popen as git is used with. Starting git.exe would take most of the suite's time, so only the tests'
+    child processes do that."""
+
+    def __init__(self, args, cwd=None, env=None, encoding=None, text=None, **_options):
+        self.args, self.folder, self.env = args, os.path.abspath(cwd or "."), env or os.environ
+        self.is_text, self.returncode = encoding or text, None
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_error):
+        pass
+
+    def communicate(self, input=None, timeout=None):
+        feed = input.encode() if isinstance(input, str) else input or b""
+        self.returncode, *streams = git_launcher.run(self.args[1:], self.folder, self.env, feed)
+        if self.is_text:
+            return [data.decode().replace("\r\n", "\n") for data in streams]
+        return streams
+
+    def poll(self):
+        return self.returncode
+
+    def kill(self):
+        pass
 
 
-os.symlink, subprocess.run = symlink, run
+class Popen(subprocess.Popen):
+    def __new__(cls, args, *_more, **options):
+        if str(args[0]).lower() in ("git", GIT) and options.get("stdout") == options.get("stderr") == subprocess.PIPE:
+            return Git(args, **options)
+        return super().__new__(cls)
+
+
+os.symlink, subprocess.Popen = symlink, Popen
