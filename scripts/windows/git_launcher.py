@@ -38,7 +38,7 @@ def run(args, folder, environ, feed=b""):
 
 
 if __name__ == "__main__":
-    reads_input = {"--batch", "--stdin", "fast-import"} & set(sys.argv)
+    reads_input = {"cat-file", "fast-import"} & set(sys.argv)
     code, out, err = run(sys.argv[1:], os.getcwd(), os.environ, sys.stdin.buffer.read() if reads_input else b"")
     sys.stdout.buffer.write(out)
     sys.stderr.buffer.write(err)
