@@ -37,6 +37,10 @@ def texts(memories):
             [("Never › Git", "Force-push"), ("Never › Data", "Drop tables"), ("Always", "Sign commits")],
         ),
         ("Never:\n\nGit:\n- Force-push\n", [(None, "Never:\n\nGit:\n- Force-push")]),
+        ("The following are forbidden.\n\n- Rebase\n", [("The following are forbidden.", "Rebase")]),
+        ("**NEVER DO THIS ON THE SERVER**\n1. Seed\n", [(None, "**NEVER DO THIS ON THE SERVER**\n1. Seed")]),
+        ("- 先变基\n【严禁】\n- 强推\n", [(None, "先变基"), ("【严禁】", "强推")]),
+        ("We use git.\n\n- Rebase\n", [(None, "We use git."), (None, "Rebase")]),
         ("- Rebase\n**Never**\n- Force-push\n", [(None, "Rebase"), ("Never", "Force-push")]),
         ("- 先变基\n禁止：\n- 强推\n", [(None, "先变基"), ("禁止", "强推")]),
         ("Forbidden:\nForce-push\nDelete tags\n", [("Forbidden", "Force-push"), ("Forbidden", "Delete tags")]),
@@ -51,10 +55,18 @@ def test_a_line_keeps_its_words_and_its_whole_path_of_headings(imported, source,
 
 
 @pytest.mark.parametrize(
-    ("title", "kind"), [("Rejected approaches", "rejected"), ("Rejected payments", "fact"), ("编码规则", "rule")]
+    ("title", "kind"),
+    [
+        ("Rejected approaches", "rejected"),
+        ("Rejected approaches\n### What we use instead", "fact"),
+        ("Rejected payments", "fact"),
+        ("编码规则\n### Cards", "rule"),
+        ("❌ 禁止", "rule"),
+        ("⚠️ Gotchas", "bug"),
+    ],
 )
 def test_only_a_whole_heading_gives_a_kind(imported, title, kind):
-    assert [one.kind for one in imported(f"## {title}\n### Cards\n- Never retry\n")] == [kind]
+    assert [one.kind for one in imported(f"## {title}\n- Retrying\n")] == [kind]
 
 
 @pytest.mark.parametrize(
@@ -364,7 +376,7 @@ def test_a_summary_governs_what_it_folds_and_no_more(imported, fold):
     [
         ("%% ask Bo %%\n- Tea %%or not%%\n\n%%\nhidden\n\n- too\n%%\n- Milk\n", ["Tea", "Milk"]),
         ("- Use %%time and %%bash\n- Write `%% a %%`\n", ["Use %%time and %%bash", "Write `%% a %%`"]),
-        ("%% never closed\n\n- Tea\n", ["%% never closed", "Tea"]),
+        ("%% never closed\n\nTea\n", ["%% never closed", "Tea"]),
         ("```mermaid\n%% a %%\n```\n", ["```mermaid\n%% a %%\n```"]),
         ("{{date}}\n\n- Tea\n\nMood:\n", ["Tea"]),
     ],

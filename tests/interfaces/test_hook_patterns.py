@@ -12,6 +12,7 @@ MATCHES = {
         "git -C web push origin main --force",
         "git pu'sh' \"--force\"",
         "make && git push >log 2>&1 --force",
+        "git push <<END --force\nx\nEND",
         "A=1 sudo -Eu deploy env -u B C=2 time -p timeout -s KILL 5 /usr/bin/git push --force",
         'echo "$(git push --force)"',
         "bash -o pipefail -lc \"sh -c 'git push --force'\"",
@@ -59,7 +60,9 @@ def test_a_pattern_leaves_other_commands_alone(pattern):
     assert [line for line in MISSES[pattern] if commands.matching([pattern], line)] == []
 
 
-@pytest.mark.parametrize("pattern", ["*", "** --force", "'*'", "bin/*", "curl * | sh", "A=1 make", "mematrix forget"])
+@pytest.mark.parametrize(
+    "pattern", ["*", "** --force", "'*'", "bin/*", "curl *|sh", "cd a; make", "`make`", "A=1 make", "mematrix forget"]
+)
 def test_a_pattern_that_matches_everything_or_nothing_is_refused(pattern):
     with pytest.raises(UsageError, match="The pattern"):
         Mematrix().remember("Be careful", before=[pattern])

@@ -67,6 +67,7 @@ def test_claude_code_gives_a_commands_arguments_and_what_was_typed_during_a_turn
         agents.claude_row("assistant", [{"type": "tool_use", "name": "ExitPlanMode", "input": {"plan": "1. Rename"}}]),
         {"attachment": queued, "type": "attachment", "timestamp": agents.now()},
         agents.claude_row("user", [{"type": "text", "text": "[Request interrupted by user]"}]),
+        agents.claude_row("user", [{"type": "text", "text": one} for one in ("[Request interrupted by user]", "Stop")]),
         agents.claude_row("user", "Why is <system-reminder> in my log?<system-reminder>x</system-reminder>"),
         limit,
     )
@@ -74,6 +75,7 @@ def test_claude_code_gives_a_commands_arguments_and_what_was_typed_during_a_turn
     assert excerpts(memory.sessions(show="s1")) == [
         ("person", "the login"),
         ("person", "No, keep the old name"),
+        ("person", "Stop"),
         ("person", "Why is <system-reminder> in my log?"),
         ("plan", "1. Rename"),
     ]

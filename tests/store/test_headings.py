@@ -34,7 +34,7 @@ def test_a_new_memory_is_not_put_under_a_heading_that_reverses_it(notes, memory)
     ],
 )
 def test_only_a_whole_listed_heading_gives_a_kind(notes, memory, heading, kind):
-    notes.write_text(f"## {heading}\n### Email\n- Send it after a day\n", "utf-8")
+    notes.write_text(f"## Email\n### {heading}\n- Send it after a day\n", "utf-8")
 
     assert [one.kind for one in memory.list().memories] == [kind]
 

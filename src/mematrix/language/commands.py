@@ -38,9 +38,8 @@ def matches_everything(pattern: str) -> bool:
 
 def can_match(pattern: str) -> bool:
     """Whether it is one simple command that starts with its program, which is not ours."""
-    words = pattern.split()
-    is_compound = not {"|", "||", "&&", ";", ">", ">>", "<"}.isdisjoint(words)
-    return not (is_compound or re.match(_ASSIGNMENT, pattern) or _program(words[0]) == "mematrix")
+    has_syntax = re.search(r"[|&;<>`]|^\$ ", re.sub(_QUOTED, "x", pattern))
+    return not (has_syntax or re.match(_ASSIGNMENT, pattern) or _program(pattern.split()[0]) == "mematrix")
 
 
 def plain_parts(pattern: str) -> list[str]:
@@ -122,6 +121,7 @@ def _commands(line: str, depth: int = 0) -> Iterator[list[str]]:
         elif node.type == "redirected_statement":
             # In `git push >log --force`, the grammar takes `--force` for a part of the redirection.
             late = [word for one in children[1:] for word in one.children_by_field_name("destination")[1:]]
+            late += (word for one in children[1:] for word in one.children_by_field_name("argument"))  # after `<<EOF`
             waiting.append((children.pop(0), depth, late))
         elif late and children:
             waiting.append((children.pop(), depth, late))

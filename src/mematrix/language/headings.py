@@ -33,6 +33,8 @@ _PROHIBITIONS = """never, never do, never do this, never do these, don't, don'ts
     prohibited, 禁止, 严禁, 嚴禁, 禁止事项, 禁止事項, 不要, 不要做"""
 
 _NUMBERING = r"^(?:\d+(?:\.\d+)+[.)、]?|\d+[.)、]|\d |[(（][\d一二三四五六七八九十]+[)）]|[一二三四五六七八九十]+、)"
+_CROSSES = "❌🚫⛔✗✘👎"  # These may reverse a heading, so one that has them is always shown.
+_DECORATION = rf"[^\w\x00-\x7f{_CROSSES}？]"  # emoji and wide brackets
 
 
 def _listed(titles: str) -> list[str]:
@@ -46,23 +48,26 @@ _TOPIC_KINDS = {"architecture": "decision", "state": "state"}
 
 
 def _plain(title: str) -> str:
-    """A heading without its case, numbering, emphasis and closing colon."""
+    """A heading without its case, numbering, emphasis, decoration and closing colon."""
     title = title.lower().replace("’", "'").replace("*", "").strip("_ ")
     if title and not title[0].islower():
         title = re.sub(_NUMBERING, "", title)
+    if not title.isascii():
+        title = re.sub(_DECORATION, " ", title)
     return " ".join(title.strip("_:： ").split())
 
 
 def kind_of_heading(title: str) -> str | None:
     """The kind that a heading gives to its lines. Keep the heading with them all the same: it may be "Never"."""
-    return _HEADING_KINDS.get(_plain(title))
+    return _HEADING_KINDS.get(_plain(title).strip(f"{_CROSSES} "))
 
 
 def kind_under(titles: Sequence[str]) -> str | None:
     """The kind that a path of headings gives, outermost first. The nearest heading that gives one decides."""
     for title in reversed(titles):
         if kind := kind_of_heading(title):
-            return kind
+            # Under "Rejected approaches › GraphQL", a line speaks of the option, and may name what won instead.
+            return "fact" if kind == "rejected" and title != titles[-1] else kind
     return None
 
 

@@ -28,6 +28,11 @@ _ABOUT_USER = {
 }  # fmt: skip
 # These go on from an opening above to speak of the work in hand: "I prefer option B", "我用错了分支".
 _OF_THE_MOMENT = ("this", "that", "these", "it ", "option ", "bit ", "little ", "broken", *"这那了错过完")
+# These only look like one of the openings in this file: "Merged PRs trigger a deploy", "用户喜欢的商品存在 Redis".
+_LOOKALIKE = (
+    r"[a-z]+ed [a-z]+[^s\W]s [a-z]|never mind|don't know|call me (?:before|when|if)"
+    r"|[今昨]天的|我用户|用户喜欢的|用户偏好(?:保?存|表|设置)|叫我之前|以后再说|不要紧"
+)
 _FROM_NOW_ON = ("from now on", "going forward", "以后", "今后", "从现在起", "从今天起", "从现在开始", "从今天开始")
 _INSTRUCTIONS = ("never ", "always ", "don't ", "do not ", "永远", "不要", "禁止", "一律", "必须")
 _EVENTS = (
@@ -50,6 +55,12 @@ def _plain(text: str) -> str:
     return fold(text[:400]).replace("’", "'").lower()
 
 
+def _opening(text: str) -> str:
+    """The start of a statement, or nothing if it would be mistaken."""
+    plain = _plain(text).removeprefix("please ").lstrip("请")
+    return "" if re.match(_LOOKALIKE, plain) else plain
+
+
 def _after(text: str, openings: tuple[str, ...]) -> str | None:
     """What follows the opening that a text has, if it has one of these."""
     for opening in openings:
@@ -60,7 +71,7 @@ def _after(text: str, openings: tuple[str, ...]) -> str | None:
 
 def about_user(text: str) -> Place | None:
     """The personal topic for a statement about the user, or about how to answer them."""
-    plain = _plain(text)
+    plain = _opening(text)
     plain = (_after(plain, _FROM_NOW_ON) or plain).removeprefix("please ").lstrip("请都")
     for place, openings in _ABOUT_USER.items():
         rest = _after(plain, openings)
@@ -70,12 +81,12 @@ def about_user(text: str) -> Place | None:
 
 
 def is_standing_instruction(text: str) -> bool:
-    return _plain(text).removeprefix("please ").lstrip("请").startswith((*_FROM_NOW_ON, *_INSTRUCTIONS))
+    return _opening(text).startswith((*_FROM_NOW_ON, *_INSTRUCTIONS))
 
 
 def is_plain_report(text: str) -> bool:
     """Whether it only tells of something that happened."""
-    plain = _plain(text)
+    plain = _opening(text)
     return plain.startswith(_EVENTS) and not re.search(_STILL_TRUE, plain)
 
 

@@ -137,6 +137,7 @@ class _Session:
     def subagent(self) -> list[Told]:
         if not self.caller.settings.is_on("hook.subagents"):
             return []
+        # A subagent that inherits its parent's history gets the rules again.
         # Other types may be started without the project's context files.
         reads_context = self.occasion.subagent_type in ("general-purpose", "default")
         if not (self.occasion.is_subagent_named and self.is_own):

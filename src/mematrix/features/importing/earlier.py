@@ -82,6 +82,7 @@ class Recut:
 
 def former_wordings(lines: Sequence[Record], id_of: Callable[[str], str], ids: Collection[str]) -> Iterator[Record]:
     """The memories with these ids that 0.2.0 made of these lines. A forgotten one may have left only its id."""
+    # Its words are rebuilt by trial, so an unusual layout can defeat this, and the line is then imported again.
     for section, run in groupby(lines, lambda line: line.section):
         texts = [line.text for line in run]
         titles = re.sub(r"Only when relevant \(((?i:only|when|if) .*?|[仅当如].*?)\)", r"\1", section).split(PATH_JOINT)

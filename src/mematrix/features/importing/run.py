@@ -197,6 +197,7 @@ class _Run:
             return
         records = [record for _, _, record in waiting]
         stores = {self.caller.store_for(place) for place in {record.place for record in records}}
+        # A dry run keeps nothing between parts, so it may count a line that a later part repeats as new twice.
         with writing(self.caller, *stores, dry_run=self.dry_run) as writer:
             saver = Saver(writer, self.earlier.known, records)
             for file, source, record in waiting:

@@ -41,6 +41,7 @@ class Block:
     text: str
     number: int = 0  # a step's
     is_tight: bool = False  # no blank line stands before it
+    is_lead: bool = False  # it introduces the list after it, with or without a colon
 
     @property
     def markdown(self) -> str:
@@ -145,7 +146,7 @@ def _item_length(lines: list[str]) -> int:
     for number, line in enumerate(lines[1:], 1):
         opens_sentence = line[:1].isupper() and len(lines[number - 1]) < _FULL_LINE
         # Bare marks, or a label for what follows: "**Never**" or "禁止：".
-        if opens_sentence or re.fullmatch(r"[^\w\s]+|\*\*[^*]+\*\*[:：]?|\S{1,10}：", line):
+        if opens_sentence or re.fullmatch(r"[^\w\s]+|\*\*[^*]+\*\*[:：]?|\S{1,10}[：】]", line):
             return number
     return len(lines)
 

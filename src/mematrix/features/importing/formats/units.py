@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from mematrix.features.importing.formats.outline import ITEM, SAMPLE, STEP, TEXT, Block, Section, joined
 from mematrix.features.importing.formats.reading import LONGEST_TITLE
@@ -27,6 +27,7 @@ _SIDE = re.compile(
     r"|do|don['’]t|avoid|prefer|instead|正确|错误|正確|錯誤|不?推荐|[正反]例|修改[前后])"
     r"(?: example|示例|写法|做法)?[*_ ]*(?:[:：(（]|$))"
 )
+_POINTS_ON = re.compile(r"(?i)\b(?:the following|as follows|below|these)\b|以下|下列|如下|下面")
 # A template's field with nothing after it, such as "Mood:".
 _UNFILLED = re.compile(r"[*_]{0,2}(?:[A-Za-z]{1,20}(?: [A-Za-z]{1,20})?|[一-鿿]{1,4})[*_]{0,2}(?:::?|：)[*_]{0,2}")
 
@@ -117,7 +118,15 @@ def _folded(section: Section) -> Iterator[Block | Section]:
 
 
 def _ends_open(block: Block) -> bool:
-    return block.text.rstrip("*_").endswith((":", "："))
+    return block.is_lead or block.text.rstrip("*_").endswith((":", "："))
+
+
+def _leads(block: Block, following: Block) -> bool:
+    """Whether a list would lose its sense without the line before it, as after "The following are forbidden."."""
+    if block.sort != TEXT or following.sort not in (ITEM, STEP):
+        return False
+    is_unfinished = not (block.is_tight or "\n" in block.text or re.search(r"[.!?。！？][\W_]{0,3}$", block.text))
+    return is_unfinished or _is_bold(block) or bool(_POINTS_ON.search(block.text))
 
 
 def _is_bold(block: Block) -> bool:
@@ -137,6 +146,8 @@ def _label(block: Block) -> str:
 
 def _cut(blocks: list[Block], above: Titles) -> Iterator[Unit]:
     """The units of the blocks between two headings."""
+    for block, following in pairwise(blocks):
+        block.is_lead = _leads(block, following)
     start = 0
     while start < len(blocks):
         if end := _reach_of_label(blocks, start):

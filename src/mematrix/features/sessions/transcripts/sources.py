@@ -87,6 +87,7 @@ class Sources:
                     continue
                 event.text = event.text.strip()
                 if event.role == "person":
+                    # A custom command is recognised only while its file is unchanged, and in the agent's own folder.
                     event.text = without_template(persons_words(event.text), self._templates[transcript.agent])
                 at = event.at = event.at or at
                 # Some formats write the same turn in two sorts of row.

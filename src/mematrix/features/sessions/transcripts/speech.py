@@ -35,6 +35,7 @@ _SHORTEST_TEMPLATE = 40  # a person may well type the words of a shorter one
 
 def without_pastes(text: str) -> str:
     """A person's turn with a note in place of each log, stack trace or block of code. In doubt, the lines stay."""
+    # Pastes are told by their shape, so pasted prose and oddly shaped logs stay too.
     if "\n" not in text and len(text) <= _SHORT_PASTE:
         return text
     text = re.sub(_PASTE, _note_unless_short, text)

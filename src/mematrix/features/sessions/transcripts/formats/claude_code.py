@@ -84,7 +84,7 @@ class _Conversation:
                 yield from (answer(*pair) for pair in answers.items())
             case {"type": "user", "message": {"content": content}}:
                 if isinstance(content, str) or all(part["type"] != "tool_result" for part in content):
-                    yield from self._prompt(row, text_of(content).strip())
+                    yield from self._prompt(row, _without_notices(content))
                 else:
                     yield from (event for part in content if part.get("is_error") for event in _refusal(part))
             # What the person types while the agent is at work may be in an attachment, in the queue's rows, or both.
@@ -120,6 +120,13 @@ class _Conversation:
         if (text := text.strip()) not in self._heard:
             self._heard.add(text)
             yield from _typed(text)
+
+
+def _without_notices(content: str | list[Row]) -> str:
+    """One message may have a notice in one part, and the person's words in the next."""
+    if not isinstance(content, str):
+        content = [part for part in content if persons_words(text_of([part]))]
+    return text_of(content).strip()
 
 
 def _refusal(result: Row) -> Iterator[SessionEvent]:

@@ -113,6 +113,7 @@ def _seconds(milliseconds: object) -> float:
 def _events_in(role: str, row: Row) -> Iterator[SessionEvent]:
     """Of a part of version 1, or a message of version 2."""
     if role == "user":
+        # Version 2 stores what plugins add as part of the prompt. Only our own additions can be told from the person's.
         if row.get("type", "text") == "text" and not row.get("synthetic") and not row.get("ignored"):
             yield SessionEvent("person", _typed(row["text"]))
     elif role == "assistant":
