@@ -426,3 +426,9 @@ def test_a_files_title_stands_once_above_its_sections(mematrix, project, memory)
     assert "### Agent Instructions\n#### Testing\n- Run make" in briefing and "\n#### Git › Main\n- Rebase" in briefing
     assert "\n### Never › Data\n" in briefing and "\n#### Never › Data " in block
     assert memory.sync(check=True).ok and "Rebase" not in mematrix("hook", "gemini", stdin="{}").stdout
+
+
+def test_the_option_that_won_is_not_rejected_with_the_other_alternatives(imported):
+    record = "# ORM\nStatus: Accepted\n## Decision\nWe use Drizzle.\n## Alternatives\n- Prisma\n- Drizzle ORM\n"
+
+    assert [one.text for one in imported(record) if one.kind == "rejected"] == ["Prisma (for: ORM)"]

@@ -11,6 +11,7 @@ from mematrix.features.importing.formats.names import day_in, is_instructions
 from mematrix.features.importing.formats.outline import Block, Section, joined
 from mematrix.features.importing.formats.reading import LONGEST_TITLE, Entry
 from mematrix.features.importing.formats.units import COMFORTABLE, pieces
+from mematrix.language.words import STOP_WORDS
 
 _PARTS = {
     "decision": r"(?:the )?decision(?: outcome)?|outcome|(?:最终)?[决決][策定](?:结果|内容)?",
@@ -167,7 +168,7 @@ class _Decision:
         yield replace(self.base, text=self.title + gap + joined(said), reason=joined(reason).strip(), kind=self.kind)
         others = [section for section in sections if not any(section is one for one in used)]
         options = [section for section in others if _part(section) == "options"]
-        if self.kind == "decision" and (lost := _losers(options, choice)):
+        if self.kind == "decision" and (lost := _losers(options, choice, joined(decided))):
             yield replace(self.base, text=f"{'; '.join(lost)} (for: {self.title})", kind="rejected")
         left += Section("", 0, [*others]).blocks()
         for piece in pieces(left):
@@ -175,7 +176,7 @@ class _Decision:
             yield replace(self.base, text=text, kind="note", line=piece[0].line)
 
 
-def _losers(options: list[Section], choice: str) -> list[str]:
+def _losers(options: list[Section], choice: str, decision: str) -> list[str]:
     """The names of the options other than the chosen one. None, if it is unclear which that is."""
 
     def key(name: str) -> str:
@@ -192,7 +193,9 @@ def _losers(options: list[Section], choice: str) -> list[str]:
         names_a_winner = re.search(r"(?i)chosen|selected|✅", " ".join(names))
         if names_a_winner or "alternatives" not in first.title.lower():
             return []
-        return names
+        # Authors list the winner among the alternatives too, so one that the decision mentions gets no verdict.
+        mentioned = set(key(decision).split()) - STOP_WORDS
+        return [name for name in names if mentioned.isdisjoint(key(name).split())]
     won = [name for name in names if key(name) == key(choice)]
     won = won or [name for name in names if key(name).startswith(key(choice)) or f" {key(name)} " in f" {key(choice)} "]
     if not won:
