@@ -157,3 +157,10 @@ def test_a_path_whose_folder_is_missing_is_named(repo, memory):
 
     assert "No file matches 'api/*.py'" in memory.remember("Validate input", kind="rule", paths=["api/*.py"]).hint
     assert "No file" not in memory.remember("Log errors", kind="rule", paths=["src/api/**", "*.py"]).hint
+
+
+def test_no_other_hint_hides_that_teammates_will_read_it(project, memory):
+    hint = memory.remember("Validate every input", kind="rule", paths="nowhere/**").hint
+
+    assert "No file matches" in hint
+    assert "Teammates will read this" in hint

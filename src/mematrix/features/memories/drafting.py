@@ -94,7 +94,14 @@ def leaves_briefing(record: Record) -> bool:
 
 
 def hint(caller: Caller, saved: Record, given: Options) -> str | None:
-    """What the user may not expect about how a memory was saved."""
+    """What the user may not expect about how a memory was saved. That teammates will read it is always said."""
+    surprise, audience = _surprise(caller, saved, given), _audience_hint(caller, saved, given)
+    if saved.is_shared:
+        return sentences(surprise, audience) or None
+    return surprise or audience
+
+
+def _surprise(caller: Caller, saved: Record, given: Options) -> str | None:
     now = caller.now()
     if saved.has_expired(now):
         return tr("Its expiry has already passed, so only `mematrix list --archived` shows it.")
@@ -114,7 +121,7 @@ def hint(caller: Caller, saved: Record, given: Options) -> str | None:
             "`mematrix edit {id} --pin`, or save such things with --kind rule, fact or decision.",
             id=saved.id,
         )
-    return _audience_hint(caller, saved, given)
+    return None
 
 
 def _unmatched(caller: Caller, globs: Iterable[str]) -> str | None:
