@@ -22,6 +22,9 @@ TYPED = {
     "under a Chinese heading": (f"## 数据库密码\n\n- 测试环境：{VALUE}", VALUE),
     "under a label": (f"Staging password:\n\n{VALUE}", VALUE),
     "in a fence": (f"**API key:**\n\n```\n{VALUE}\n```", VALUE),
+    "in a sentence under a heading": (f"## Passwords\n\n- The router is {VALUE}", VALUE),
+    "in a table under a heading": (f"## Passwords\n\n| for | value |\n|---|---|\n| router | {VALUE} |", VALUE),
+    "in a column": (f"| 服务 | 密码 | 备注 |\n|---|---|---|\n| web | `{VALUE}` | 测试 |", VALUE),
     "in a sublist": (f"- Staging password:\n  - {VALUE}", VALUE),
 }
 
@@ -81,6 +84,7 @@ def test_a_typed_secret_is_shown_only_by_its_id_and_only_to_a_person(project, me
         "## Passwords\n\n- kept in: 1Password\n- rotated: 2026-01-05\n- hash: Argon2id\n- ticket: SEC-1234",
         "## Design tokens\n\n- primary: #3B82F6\n- font: Inter-Regular-400",
         "To reset a password:\n\n1. Open the admin page\n2. v2.3.1rc1",
+        "| host | password |\n|---|---|\n| Web01x9 | in the vault |",
         "## Password\n\nAsk Ann.\n\n## Hosts\n\n- staging: web01x9",
     ],
 )

@@ -135,7 +135,8 @@ def _spans(text: str) -> Iterator[_Span]:
             yield sort, *found.span(1)
     for role, start, found in _matches("names", words, text, lowered, re.IGNORECASE):
         yield from _after_name(role, text, start, found.end())
-        yield from _under_title(role, text, start, found.end())
+        if role in ("password", "key", "token"):
+            yield from _titled(role, text, start, found.end())
     for _, start, found in _matches("logins", words, text, lowered):
         yield from _pairs(text, start, found.end())
 
@@ -190,9 +191,26 @@ def _after_name(role: str, text: str, start: int, end: int) -> Iterator[_Span]:
             yield "a password", word.start(), word.start() + len(value)
 
 
-def _under_title(role: str, text: str, start: int, end: int) -> Iterator[_Span]:
-    """The values under a heading or a label that ends with the name at `start:end`. A label's end at a sentence."""
-    if role not in ("password", "key", "token") or not (title := _pattern("title end").match(text, end)):
+def _titled(role: str, text: str, start: int, end: int) -> Iterator[_Span]:
+    """The credentials under a title that ends with the name at `start:end`."""
+    for value, position in (*_under_title(text, start, end), *_in_column(text, end)):
+        is_key = re.search(r"[A-Za-z0-9]{12}", value) and _looks_generated(value)
+        if _looks_like_password(value) and (is_key or role == "password") and not _pattern("slug").fullmatch(value):
+            yield _SORT_BY_ROLE.get(role, "a password"), position, position + len(value)
+
+
+def _in_column(text: str, end: int) -> Iterator[tuple[str, int]]:
+    """The values in a table's column, and where each starts."""
+    if head := _pattern("column head").match(text, end):
+        # Counted from the right, since a heading's words may stand before the first row.
+        cell = r"""\|[ `"'*]{0,32}([^\s|`"']{4,256}?)[ `"'*]{0,128}(?:\|[^|\n]{0,256}){%d}\r?$"""
+        cells = re.compile(cell % head["rest"].count("|"), re.MULTILINE)
+        yield from ((found[1], found.start(1)) for found in cells.finditer(text, *head.span("rows")))
+
+
+def _under_title(text: str, start: int, end: int) -> Iterator[tuple[str, int]]:
+    """The values under a heading or a label, and where each starts. A label's end at a sentence."""
+    if not (title := _pattern("title end").match(text, end)):
         return
     is_heading = text.startswith("#", text.rfind("\n", 0, start) + 1)
     if not (is_heading or title["colon"]):
@@ -200,11 +218,7 @@ def _under_title(role: str, text: str, start: int, end: int) -> Iterator[_Span]:
     position = title.end()
     for line in text[position : position + _LINES_BELOW].split("\n"):
         if lone := _pattern("lone value").match(line):
-            value = lone["value"]
-            is_key = re.search(r"[A-Za-z0-9]{12}", value) and _looks_generated(value)
-            if _looks_like_password(value) and (is_key or role == "password") and not _pattern("slug").fullmatch(value):
-                first, last = lone.span("value")
-                yield _SORT_BY_ROLE.get(role, "a password"), position + first, position + last
+            yield lone["value"], position + lone.start("value")
         elif line.startswith("#") or (not is_heading and " " in line.strip()):
             return
         position += len(line) + 1
