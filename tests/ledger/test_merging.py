@@ -79,6 +79,21 @@ def test_a_revert_and_a_cherry_pick_do_what_they_say(project, memory, git, commi
     assert not (home / ".gitconfig").exists()
 
 
+def test_a_new_wording_and_another_branchs_later_pin_both_hold(project, memory, git, commit, clock):
+    saved = memory.remember("Use pnpm", kind="rule").memory
+    commit()
+    git(project, "switch", "-c", "other")
+    commit(memory.edit(saved.id, text="Use pnpm 9"))
+    git(project, "switch", "main")
+    clock.advance(minutes=1)
+    commit(memory.edit(saved.id, pin=True, block="npm install"))
+
+    for command, text in (("merge", "Use pnpm 9"), ("revert", "Use pnpm")):
+        git(project, command, "--no-edit", "other")
+        assert [(one.text, one.pinned, one.block) for one in memory.list().memories] == [(text, True, ("npm install",))]
+        assert memory.doctor().ok
+
+
 @pytest.mark.parametrize("command_has_gone", [False, True])
 def test_a_purged_line_stays_gone_unless_the_command_has_gone(project, memory, git, commit, command_has_gone):
     saved = memory.remember("Ask Dr Zanzi", to="project/notes").memory

@@ -1,14 +1,15 @@
 """Merging two versions of a memory file, given the version that both came from.
 
-What either side deleted is gone, what either added is there, and nothing conflicts. A memory that both sides changed
-keeps both its lines, and docs/reference/format.md says which of them counts.
+What either side deleted is gone, what either added is there, and nothing conflicts. If both sides changed the same part of
+a memory, it keeps both its lines, and docs/reference/format.md says which of them counts.
 """
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import datetime
 from difflib import SequenceMatcher
 from itertools import pairwise
 
@@ -18,6 +19,8 @@ from mematrix.store.markdown.entries import find_comment
 from mematrix.store.markdown.header import read_header
 
 _REFRESHED_FIELDS = r' (?:seen|files)=(?:"[^"]*"|\S+)'
+# These say nothing of a memory's words or readers, so one side's value can go with the other's wording.
+_SEPARATE_FIELDS = r' (up|seen|files|tags|pinned|expires|needed_for|before|block)=("[^"]*"|\S+)'
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +55,7 @@ def merged(base: bytes, ours: bytes, theirs: bytes) -> bytes:
 
 def merged_text(base_text: str, own: Decoded, their_text: str) -> str:
     base, ours, theirs = (list(_pieces(text, own.newline)) for text in (base_text, own.text, their_text))
+    _join_changes(base, ours, theirs)
     old, our_keys, their_keys = ({piece.key: piece for piece in side} for side in (base, ours, theirs))
     deleted = old.keys() - (our_keys.keys() & their_keys.keys())
     # A line that both sides added, or that one has moved, must not come out twice.
@@ -70,6 +74,44 @@ def merged_text(base_text: str, own: Decoded, their_text: str) -> str:
         is_one_list = all(re.match(r"(?:[-*+]|\d+[.)]) ", one.key) for one in (before, piece))
         parts += gaps.get((before.key, piece.key), "" if is_one_list else own.newline), piece.text
     return "".join(parts)
+
+
+def _join_changes(base: list[_Piece], ours: list[_Piece], theirs: list[_Piece]) -> None:
+    """Where one side reworded a memory and the other, say, pinned it, give both sides one line with both changes."""
+    old, our_places, their_places = (
+        {found[0]: at for at, piece in enumerate(side) if (found := re.search(r"<!-- mem id=\w+", piece.key))}
+        for side in (base, ours, theirs)
+    )
+    for memory in old.keys() & our_places.keys() & their_places.keys():
+        own, other = our_places[memory], their_places[memory]
+        forms = base[old[memory]], ours[own], theirs[other]
+        if len({form.key for form in forms}) == 3 and all(form.is_signed for form in forms):
+            with suppress(ValueError, TypeError):  # a time that has been mistyped
+                if text := _joined(*(_parts(form.text) for form in forms)):
+                    ours[own] = replace(ours[own], key=text.rstrip(), text=text)
+                    theirs[other] = replace(theirs[other], key=text.rstrip(), text=text)
+
+
+def _parts(text: str) -> dict[str, str]:
+    """A signed block's separate fields by name, and all the rest of it under no name."""
+    start, end = find_comment(text) or (0, 0)
+    rest = text[:start] + re.sub(_SEPARATE_FIELDS, "", text[start:end]) + text[end:]
+    return dict(re.findall(_SEPARATE_FIELDS, text[start:end])) | {"": rest}
+
+
+def _joined(old: dict[str, str], ours: dict[str, str], theirs: dict[str, str]) -> str:
+    """The block with each side's changes, or nothing if both changed one part."""
+    parts = {}
+    for name in ours | theirs:
+        changes = {ours.get(name, ""), theirs.get(name, "")} - {old.get(name, "")}
+        if name in ("up", "seen"):
+            changes = {max(filter(None, (ours.get(name), theirs.get(name))), key=datetime.fromisoformat)}
+        if len(changes) > 1:
+            return ""
+        parts[name] = changes.pop() if changes else old[name]
+    start, found, end = parts.pop("").rpartition(" sum=")
+    fields = "".join(f" {name}={value}" for name, value in parts.items() if value)
+    return found and start + fields + found + end
 
 
 def _gaps(pieces: list[_Piece]) -> dict[tuple[str, str], str]:
