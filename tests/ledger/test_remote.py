@@ -77,6 +77,15 @@ def test_a_write_reaches_the_other_machines_next_session_with_no_git_typed(memat
     assert mematrix.texts("list") == ["I prefer pnpm"]
 
 
+def test_the_projects_own_repository_is_refused(repo, memory, bare, git):
+    git(repo, "remote", "add", "upstream", bare)
+    memory.remember("I prefer pnpm")
+
+    with pytest.raises(MematrixError, match="project's own repository"):
+        memory.remote(str(bare))
+    assert (memory.remote().url, git(bare, "for-each-ref")) == (None, "")
+
+
 def test_no_process_piles_up_behind_a_slow_exchange(memory, bare, store, monkeypatch):
     memory.remote(str(bare))
     started, own_command = [], programs.own_command

@@ -27,7 +27,7 @@ from mematrix.store.write.merging import merged
 _TRIES = 5  # against other machines that push first
 # The only names that travel: memory, and the marks that say which project it belongs to after a change of address.
 # No part of one can lead out of its folder, on Windows either.
-_MEMORY_FILE = re.compile(
+MEMORY_FILE = re.compile(
     r"(?:global|timeline|\.archive)(?:/(?![.#~])[^/\\:\x00-\x1f\ufffd]+)+\.[mM][dD]|\.projects/[\w~-]+"
 )
 
@@ -114,7 +114,7 @@ class Exchange:
                 return False
             old, new = self.mirror.tree(base), self.mirror.tree(head)
             names = [name for name in {*old, *new} if old.get(name) != new.get(name) and new.get(name) != ""]
-            names = sorted(filter(_MEMORY_FILE.fullmatch, names))
+            names = sorted(filter(MEMORY_FILE.fullmatch, names))
             blobs = self.mirror.read({tree.get(name, "") for tree in (old, new) for name in names})
             for name in names:
                 self._merge(name, blobs[old.get(name, "")], blobs[new.get(name, "")])
@@ -152,7 +152,7 @@ class Exchange:
         tree = self.mirror.tree(commit)
         with lock.locked(self.store.folder):
             marks = (f".projects/{name}" for name in files.names_in(self.store.path(".projects")))
-            names = filter(_MEMORY_FILE.fullmatch, {*tree, *self.store.scan().stamps, *marks})
+            names = filter(MEMORY_FILE.fullmatch, {*tree, *self.store.scan().stamps, *marks})
             contents = ((name, self._read(name)[0]) for name in sorted(names))
             return {name: data for name, data in contents if not is_blob(data, tree.get(name, ""))}
 

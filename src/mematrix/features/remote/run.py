@@ -7,10 +7,12 @@ from datetime import datetime
 
 from mematrix.errors import MematrixError, UsageError
 from mematrix.features.caller import Caller
-from mematrix.features.remote.exchange import Exchange, exchange
+from mematrix.features.remote.exchange import MEMORY_FILE, Exchange, exchange
 from mematrix.features.remote.mirror import Mirror, without_password
 from mematrix.features.writing import locked
 from mematrix.i18n import tr
+from mematrix.project.git_config import remotes
+from mematrix.project.identity import address_ids
 from mematrix.store.disk import files, lock
 from mematrix.store.disk.folders import MIRROR, REMOTE, has_remote
 from mematrix.store.disk.remote import State, machine_name
@@ -54,6 +56,13 @@ def remote(caller: Caller, url: str | None, *, now: bool, off: bool) -> Remote:
     return Remote(state.url, machine_name(), worked, state.trouble or None, unsent, tuple(state.held))
 
 
+def _is_the_projects(caller: Caller, url: str) -> bool:
+    if not (repository := caller.here.repository):
+        return False
+    addresses = [repository.main_root, *(address for _, address in remotes(repository))]
+    return any(address_ids(repository, one) == address_ids(repository, url) for one in addresses)
+
+
 def _join(caller: Caller, url: str) -> None:
     """Nothing changes unless the remote answers."""
     if not url:
@@ -67,6 +76,10 @@ def _join(caller: Caller, url: str) -> None:
     with lock.locked(store.path(REMOTE)), tempfile.TemporaryDirectory(dir=store.path(REMOTE)) as scratch:
         new = Mirror(os.path.join(scratch, "git"))
         new.clone(url)
+        if _is_the_projects(caller, url) and not any(map(MEMORY_FILE.fullmatch, new.tree(new.commit_at("HEAD")))):
+            cause = tr("That is this project's own repository, so its readers would get all your personal memory.")
+            remedy = tr("Make a private repository for your memory, and give its address.")
+            raise UsageError(cause, remedy=remedy, code="remote-is-project")
         State(without_password(url)).save(store)
         if has_remote(store.folder):
             Mirror(store.path(MIRROR)).follow(new)  # our copy knows what has been sent, if the repository is the same
