@@ -364,6 +364,18 @@ def test_files_and_paths_follow_a_rename(repo, memory, git, store):
     assert "src/codec.py@" in (store / "global/notes.md").read_text("utf-8")
 
 
+def test_sync_puts_a_rename_into_the_workspace_and_the_block(project, memory, git):
+    (project / "pay.py").write_text("cents = 1")
+    memory.remember("Money is whole numbers", kind="rule", paths="pay.py")
+    git(project, "add", "-A")
+    git(project, "commit", "-m", "Files")
+    git(project, "mv", "pay.py", "billing.py")
+
+    memory.sync()
+
+    assert all("`billing.py`" in (project / name).read_text() for name in ("AGENTS.md", ".mematrix/conventions.md"))
+
+
 def test_memory_follows_a_new_address_to_every_machine(tmp_path, new_repo, clone, git, store):
     shop = new_repo("shop")
     save(shop, "Saved before there was a remote")

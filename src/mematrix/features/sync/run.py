@@ -13,8 +13,10 @@ from mematrix.features.blocks.plan import Planner, Step
 from mematrix.features.blocks.upkeep import Blocks
 from mematrix.features.caller import Caller
 from mematrix.features.sync.adopting import adopt_typed
-from mematrix.features.writing import locked, refresh_blocks
+from mematrix.features.writing import locked, refresh_blocks, writing
 from mematrix.i18n import tr
+from mematrix.ledger.view import View
+from mematrix.model.record import Record
 from mematrix.store.markdown.markers import lines_of
 
 Targets = str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | None
@@ -66,6 +68,10 @@ def sync(
     if check or dry_run:
         steps = blocks.carry_out(planner(adopted), is_trial=True)
     else:
+        if not (global_ or remove) and _renamed(caller.view()):
+            with writing(caller, blocks.store, leave_blocks=not named) as writer:
+                for old, new in _renamed(writer.view):
+                    writer.revise(old, new)
         # With no store named, the user's is locked if it exists, and is not made if it doesn't.
         with locked(caller) if global_ else locked(caller, blocks.store):
             steps = blocks.carry_out(planner(adopted), is_trial=False)
@@ -84,6 +90,17 @@ def sync(
         omitted=blocks.omitted,
         adopted=tuple(one.text for one in adopted),
     )
+
+
+def _renamed(view: View) -> list[tuple[Record, Record]]:
+    """The shared memories whose files git has moved, each with its form under the new names.
+
+    These are saved, and not just shown, since a block must come out the same in a clone that lacks the history.
+    """
+    tied = (one for one in view.queries.tied_to_files() if one.is_shared and one.signed and view.is_current(one))
+    # A worktree may borrow the workspace of the main one, in which the files have not moved.
+    own = (one for one in tied if view.index_for(one).store.project_root == view.here.root)
+    return [(one, new) for one in own if (new := view.presenter.followed(one)) != one]
 
 
 def _check_options(targets: list[str], *, check: bool, adopt: bool, force: bool, global_: bool) -> None:
