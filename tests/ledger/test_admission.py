@@ -130,6 +130,25 @@ def test_what_git_threw_away_is_offered_and_restored(project, memory, git, commi
     assert (texts(memory), lost(memory)) == (before, [])
 
 
+def test_what_went_with_the_whole_workspace_is_offered(repo, memory, git):
+    memory.workspace_init()
+    saved = memory.workspace_add("Lesson", kind="rule").memory
+    git(repo, "clean", "-fdx")
+
+    assert lost(memory) == ["Lesson"]
+    with pytest.raises(MematrixError, match="no workspace"):
+        memory.restore(saved.id)
+    memory.workspace_init()
+    assert memory.restore(saved.id).memory.text == "Lesson"
+
+
+def test_a_private_key_stays_private_after_its_value_is_forgotten(project, memory):
+    memory.forget(memory.remember("band 5", key="salary", private=True).memory.id)
+
+    assert memory.remember("band 6", key="Salary").memory.scope == "global"
+    assert memory.workspace_add("ask HR", key="salary").memory.scope == "project"
+
+
 def test_another_branch_or_checkout_or_a_committed_deletion_is_no_loss(project, memory, git, commit, clock, tmp_path):
     git(project, "checkout", "-b", "feature")
     saved = memory.workspace_add("Lesson", kind="rule").memory

@@ -10,7 +10,7 @@ from mematrix.project import known
 from mematrix.project.finding import Project
 from mematrix.store.disk import git
 from mematrix.store.disk.files import name_for
-from mematrix.store.disk.layout import Store
+from mematrix.store.disk.layout import FOLDER_NAME, Store
 
 
 def unfinished_mark(user: Store, project: Project) -> str:
@@ -20,10 +20,10 @@ def unfinished_mark(user: Store, project: Project) -> str:
 
 def missing(view: View, prefix: str = "") -> list[ArchiveEvent]:
     """The last copy of each memory that the workspace has neither in that form, nor in a later one, nor archived."""
-    if not view.project:
-        return []
+    # `git clean` takes the whole of a workspace that was never committed, so there may be none.
+    own_roots = {view.here.root, *(index.store.project_root for index in view.indexes)}
     # What was saved in another checkout is looked for there, as long as that exists.
-    roots = {root for root, _, _ in known.noted(view.user.store)} - {view.here.root, view.project.store.project_root}
+    roots = {root for root, _, _ in known.noted(view.user.store)} - own_roots
     others = {name_for(root) for root in roots if os.path.isdir(root)}
     latest = {}
     for copy in sorted(view.queries.kept_events(), key=lambda one: one.memory().written):
@@ -45,13 +45,14 @@ def lost(view: View) -> list[ArchiveEvent]:
     """The missing memories that git never had, and that were not retired or said again."""
     from mematrix.store.markdown.entries import checksum  # `show` starts sooner without it
 
-    if not (view.project and (copies := missing(view))):
+    if not (copies := missing(view)):
         return []
     retired = {one.id: one.written for one in view.queries.kept_events() if one.event in TOMBSTONES}
     said = {(one.text, one.reason) for one in view.queries.live(Filter(scope="project"))}
     since = min(copy.on or view.now for copy in copies) - UNDO_WINDOW
     log = ("log", "--all", "-m", "-U0", "--format=", "--no-color", "--no-textconv", f"--since={since.isoformat()}")
-    patches = git.run(view.project.store.folder, *log, "--", ".") or ""
+    folder, below = (view.project.store.folder, ".") if view.project else (view.here.root, FOLDER_NAME)
+    patches = git.run(folder, *log, "--", below) or ""
     committed = set(re.findall(r"<!-- mem id=(\w+) .* sum=(\w+)", patches))
     return [
         copy

@@ -172,7 +172,7 @@ class _Run:
         """A correction, or a key's next value, is for those who saw the last one, unless the command says otherwise."""
         earlier = olds
         if new.key and new.kind != HANDOFF and not olds:
-            earlier = self.view.rivals.same_key(new)
+            earlier = self.view.rivals.same_key(new) or self._forgotten_private_values(new)
         if not earlier or given.everywhere or given.private:
             return new
         followed = following(new, earlier)
@@ -183,6 +183,13 @@ class _Run:
         if (new.files or new.paths) and not self.view.is_here(followed):
             followed = replace(followed, project=self.view.here.label())
         return replace(followed, author=author_for(self.caller, followed.place))
+
+    def _forgotten_private_values(self, new: Record) -> list[Record]:
+        """Forgetting a private key's value, and then giving the right one, must not share that."""
+        if not new.is_shared:
+            return []
+        events = self.view.queries.personal().earlier_values(new.key)
+        return [one for one in events if one.event == "forgotten" and one.private and self.view.is_here(one)]
 
     def _pasted(self, text: str) -> Record | None:
         """The memory whose line this is, copied from recall's output or from its file."""

@@ -192,6 +192,9 @@ class Queries:
     def events_of(self, memory_id: str) -> list[ArchiveEvent]:
         return self._events("id = ? AND event != ''", (memory_id,))
 
+    def earlier_values(self, key: str) -> list[ArchiveEvent]:
+        return self._events(f"key = ? COLLATE NOCASE AND kind = 'state' AND {_IN_ARCHIVE}", (key,))
+
     def events_into(self, memory_id: str) -> list[ArchiveEvent]:
         """The events in which other memories gave way to this one."""
         return self._events(f""""into" = ? AND "into" != '' AND {_IN_ARCHIVE}""", (memory_id,))
