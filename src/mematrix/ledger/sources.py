@@ -3,6 +3,9 @@
 That holds only for a line that this machine has seen in the file, since another machine's file of the same name may
 say anything. So what has been seen is noted outside the store. The hooks load this, and while nothing has changed it
 costs them one stat for each source file.
+
+A memory that was put together from several places, such as a decision record, may be held back only when its file is
+imported again.
 """
 
 import json

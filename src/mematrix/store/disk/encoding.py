@@ -75,6 +75,7 @@ class Decoded:
 
 
 def detect(data: bytes) -> str:
+    """A guess. A few GBK or Big5 characters may read as Korean, and UTF-8 with one broken byte as Windows-1252."""
     import chardet
 
     if b"\0" not in data[:4]:  # UTF-16 and UTF-32 can't be split into lines before they are decoded

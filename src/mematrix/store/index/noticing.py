@@ -1,4 +1,7 @@
-"""What one update of an index changed, for `activity`. Commands, editors and git all reach the index the same way."""
+"""What one update of an index changed, for `activity`. Commands, editors and git all reach the index the same way.
+
+A change is missed if it is first read while the index is built anew: after an upgrade, a purge or a deleted cache.
+"""
 
 import os
 import sqlite3
