@@ -1,7 +1,7 @@
 """Merging two versions of a memory file, given the version that both came from.
 
-What either side deleted is gone, what either added is there, and nothing conflicts. If both sides changed the same part of
-a memory, it keeps both its lines, and docs/reference/format.md says which of them counts.
+What either side deleted is gone, what either added is there, and nothing conflicts. If both sides changed the same
+part of a memory, it keeps both its lines, and docs/reference/format.md says which of them counts.
 """
 
 import re
