@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Checks the single executable (dist/mematrix, or the argument): alone in an empty folder, with an empty home folder
-# and nothing on PATH. The script itself needs bash, curl and the network, and no Python.
+# and nothing on PATH. The script itself needs bash, curl, git and the network, and no Python.
 set -euo pipefail
 
 case "$OSTYPE" in msys* | cygwin*) suffix=.exe ;; *) suffix= ;; esac
@@ -104,13 +104,22 @@ hello='{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion"
 ask='{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"recall","arguments":{"query":"database"}}}'
 says "Chose Postgres" mematrix mcp <<<"$hello"$'\n'"$ask"
 
+step "a command is parsed and stopped"
+says Saved mematrix remember "Never force-push" --block "git push --force"
+call='{"hook_event_name":"PreToolUse","session_id":"s","tool_name":"Bash","tool_input":{"command":"ls && git push --force"}}'
+says '"deny"' mematrix hook codex <<<"$call"
+
+step "both Chinese catalogues"
+says 用法 with LANG=zh_CN.UTF-8 --help
+says 類型 with LANG=zh_TW.UTF-8 list
+
 step "install wires in the executable's own path"
-exits 0 mematrix install claude-code codex opencode
+exits 0 mematrix install claude-code codex opencode hermes
 for file in .claude.json .claude/settings.json .codex/config.toml .config/opencode/plugins/mematrix.js; do
   grep -q 'alone here[/\\]*mematrix' "$top/home/$file" || fail "$file does not name $binary"
 done
 says remember cat "$top/home/.claude/skills/"*remember/SKILL.md
-exits 0 mematrix uninstall claude-code codex opencode
+exits 0 mematrix uninstall claude-code codex opencode hermes
 
 step "search by meaning, with the model downloaded over HTTPS"
 # Only the download gets the settings that say how this machine reaches the network.
@@ -127,7 +136,7 @@ server=$!
 await_line http:// "$top/dashboard"
 address=$(grep -o 'http://127.0.0.1:[0-9]*/[^/]*/' "$top/dashboard")
 says "Chose Postgres" fetch "${address}memories"
-for page in "" review archive static/base.css static/live.js; do exits 0 fetch "$address$page"; done
+for page in "" review archive activity static/base.css static/live.js; do exits 0 fetch "$address$page"; done
 
 # The rest needs a POSIX system, or is about the launcher, which Windows does without.
 if [ -n "$suffix" ]; then echo "All passed." && exit; fi
@@ -142,6 +151,15 @@ exits 7 fetch "$address"
 step "shell completion"
 ln -s "$(command -v ps)" "$top/bin/ps" # how the shell is found where there is no /proc
 says _MEMATRIX_COMPLETE mematrix --show-completion
+
+step "a remote, and the process that sends a write to it"
+git=$(command -v git)
+"$git" init --quiet --bare "$top/remote.git"
+exits 0 with "PATH=${git%/*}" remote "$top/remote.git"
+says Saved with "PATH=${git%/*}" remember "I prefer teal" --everywhere
+for _ in $(seq 100); do "$git" -C "$top/remote.git" grep -q teal HEAD && break || sleep 0.1; done
+exits 0 "$git" -C "$top/remote.git" grep -q teal HEAD
+exits 0 with "PATH=${git%/*}" remote --off
 
 step "git and the editor get the user's environment"
 for tool in git editor; do
