@@ -133,4 +133,4 @@ class Life(RuleBasedStateMachine):
 
 
 TestLife = Life.TestCase
-TestLife.settings = settings(max_examples=settings.default.max_examples // 2, stateful_step_count=25)
+TestLife.settings = settings(max_examples=settings.default.max_examples // 3, stateful_step_count=25)

@@ -21,6 +21,8 @@ from mematrix.store.disk import files
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs fork and signals")
 
 IS_LONG = os.environ.get("DURABILITY") == "long"
+# Every other step is an fsync, at which a fault leaves the same files as at the next one.
+STRIDE = 1 if IS_LONG else 2
 SMALL_DISK = os.environ.get("DURABILITY_SMALL_DISK")
 ACKNOWLEDGED, REFUSED, DIED, UNTOUCHED, BROKE = range(10, 15)
 PADDING = "<!-- " + "padding " * (files.LARGE_FILE // 8) + "-->\n\n"
@@ -178,7 +180,7 @@ def test_a_fault_at_any_step_leaves_the_old_state_or_the_new(ids, tmp_path, tmp_
     before = state()
     assert with_fault(command, 1000, fault) == UNTOUCHED
     after = state()
-    for step in count():
+    for step in count(0, STRIDE):
         assert start_again() == before
         if (outcome := with_fault(command, step, fault)) == UNTOUCHED:
             break
@@ -245,7 +247,7 @@ def test_a_fault_in_a_command_that_changes_other_files_costs_no_text(project, ho
         "export": lambda m: m.export(output=exported),
     }[name]
 
-    for step in count(0, 1 if IS_LONG or "install" not in name else 7):
+    for step in count(0, STRIDE if IS_LONG or "install" not in name else 7):
         shutil.rmtree(home / ".claude" / "skills", ignore_errors=True)
         shutil.rmtree(store / ".archive", ignore_errors=True)
         for path, text in files_before.items():

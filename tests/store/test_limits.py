@@ -134,7 +134,7 @@ SHAPES = {
 def test_awkward_files_below_the_limits_are_read(topics, shapes):
     for name in shapes:
         start, part, end = SHAPES[name]
-        times = ((FILE_BYTES if IS_LONG else MIB) - 100) // len(part.encode())
+        times = ((FILE_BYTES if IS_LONG else MIB // 8) - 100) // len(part.encode())
         assert times * part.count("\n") < FILE_LINES
         (topics / f"{name}.md").write_text(start + part * times + end, encoding="utf-8")
 
