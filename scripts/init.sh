@@ -164,6 +164,9 @@ version=$("$link" --version </dev/null)
 say "Installed $version as $link" "已安装 ${version}：$link" "已安裝 ${version}：$link"
 echo
 
+# Setup offers to import the project that it runs in, and Mematrix's own source is not the user's project.
+case $PWD/ in "$source"/*) cd "$HOME" ;; esac
+
 # Ctrl-C ends the interview, and the advice about PATH is still owed.
 trap : INT
 code=0
