@@ -92,6 +92,7 @@ def test_a_help_page_is_chinese_and_nothing_is_cut_off(name, capsys):
     page = capsys.readouterr().out
     assert "用法" in page
     assert "…" not in page
+    assert "<str>" not in page
     assert english_in(re.sub("示例.*", "", page)) == []
 
 
@@ -152,6 +153,19 @@ def test_the_hooks_load_no_catalogue(project, mematrix, store):
 
     assert "不要强制推送" in report.stdout
     assert "gettext" not in report.stderr
+
+
+def test_a_kind_and_tags_can_be_typed_as_they_are_shown(mematrix):
+    mematrix("remember", "周五不上线", "--kind", "规则", "--tag", "部署、上线", env=CHINESE)
+
+    [saved] = mematrix.json("list")["memories"]
+    assert (saved["kind"], saved["tags"]) == ("rule", ["部署", "上线"])
+    assert saved["id"] in mematrix("list", "--kind", "规则、交接", "--tag", "上线、部署", env=CHINESE).stdout
+
+
+def test_the_interview_takes_quoted_words_and_full_width_letters(mematrix):
+    assert "写 Go 时" in mematrix("setup", stdin="小名\n“撤销”\n\n后端\n\nＧｏ\n", env=CHINESE).stdout
+    assert [one["text"] for one in mematrix.json("list")["memories"] if "称呼" in one["text"]] == []
 
 
 def test_a_table_lines_up_with_wide_characters(mematrix):

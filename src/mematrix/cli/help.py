@@ -47,6 +47,8 @@ def _translate(command: Any, context: Any) -> None:
     shown = [command, *command.get_params(context), *getattr(command, "commands", {}).values()]
     for holder, name, text in _texts_of(shown):
         setattr(holder, name, tr(text))
+    for param in command.params:
+        param.type.get_metavar = lambda *_, **__: ""  # Typer would write `<str>` beside every argument.
 
 
 def _usage(command: Any, context: Any) -> str:

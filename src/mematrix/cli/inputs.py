@@ -1,4 +1,4 @@
-"""Text that a command is given in its arguments, on stdin or in a file."""
+"""Text that a command is given in its arguments, on stdin, in a file or at a prompt."""
 
 import sys
 
@@ -37,6 +37,16 @@ def read_input(name: str, limit: int) -> str:
     for notice in decoded.notices(label):
         warn(str(notice))
     return decoded.text
+
+
+def agrees(question: str) -> bool:
+    """Whether the person answers yes, in English or Chinese. Anything else is a no."""
+    from mematrix.features.setup.table import sort_of_reply
+
+    try:
+        return sort_of_reply(input(f"{question} ")) == "yes"
+    except EOFError:
+        return False
 
 
 def text_of(given: str | list[str] | None) -> str | None:

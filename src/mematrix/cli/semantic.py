@@ -31,7 +31,7 @@ def semantic(
             result = memory.semantic(action, model=model)
     except KeyboardInterrupt:
         remedy = tr("Run `mematrix semantic {action}` again to go on.", action=action)
-        raise MematrixError("Interrupted.", remedy=remedy, code="interrupted") from None
+        raise MematrixError(tr("Interrupted."), remedy=remedy, code="interrupted") from None
     report(result, escape_invisible(described(result)), as_json)
 
 

@@ -14,6 +14,7 @@ import typer
 from mematrix.cli import options
 from mematrix.cli.output import fail, is_terminal, opened, report, say, short
 from mematrix.errors import MematrixError, UsageError
+from mematrix.features.setup.table import plain, sort_of_reply
 from mematrix.i18n import listed, marked, plural, tr
 from mematrix.language.text import escape_invisible
 from mematrix.render.lines import JOINT, item, statement
@@ -106,12 +107,12 @@ def _ask(found: Sequence[Found]) -> list[str]:
     numbered = {str(number): one.path for number, one in enumerate(found, 1)}
     while True:
         try:
-            answer = input(tr("Import which? Numbers, `all`, or Enter for none: ")).strip().lower()
+            answer = plain(input(tr("Import which? Numbers, `all`, or Enter for none: ")))
         except EOFError:
             answer = ""
-        if answer in ("a", "all", "y", "yes", "全部"):
+        if answer in ("a", "all", "全部") or sort_of_reply(answer) == "yes":
             return list(numbered.values())
-        if answer in ("", "n", "no", "none", "q"):
+        if answer in ("", "n", "q") or sort_of_reply(answer) in ("none", "stop"):
             say(tr("Nothing was imported.") + "\n")
             return []
         if all(word in numbered for word in re.findall(r"[^\s,，、]+", answer) or [""]):

@@ -53,7 +53,9 @@ def kind_named(name: str) -> Kind:
 
 
 def parse_kind(given: str) -> str:
+    """The kind with this name. A person may also type the name that they are shown."""
     name = given.strip().lower()
+    name = {tr(kind): kind for kind in KINDS}.get(name, name)
     if name not in KINDS:
         remedy = tr("Choose one of: {names}.", names=listed(KINDS))
         raise UsageError(tr("'{name}' is not a kind.", name=given), remedy=remedy, code="unknown-kind")

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from mematrix.cli import options
+from mematrix.cli.inputs import agrees
 from mematrix.cli.memories.remember import remember
 from mematrix.cli.output import is_terminal, opened, report, say
 from mematrix.features.memories import describe
@@ -38,7 +39,7 @@ def init(
         result = memory.workspace_init(move_in=move_in)
         can_ask = bool(result.movable) and is_terminal() and not as_json
         report(result, describe.workspace(result) + describe.movable(result, can_ask=can_ask), as_json)
-        if can_ask and typer.confirm(tr("Move them in, for everyone who has the repository?")):
+        if can_ask and agrees(tr("Move them in, for everyone who has the repository?") + " [y/N]"):
             say(describe.movable(memory.workspace_init(move_in=True), can_ask=True))
 
 

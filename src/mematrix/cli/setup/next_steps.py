@@ -8,6 +8,7 @@ import typer
 
 from mematrix.agents.registry import AGENTS
 from mematrix.api import Mematrix
+from mematrix.cli.inputs import agrees
 from mematrix.cli.install import install
 from mematrix.cli.memories.workspace import init
 from mematrix.cli.output import fail, opened, say, short
@@ -16,7 +17,6 @@ from mematrix.cli.semantic import semantic
 from mematrix.cli.transfer import import_
 from mematrix.errors import MematrixError
 from mematrix.features.semantic import DOWNLOAD_MB, is_on
-from mematrix.features.setup.table import sort_of_reply
 from mematrix.i18n import listed, marked, tr
 from mematrix.language.text import escape_invisible
 
@@ -47,7 +47,7 @@ def offer(*, can_ask: bool) -> None:
         say("\n" + tr("## Next steps") + "\n")
     for step in steps:
         say(escape_invisible(f"\n{step.reason}\n  mematrix {step.command}\n"))
-        if can_ask and _agrees():
+        if can_ask and agrees(tr("Do it now? [y/N]")):
             try:
                 with suppress(typer.Exit):  # how a command ends, once it has reported
                     step.run()
@@ -85,10 +85,3 @@ def _listed(paths: list[str]) -> str:
     if len(paths) > _MOST_PATHS:
         names.append("…")
     return listed(names)
-
-
-def _agrees() -> bool:
-    try:
-        return sort_of_reply(input(tr("Do it now? [y/N]") + " ")) == "yes"
-    except EOFError:
-        return False

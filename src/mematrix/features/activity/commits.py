@@ -25,6 +25,7 @@ class Commit:
 def recent_commits(workspace: Store) -> list[Commit] | None:
     """The commits to a workspace that this checkout has come by lately, the oldest first. None if git can't say."""
     log = ("log", "--reverse", "-U0", "--format=%x00%an", "--no-color", "--no-textconv", "--no-ext-diff")
+    # A change made only in a merge commit, or in one that arrived before this, is missed and counts as `switched`.
     lately = ("--branches", "HEAD", f"^HEAD@{{{KEPT_DAYS + 1}.days.ago}}")
     if (printed := git.run(workspace.folder, *log, *lately, "--", ".", f":!{ARCHIVE}")) is None:
         return None

@@ -1,5 +1,6 @@
 """Passing unfinished work from one agent to the next. It is personal, so it never dirties the repository."""
 
+import re
 from dataclasses import dataclass, field
 
 from mematrix.errors import UsageError
@@ -82,15 +83,21 @@ def _result(view: View, outcome: str, memory: Memory | None, replaced: tuple[Mem
     elif outcome == "closed":
         text = tr("Closed the handoff {id}. Undo with: mematrix restore {id}", id=memory.id)
     elif outcome == "open" and current:
-        text = f"## {handoff_title(current, view.now)}\n{memory.text}"
+        text = f"## {handoff_title(current, view.now)}\n{_labelled(memory.text)}"
     else:
         name = view.here.name
         text = tr("Saved the handoff {id}. The next briefing in {project} opens with it:", id=memory.id, project=name)
-        text += f"\n{memory.text}"
+        text += f"\n{_labelled(memory.text)}"
     for old in replaced:
         text += "\n\n" + tr("It replaces {who}'s, which `mematrix show {id}` still has.", who=old.source, id=old.id)
     text = "\n\n".join(filter(None, (escape_invisible(text), other_branches(view, others))))
     return Handoff(outcome, memory, tuple(map(view.presenter.memory, others)), f"{text}\n")
+
+
+def _labelled(text: str) -> str:
+    """A handoff is stored with English labels. A person reads them in their own language."""
+    label = r"(?m)(?<=^- )(Done|Tried|Next|Branch|Changed): "
+    return re.sub(label, lambda found: tr("{label}: {answer}", label=tr(found[1]), answer=""), text)
 
 
 def _record(caller: Caller, goal: str, parts: dict[str, tuple[str, ...]], source: str | None) -> Record:

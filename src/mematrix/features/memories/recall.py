@@ -76,9 +76,9 @@ def make_filter(
     if scope and scope not in SCOPES:
         cause = tr("'{scope}' is not a scope.", scope=scope)
         raise UsageError(cause, remedy=tr("Choose one of: {names}.", names=listed(SCOPES)), code="unknown-scope")
-    typed = (name.strip().lower() for given in several(kind) for name in given.split(","))
-    kinds = {name if name == HANDOFF else parse_kind(name) for name in typed}
-    names = tuple(name.strip().lstrip("#") for given in several(tags) for name in re.split("[,，]", given))
+    typed = (name.strip().lower() for given in several(kind) for name in re.split("[,，、]", given))
+    kinds = {HANDOFF if name in (HANDOFF, tr(HANDOFF)) else parse_kind(name) for name in typed}
+    names = tuple(name.strip().lstrip("#") for given in several(tags) for name in re.split("[,，、]", given))
     for label in (*names, source or ""):
         check_text(label, marked("Tag or source"), LABEL_BYTES)
     return Filter(first, last, scope or None, tuple(kinds), names[:64], source or None)

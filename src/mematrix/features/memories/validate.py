@@ -1,6 +1,7 @@
 """Checking and cleaning the parts of a memory. Every way in shares this."""
 
 import os
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -101,7 +102,7 @@ def clean_label(label: str, what: str) -> str:
 
 
 def clean_tags(tags: Names) -> tuple[str, ...]:
-    names = (tag for given in several(tags) for tag in given.replace("，", ",").split(","))
+    names = (tag for given in several(tags) for tag in re.split("[,，、]", given))
     return _distinct(filter(None, (clean_label(tag, marked("Tag")).lstrip("# ") for tag in names)), "--tag")
 
 

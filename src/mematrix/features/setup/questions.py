@@ -13,6 +13,7 @@ from mematrix.features.setup.table import Row, Work, plain, sort_of_reply, table
 from mematrix.i18n import LANGUAGES, speaking, tr
 from mematrix.language.dedup import tool_statement
 from mematrix.language.protocol import SETUP_TAG
+from mematrix.language.tokens import fold
 from mematrix.language.vocabulary import vocabulary
 from mematrix.model.record import Record
 
@@ -110,7 +111,7 @@ def _terms_in(answers: Sequence[Record], category: str) -> list[str]:
     """The terms of a category that these answers name, in their order."""
     names = []
     for answer in answers:
-        for word in re.findall(r"[A-Za-z](?:[A-Za-z0-9+#]|[.'’-](?=[A-Za-z]))*", answer.text):
+        for word in re.findall(r"[A-Za-z](?:[A-Za-z0-9+#]|[.'’-](?=[A-Za-z]))*", fold(answer.text)):
             term = vocabulary().term(word)
             if term and any(group.name == category for group in term.categories):
                 names.append(term.name)

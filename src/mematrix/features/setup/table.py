@@ -61,7 +61,7 @@ def plain(text: str) -> str:
 
 def sort_of_reply(reply: str) -> str:
     """The name of the table's list that holds this whole reply, or else "answer"."""
-    words = plain(reply).strip(" .!。-")
+    words = plain(reply).strip(' .!。-"“”「」')  # the welcome shows these words in quotes
     if not words:
         return "shrug"
     if words.endswith("?"):
