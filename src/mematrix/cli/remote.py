@@ -6,6 +6,7 @@ import typer
 
 from mematrix.cli import options
 from mematrix.cli.output import opened, report
+from mematrix.features.memories.describe import moment
 from mematrix.features.remote.run import Remote
 from mematrix.i18n import listed, marked, sentences, tr
 from mematrix.language.text import escape_invisible
@@ -39,7 +40,10 @@ def _described(result: Remote) -> list[str]:
     if not result.url:
         return [tr("There is no remote, so your memory stays on this machine. `mematrix remote URL` joins one.")]
     lines = [tr("Remote: {url}", url=result.url), tr("This machine: {name}", name=result.machine)]
-    lines.append(tr("Last worked: {time}", time=result.worked) if result.worked else tr("Last worked: never"))
+    if result.worked:
+        lines.append(tr("Last worked: {time}", time=moment(result.worked)))
+    else:
+        lines.append(tr("Last worked: never"))
     if result.trouble:
         lines.append(sentences(tr("The last exchange failed."), result.trouble))
     if not result.unsent:
