@@ -8,6 +8,18 @@ import git_launcher
 import pytest
 
 GIT = shutil.which("git").lower()
+NEEDS_DRIVER = "Linux's git can't start a merge driver that is a Windows program"
+BEYOND_WINE = {
+    "test_a_revert_and_a_cherry_pick_do_what_they_say": NEEDS_DRIVER,
+    "test_a_new_wording_and_another_branchs_later_pin_both_hold": NEEDS_DRIVER,
+    "test_a_purged_line_stays_gone_unless_the_command_has_gone[False]": NEEDS_DRIVER,
+    "test_a_project_that_is_started_from_another_keeps_apart_from_it[True]": "Wine gives a copy no creation time",
+}
+
+
+def pytest_runtest_setup(item):
+    if reason := BEYOND_WINE.get(item.name):
+        pytest.skip(reason)
 
 
 def symlink(_target, link, *_args, **_options):

@@ -420,8 +420,9 @@ def test_a_rerun_upgrades_wiring_that_has_only_the_start_hook(home):
 
 
 def test_a_rerun_passes_codexs_server_the_variables_that_are_new(home):
-    command = json.dumps(own_command()[0])
-    entry = f'[mcp_servers.mematrix]\ncommand = {command}\nargs = ["mcp"]\nenv_vars = ["MINE", "MEMATRIX_HOME"]\n'
+    program, *args = own_command()
+    launch = f"command = {json.dumps(program)}\nargs = {json.dumps([*args, 'mcp'])}"
+    entry = f'[mcp_servers.mematrix]\n{launch}\nenv_vars = ["MINE", "MEMATRIX_HOME"]\n'
     write(home, {".codex/config.toml": entry})
     Mematrix().install()
 
@@ -532,7 +533,8 @@ def test_any_hermes_config_keeps_its_settings_comments_and_line_ends(
     assert not {"\r", "\n"} & set(after.replace(newline, ""))
 
 
-def test_a_comment_that_follows_our_hermes_entry_outlives_it(home):
+def test_a_comment_that_follows_our_hermes_entry_outlives_it(home, monkeypatch):
+    monkeypatch.setenv("HERMES_HOME", str(home / ".hermes"))
     Mematrix().install(["hermes"])
     config = home / ".hermes/config.yaml"
     mine = "# Voice\nvoice:\n  mode: off\n  say: 'no'\n  umask: 0755\n"

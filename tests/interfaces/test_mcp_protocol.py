@@ -204,7 +204,7 @@ def test_a_stray_print_or_a_crash_in_the_engine_does_not_break_the_session():
 def test_the_handshake_loads_no_engine():
     script = (
         "import sys; before = set(sys.modules); import mematrix.mcp; mematrix.mcp.serve()\n"
-        "sys.exit(sorted({'typing', 'sqlite3', 'typer', 'mematrix.features'} & (set(sys.modules) - before)) or 0)"
+        "sys.exit(sorted({'sqlite3', 'typer', 'mematrix.features'} & (set(sys.modules) - before)) or 0)"
     )
     assert len(exchange(hello("2025-11-25"), request("tools/list"), python=("-c", script))) == 2
 

@@ -2,6 +2,7 @@
 
 import importlib
 import json
+import os
 import re
 import sqlite3
 import subprocess
@@ -199,6 +200,7 @@ def test_sessions_follow_a_project_that_moves_and_not_the_next_one_at_its_path(a
 
     memory.remember("The build uses Bazel", kind="fact")
     agents.write("codex", "old", "Speed it up", folder=repo / "src")
+    os.chdir(home)  # Windows won't rename the working folder
     moved = repo.rename(repo.with_name("store"))
     Mematrix(cwd=moved).projects()
     assert listed(moved) == [("old", "store")]

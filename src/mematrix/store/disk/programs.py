@@ -34,6 +34,8 @@ def start_detached(words: list[str], lock_path: str, folder: str, store_folder: 
     with suppress(OSError), open(lock_path, "ab") as held:  # a sandbox may forbid it
         if not lock.try_to_take(held.fileno()):
             return
+        if sys.platform == "win32":  # A lock is not handed over there, so the process must be able to take it.
+            lock.give_up(held.fileno())
         process = subprocess.Popen(
             [*own_command(), *words],
             stdin=held,  # This hands over the lock.
