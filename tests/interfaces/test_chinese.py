@@ -15,8 +15,8 @@ from mematrix.i18n import ENGLISH, speak, speaking
 ROOT = Path(__file__).parents[2]
 SCRIPT = runpy.run_path(str(ROOT / "scripts/catalogues.py"))
 CHINESE = {"LANG": "zh_CN.UTF-8"}
-# Three English words in a row, outside a command in backticks or after `mematrix`.
-ENGLISH_PROSE = re.compile(r"`[^`]*`|mematrix .*|([A-Za-z]+,? [a-z]+ [a-z]+)")
+# Three English words in a row, outside a command, and outside the branch and commit that a handoff stores.
+ENGLISH_PROSE = re.compile(r"`[^`]*`|mematrix .*|main at \w+|([A-Za-z]+,? [a-z]+ [a-z]+)")
 
 
 def english_in(text):
