@@ -157,7 +157,10 @@ git=$(command -v git)
 "$git" init --quiet --bare "$top/remote.git"
 exits 0 with "PATH=${git%/*}" remote "$top/remote.git"
 says Saved with "PATH=${git%/*}" remember "I prefer teal" --everywhere
-for _ in $(seq 100); do "$git" -C "$top/remote.git" grep -q teal HEAD && break || sleep 0.1; done
+for _ in $(seq 100); do
+  if "$git" -C "$top/remote.git" grep -q teal HEAD; then break; fi
+  sleep 0.1
+done
 exits 0 "$git" -C "$top/remote.git" grep -q teal HEAD
 exits 0 with "PATH=${git%/*}" remote --off
 
