@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Iterator
 from typing import Any
 
+from typer import _click
 from typer._click import exceptions
 from typer.core import TyperCommand, TyperGroup
 
@@ -18,7 +19,7 @@ _TYPER_WORDS = {
     "REQUIRED_LONG_STRING": marked("[required]"),
     "DEFAULT_STRING": marked("[default: {}]"),
 }
-_HELP_OPTION = marked("Show this message and exit.")
+_HELP_OPTION = marked("Show this message and exit.")  # Typer adds this option only when it shows a page
 _ATTRIBUTES = ("help", "rich_help_panel", "metavar", "options_metavar", "subcommand_metavar")
 
 
@@ -51,27 +52,20 @@ def _translate(command: Any, context: Any) -> None:
         param.type.get_metavar = lambda *_, **__: ""  # Typer would write `<str>` beside every argument.
 
 
-def _usage(command: Any, context: Any) -> str:
-    return tr("Usage: {command}", command=" ".join([context.command_path, *command.collect_usage_pieces(context)]))
-
-
-class Command(TyperCommand):
+class _Translated(_click.Command):
     def format_help(self, ctx: Any, formatter: Any) -> None:
         _translate(self, ctx)
         super().format_help(ctx, formatter)
 
     def get_usage(self, ctx: Any) -> str:
-        return _usage(self, ctx)
+        return tr("Usage: {command}", command=" ".join([ctx.command_path, *self.collect_usage_pieces(ctx)]))
 
 
-class Group(TyperGroup):
-    def format_help(self, ctx: Any, formatter: Any) -> None:
-        _translate(self, ctx)
-        super().format_help(ctx, formatter)
+class Command(_Translated, TyperCommand):
+    """A command whose help is translated."""
 
-    def get_usage(self, ctx: Any) -> str:
-        return _usage(self, ctx)
 
+class Group(_Translated, TyperGroup):
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         if args[0] in self.commands or args[0].startswith("-") or ctx.resilient_parsing:
             return super().resolve_command(ctx, args)

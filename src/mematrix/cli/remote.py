@@ -6,10 +6,9 @@ import typer
 
 from mematrix.cli import options
 from mematrix.cli.output import opened, report
-from mematrix.features.memories.describe import moment
 from mematrix.features.remote.run import Remote
 from mematrix.i18n import listed, marked, sentences, tr
-from mematrix.language.text import escape_invisible
+from mematrix.language.text import escape_invisible, to_minute
 
 _MOST_NAMED = 10
 _JOINED = marked(
@@ -41,7 +40,7 @@ def _described(result: Remote) -> list[str]:
         return [tr("There is no remote, so your memory stays on this machine. `mematrix remote URL` joins one.")]
     lines = [tr("Remote: {url}", url=result.url), tr("This machine: {name}", name=result.machine)]
     if result.worked:
-        lines.append(tr("Last worked: {time}", time=moment(result.worked)))
+        lines.append(tr("Last worked: {time}", time=to_minute(result.worked)))
     else:
         lines.append(tr("Last worked: never"))
     if result.trouble:

@@ -84,6 +84,10 @@ def count(number: int, singular: str, many: str = "") -> str:
     return f"{number:,} {singular if number == 1 else many or singular + 's'}"
 
 
+def to_minute(iso: str) -> str:
+    return iso[:16].replace("T", " ")
+
+
 def age(span: timedelta) -> str:
     minutes = int(span.total_seconds() // 60)
     if span.days > 0:

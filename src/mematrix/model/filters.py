@@ -1,5 +1,6 @@
 """Which memories a command is asked about."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
@@ -32,6 +33,11 @@ LASTING = Filter(lasting=True)
 def several(values: str | Iterable[str] | None) -> tuple[str, ...]:
     """An option that may be given once or many times."""
     return (values,) if isinstance(values, str) else tuple(values or ())
+
+
+def comma_separated(values: str | Iterable[str] | None) -> list[str]:
+    """As `several`, where one value may also list names, with English or Chinese commas."""
+    return [name for given in several(values) for name in re.split("[,，、]", given)]
 
 
 def arguments(names: dict[str, Any], *but: str) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from unicodedata import east_asian_width
 
 from mematrix.i18n import listed, marked, plural, tr
-from mematrix.language.text import escape_invisible, one_line
+from mematrix.language.text import escape_invisible, one_line, to_minute
 from mematrix.model.memory import Event, Memory
 from mematrix.render.lines import in_full, item, kept_inside, line, teacher
 
@@ -111,13 +111,13 @@ def affected(result: Affected) -> str:
     return _lines(tr("Forgot:"), *map(line, result.memories), undo)
 
 
-def moment(iso: str | None) -> str:
-    return iso[:16].replace("T", " ") if iso else tr("undated")
+def _moment(iso: str | None) -> str:
+    return to_minute(iso) if iso else tr("undated")
 
 
 def _fate(event: Event) -> str:
     """How a memory came to the archive."""
-    day = moment(event.on)[:10]
+    day = _moment(event.on)[:10]
     what = tr("{event} on {day}", event=tr(event.event), day=day)
     if event.into and event.event == "replaced":
         what = tr("replaced by {id} on {day}", id=event.into, day=day)
@@ -130,7 +130,7 @@ def _fate(event: Event) -> str:
 
 def _event(event: Event, memory: Memory) -> str:
     what = tr(event.event) if event.id == memory.id else f"{event.id} {tr(event.event)}"
-    text = f"  {moment(event.on)}  {what} ({event.by})"
+    text = f"  {_moment(event.on)}  {what} ({event.by})"
     if event.text and event.event == "edited":
         text = tr("{event}, was: {text}", event=text, text=event.text)
     elif event.text:
@@ -152,9 +152,9 @@ def shown(result: Shown) -> str:
         tr("from:"): tr("the repository") if memory.is_shared else None,
         tr("taught by:"): teacher(memory),
         tr("author:"): memory.author,
-        tr("learned:"): moment(memory.created),
-        tr("updated:"): moment(memory.updated) if memory.updated != memory.created else None,
-        tr("expires:"): memory.expires and moment(memory.expires),
+        tr("learned:"): _moment(memory.created),
+        tr("updated:"): _moment(memory.updated) if memory.updated != memory.created else None,
+        tr("expires:"): memory.expires and _moment(memory.expires),
         tr("tags:"): ", ".join(memory.tags),
         tr("applies to:"): ", ".join(memory.paths),
         tr("needed for:"): memory.needed_for,

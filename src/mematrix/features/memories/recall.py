@@ -1,6 +1,5 @@
 """Reading memory: the briefing, and search."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -17,7 +16,7 @@ from mematrix.language.periods import find_period
 from mematrix.language.text import size
 from mematrix.ledger.gate import Reach
 from mematrix.ledger.view import View
-from mematrix.model.filters import EVERYTHING, Filter, several
+from mematrix.model.filters import EVERYTHING, Filter, comma_separated
 from mematrix.model.kinds import HANDOFF, parse_kind
 from mematrix.model.limits import LABEL_BYTES, QUERY_BYTES, check_text
 from mematrix.model.memory import Memory
@@ -76,9 +75,9 @@ def make_filter(
     if scope and scope not in SCOPES:
         cause = tr("'{scope}' is not a scope.", scope=scope)
         raise UsageError(cause, remedy=tr("Choose one of: {names}.", names=listed(SCOPES)), code="unknown-scope")
-    typed = (name.strip().lower() for given in several(kind) for name in re.split("[,，、]", given))
+    typed = (name.strip().lower() for name in comma_separated(kind))
     kinds = {HANDOFF if name in (HANDOFF, tr(HANDOFF)) else parse_kind(name) for name in typed}
-    names = tuple(name.strip().lstrip("#") for given in several(tags) for name in re.split("[,，、]", given))
+    names = tuple(name.strip().lstrip("#") for name in comma_separated(tags))
     for label in (*names, source or ""):
         check_text(label, marked("Tag or source"), LABEL_BYTES)
     return Filter(first, last, scope or None, tuple(kinds), names[:64], source or None)

@@ -1,7 +1,6 @@
 """Checking and cleaning the parts of a memory. Every way in shares this."""
 
 import os
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -12,7 +11,7 @@ from mematrix.i18n import marked, sentences, tr
 from mematrix.language import commands
 from mematrix.language.dates import When, parse_moment
 from mematrix.language.secrets import find_secret
-from mematrix.model.filters import several
+from mematrix.model.filters import comma_separated, several
 from mematrix.model.limits import LABEL_BYTES, MEMORY_BYTES, check_text
 from mematrix.model.paths import split_globs
 from mematrix.model.place import Place
@@ -102,7 +101,7 @@ def clean_label(label: str, what: str) -> str:
 
 
 def clean_tags(tags: Names) -> tuple[str, ...]:
-    names = (tag for given in several(tags) for tag in re.split("[,，、]", given))
+    names = comma_separated(tags)
     return _distinct(filter(None, (clean_label(tag, marked("Tag")).lstrip("# ") for tag in names)), "--tag")
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from mematrix.features.sessions.transcripts.model import SPEECH
 from mematrix.i18n import marked
 from mematrix.language.protocol import END_OF_SESSIONS, NOTES_START
-from mematrix.language.text import escape_invisible
+from mematrix.language.text import escape_invisible, to_minute
 from mematrix.render.lines import JOINT, Say
 
 NOTICE = (
@@ -70,12 +70,8 @@ def quoted(text: str) -> str:
     return "".join(f"> {_escape(line)}".rstrip() + "\n" for line in text.splitlines())
 
 
-def _minute(moment: str) -> str:
-    return moment[:16].replace("T", " ")
-
-
 def heading(past: PastSession, asking: Collection[str], say: Say = str) -> str:
-    span, ended = _minute(past.started), _minute(past.ended)
+    span, ended = to_minute(past.started), to_minute(past.ended)
     if span != ended:
         span = say(marked("{start} to {end}")).format(start=span, end=ended.removeprefix(span[:11]))
     labels = [past.id, past.agent, past.project, past.branch, span]
@@ -87,7 +83,7 @@ def heading(past: PastSession, asking: Collection[str], say: Say = str) -> str:
 def entry(excerpt: Excerpt, say: Say = str) -> str:
     """A turn under its speaker and time, or anything else under its label."""
     gap = "" if excerpt.role in SPEECH else "\n"
-    return f"{gap}{say(_LABELS[excerpt.role]).format(at=_minute(excerpt.at))}\n{quoted(excerpt.text)}"
+    return f"{gap}{say(_LABELS[excerpt.role]).format(at=to_minute(excerpt.at))}\n{quoted(excerpt.text)}"
 
 
 def framed(parts: Sequence[str], advice: str = "") -> str:

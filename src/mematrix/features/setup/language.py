@@ -2,8 +2,6 @@
 
 import re
 
-import tomlkit
-
 from mematrix.errors import UsageError
 from mematrix.features.caller import Caller
 from mematrix.i18n import ENGLISH, LANGUAGES, language_of, listed, tr
@@ -28,6 +26,8 @@ def save_language(caller: Caller, language: str) -> None:
     """Set `language` in the user's config.toml, and keep all else that the file has."""
     if Settings(caller.store).get("language") == language:
         return
+    import tomlkit  # slow to import, and `setup --status` writes nothing
+
     path = caller.store.path("config.toml")
     decoded = decode(files.contents(path), "utf-8")
     settings = tomlkit.parse(decoded.text)
