@@ -597,7 +597,7 @@ def test_no_page_needs_english(project, memory, clock, tab, language):
     for page in pages:
         assert f'<html lang="{language}">' in page and "<端口>" not in page
         labels = re.findall(r'(?:aria-label|placeholder|data-(?:paused|discard|no-answer))="(.*?)"', page)
-        prose = words(re.sub(r"<(code|kbd).*?</\1>", "", page))
+        prose = words(re.sub(r"<(code|kbd).*?</\1>|main at \w+", "", page))  # a handoff stores its commit
         english = r"[A-Za-z]{2,},? [a-z]{2,} [a-z]{2,}|\b(?!Mematrix|Markdown)[A-Z][a-z]{2,}"
         assert re.findall(english, "|".join((prose, *labels))) == []
     assert '<option value="convention" selected>' in pages[3]
