@@ -33,7 +33,7 @@ def _run() -> None:
     if args[:1] == ["hook"] and "--help" not in args:
         from mematrix.hook import run
 
-        sys.exit(run(args[1:]))
+        os._exit(run(args[1:]))  # It has flushed its answer, and the agent need not wait for Python to tidy up.
     if args == ["mcp"]:
         from mematrix.mcp import serve
 

@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from mematrix.errors import Problem, StorageError
 from mematrix.i18n import marked
 from mematrix.model.limits import FILE_BYTES, KIB, spell_size
+from mematrix.store.disk.folders import OTHERS
 
 Where = str | os.PathLike[str]
 
@@ -18,7 +19,6 @@ TEMP_SUFFIX = ".mematrix-tmp"
 JOURNAL_SUFFIX = ".mematrix-append"
 # Up to this size an append rewrites the file. Past it, copying the file would cost more than keeping a journal.
 LARGE_FILE = 256 * KIB
-_OTHERS = stat.S_IRWXG | stat.S_IRWXO
 _BINARY = getattr(os, "O_BINARY", 0)
 
 
@@ -152,15 +152,7 @@ def _is_a_projects(path: Where) -> bool:
     folder, name = os.path.split(os.path.abspath(path))
     if name not in (".git", ".mematrix"):
         return bool(name) and _is_a_projects(folder)
-    return os.path.exists(path) and bool(os.stat(path).st_mode & _OTHERS)
-
-
-def close_to_others(folder: str) -> None:
-    """Make a folder its owner's alone, and so all that is in it. One that is meant for everyone, like /tmp, is left."""
-    with suppress(OSError):  # it may not exist yet, and some file systems have no modes
-        mode = os.stat(folder).st_mode
-        if mode & _OTHERS and not mode & stat.S_ISVTX and os.name != "nt":
-            os.chmod(folder, stat.S_IMODE(mode) & ~_OTHERS)
+    return os.path.exists(path) and bool(os.stat(path).st_mode & OTHERS)
 
 
 def _create(path: str, data: bytes, like: os.stat_result | None, mode: int = 0o600) -> None:

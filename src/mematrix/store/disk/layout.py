@@ -14,7 +14,7 @@ from mematrix.i18n import marked
 from mematrix.model.place import ARCHIVED, Place
 from mematrix.store.disk import files, git
 from mematrix.store.disk.encoding import decode
-from mematrix.store.disk.folders import state_folder
+from mematrix.store.disk.folders import closed_to_others, state_folder
 
 FOLDER_NAME = ".mematrix"
 FORMAT = 1
@@ -178,7 +178,7 @@ class Store:
                     elif prefix or original_name(name).lower() != "readme.md":
                         self._list_file(prefix + name, entry, listing, is_linked)
         if listing.stamps and not self.project_root:
-            files.close_to_others(self.folder)  # git or a sync tool may have made it
+            closed_to_others(self.folder)  # git or a sync tool may have made it
         return listing
 
     def _list_file(self, name: str, entry: os.DirEntry[str], listing: Listing, is_linked: bool) -> None:
@@ -276,7 +276,7 @@ class Store:
         with files.saving(self.folder):
             files.make_folder(self.folder, 0o777 if self.project_root else 0o700)
         if not self.project_root:
-            files.close_to_others(self.folder)
+            closed_to_others(self.folder)
 
     def lay_out(self, project_id: str = "") -> list[str]:
         """Add whichever of a new store's files are missing, and name them. Hold the lock."""
