@@ -505,6 +505,24 @@ def test_a_session_keeps_its_project_through_a_cd_and_is_briefed_where_it_moves(
     assert "the grammar" in output and ("Friday" in output) == (place != "../blog")
 
 
+@pytest.mark.parametrize(
+    "line", ["cd '../my blog' && make deploy", 'cd ..; (cd "my blog/posts"; make deploy)', "make -C ~/blog deploy"]
+)
+def test_a_line_that_enters_another_project_gets_its_patterns_and_fixes(agent, shop, tmp_path, home, git, line):
+    git(tmp_path, "init", "my blog")
+    (tmp_path / "my blog/posts").mkdir()
+    if "~" in line:
+        git(home, "init", "blog")
+    blog = Mematrix(cwd=home / "blog" if "~" in line else tmp_path / "my blog")
+    blog.remember("Never deploy on Friday", kind="rule", block=["make deploy"])
+    blog.remember("On `FeedTooLargeError: feed exceeds the size limit`, trim the archive", kind="bug")
+    failure = {"tool_name": "Bash", "error": "FeedTooLargeError: feed exceeds the size limit"}
+
+    assert "Friday" in agent.run(line) and agent.run("make deploy") == ""
+    assert agent.send("PostToolUseFailure", tool_input={"command": "make deploy"}, **failure) == ""
+    assert "trim the archive" in agent.send("PostToolUseFailure", tool_input={"command": line}, **failure)
+
+
 def test_a_file_brings_the_memories_of_every_project_that_holds_it(agent, shop, project):
     (project / "src/web/.mematrix").mkdir(parents=True)
     Mematrix(cwd=project / "src/web").remember("Components keep no state", kind="rule", paths=["ui/**"])

@@ -11,6 +11,7 @@ from mematrix.features.briefing import places
 from mematrix.features.briefing.delivered import DeliveredLog
 from mematrix.features.briefing.watch import Watch
 from mematrix.hook.event import Event, read_event
+from mematrix.hook.tools import folders_entered
 
 
 def run(args: list[str]) -> int:
@@ -64,10 +65,11 @@ def _watches(name: str, event: Event, home: str | None, log: DeliveredLog) -> li
         own = next((place for place in places.upward(cwd) if place == os.path.realpath(started_in)), cwd)
     # A compaction may come while the shell is in another project for a moment.
     folders = places.session_folders(own, cwd, may_leave=cause != "compact")
-    if event.moment == "command":
-        return [Watch(home, folder, [], event.command()) for folder in folders]
     files = event.files()
-    return [Watch(home, folder, files) for folder in (*folders, *places.other_holders(folders, files))]
+    line = event.command() if event.moment == "command" or event.failure() else ""
+    visited = [*map(os.path.dirname, files), *folders_entered(line, cwd)]
+    folders += places.other_holders(folders, visited)
+    return [Watch(home, folder, files, line if event.moment == "command" else "") for folder in folders]
 
 
 def _needs_no_answer(event: Event, log: DeliveredLog, watches: list[Watch]) -> bool:

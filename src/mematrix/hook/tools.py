@@ -26,6 +26,7 @@ _OUTPUT_FIELDS = (
     "textResultForLlm",
     "text_result_for_llm",
 )
+_ENTERING = r"""(?<![\w-])(cd|pushd|-C) +("[^"\n\0]*"|'[^'\n\0]*'|[^\s;&|()\0]+)"""
 _EXIT_CODE = r"(?i)exit code:? (-?\d{1,10})"
 _ENDING = 4000  # characters of an output in which to look for those
 
@@ -87,6 +88,18 @@ def files_of(arguments: object, cwd: str) -> list[str]:
             names += _in_command(text[:_LONGEST_COMMAND], cwd)
     paths = (os.path.normpath(os.path.join(cwd, os.path.expanduser(name))) for name in names if name.isprintable())
     return [path for path in dict.fromkeys(paths) if not os.path.isdir(path)][:_MOST_FILES]
+
+
+def folders_entered(line: str, cwd: str) -> list[str]:
+    """The folders that a shell line goes to with `cd`, or names with `-C` as git and make take it."""
+    folders = []
+    for way, name in re.findall(_ENTERING, line[:_LONGEST_COMMAND]):
+        folder = os.path.join(cwd, os.path.expanduser(name.strip("\"'")))
+        if os.path.isdir(folder):
+            folders.append(folder)
+            if way != "-C":
+                cwd = folder
+    return folders
 
 
 def _strings(value: object) -> list[str]:
