@@ -61,9 +61,11 @@ def test_a_line_that_changed_or_left_is_held_back_and_counted(source, memory, in
         "# Store\n## Git\n1. Run the linter first.\n2. **Push** straight\n   to `main`.\n",
         "\n" + BLOCK,
         "@AGENTS.md\n",
+        "# Shop\n\n" + BLOCK,
+        "# CLAUDE.md\n\n@AGENTS.md\n",
         None,
     ],
-    ids=["bullets", "layout", "only-our-block", "only-a-pointer", "gone"],
+    ids=["bullets", "layout", "only-our-block", "only-a-pointer", "title-and-block", "title-and-pointer", "gone"],
 )
 def test_a_new_layout_or_a_move_holds_nothing_back(source, memory, text):
     source.unlink()
@@ -137,6 +139,7 @@ def test_another_machines_file_says_nothing(memory, home, store, tmp_path, monke
 
     with Mematrix() as desktop:
         assert desktop.import_(write(tmp_path / "desktop/.claude/CLAUDE.md", "- Be brief\n")).outdated == ()
+        assert all(one.id in desktop.warnings[0] for one in memory.list().memories)
         assert len(briefed(desktop)) == 3
 
 
@@ -184,3 +187,27 @@ def test_a_kept_memory_returns_to_its_files_block_though_its_words_are_in_other_
     memory.sync()
 
     assert "- Use tabs <!--" in path.read_text("utf-8")
+
+
+def test_it_is_held_back_in_a_new_worktree_and_after_the_folder_moves(project, memory, git, tmp_path):
+    memory.import_(write(project / "CLAUDE.md", RULES))
+    write(project / "CLAUDE.md", RULES.replace("- Push straight to main\n", ""))
+    git(project, "add", ".")
+    git(project, "commit", "-m", "Rules")
+    git(project, "worktree", "add", tmp_path / "feature")
+    shutil.copytree(project, tmp_path / "moved")
+
+    for folder in ("feature", "moved"):
+        assert briefed(Mematrix(cwd=tmp_path / folder)) == ["Run the linter first"]
+
+
+@pytest.mark.parametrize("left_behind", [None, "@AGENTS.md\n"])
+def test_importing_a_renamed_file_makes_the_memories_its_own(source, memory, left_behind):
+    renamed = source.rename(source.with_name("AGENTS.md"))
+    if left_behind:
+        write(source, left_behind)
+    assert memory.import_(renamed).added == 0
+
+    memory.import_(write(renamed, RULES.replace("Push straight", "Never push")))
+
+    assert briefed(memory) == ["Never push to main", "Run the linter first"]

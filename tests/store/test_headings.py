@@ -83,3 +83,25 @@ def test_a_line_hidden_by_an_edited_copy_of_it_is_reported(notes, memory):
     memory.recall()
 
     assert "notes.md:1: line 2 has the same id" in memory.warnings[0]
+
+
+def test_a_remark_after_a_list_of_rejections_is_no_rejection(notes, memory):
+    notes.write_text("## Rejected approaches\n- GraphQL\n\nWe went with REST instead.\n\n- SOAP\n")
+
+    assert [one.kind for one in memory.list().memories] == ["rejected", "fact", "rejected"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "label"),
+    [
+        ("**Never:**\n\n- Use default exports\n", "Never"),
+        ("以下操作严禁执行：\n- Use default exports\n", "以下操作严禁执行"),
+        ("Bad:\n\n```js\n// Use default exports\n```\n", "Bad"),
+    ],
+)
+def test_a_typed_label_stays_with_the_lines_under_it(notes, memory, typed, label):
+    notes.write_text(f"## Style\n{typed}\nImports are sorted.\n", encoding="utf-8")
+
+    assert [one.section for one in memory.list().memories] == ["Style", f"Style › {label}", "Style"]
+    found = memory.recall("default exports").memories[0]
+    assert memory.edit(found.id, pin=True).memory.section == f"Style › {label}"

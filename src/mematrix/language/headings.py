@@ -62,12 +62,15 @@ def kind_of_heading(title: str) -> str | None:
     return _HEADING_KINDS.get(_plain(title).strip(f"{_CROSSES} "))
 
 
-def kind_under(titles: Sequence[str]) -> str | None:
-    """The kind that a path of headings gives, outermost first. The nearest heading that gives one decides."""
+def kind_under(titles: Sequence[str], *, is_remark: bool = False) -> str | None:
+    """The kind that a path of headings gives, outermost first. The nearest heading that gives one decides.
+
+    A remark is a paragraph that follows a list.
+    """
     for title in reversed(titles):
         if kind := kind_of_heading(title):
-            # Under "Rejected approaches › GraphQL", a line speaks of the option, and may name what won instead.
-            return "fact" if kind == "rejected" and title != titles[-1] else kind
+            # A remark, or a line under "Rejected approaches › GraphQL", may name what won instead.
+            return "fact" if kind == "rejected" and (is_remark or title != titles[-1]) else kind
     return None
 
 

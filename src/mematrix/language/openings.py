@@ -30,7 +30,8 @@ _ABOUT_USER = {
 _OF_THE_MOMENT = ("this", "that", "these", "it ", "option ", "bit ", "little ", "broken", *"这那了错过完")
 # These only look like one of the openings in this file: "Merged PRs trigger a deploy", "用户喜欢的商品存在 Redis".
 _LOOKALIKE = (
-    r"[a-z]+ed [a-z]+[^s\W]s [a-z]|never mind|don't know|call me (?:before|when|if)"
+    r"[a-z]+ed (?:[a-z]+[^s\W]s [a-z]|(?:on|via|with|using) |[^:=]*[:=] ?\S+$)"
+    r"|never mind|don't know|call me (?:before|when|if)"
     r"|[今昨]天的|我用户|用户喜欢的|用户偏好(?:保?存|表|设置)|叫我之前|以后再说|不要紧"
 )
 _FROM_NOW_ON = ("from now on", "going forward", "以后", "今后", "从现在起", "从今天起", "从现在开始", "从今天开始")
@@ -46,8 +47,9 @@ _STILL_TRUE = (
     r"|[是要须得需别起]|以后|开始|现在|一律|改[为成用]"
 )
 _HERE = (
-    r"\bthis (?:project|repo|codebase|monorepo|service|app)|\bhere\b|\bport \d|localhost:\d"
-    r"|(?:这个|本|该)(?:项目|仓库|工程|代码库|服务)|这里|这边|端口"
+    r"\b(?:this|our|current) (?:project|repo|codebase|monorepo|service|app|package|library|workspace)"
+    r"|\bhere\b|\bport \d|localhost:\d"
+    r"|(?:[这本该此]个?|[当目]前的?|我们的?)(?:项目|专案|仓库|储存库|工程|代码库|服务)|这里|这边|端口"
 )
 
 

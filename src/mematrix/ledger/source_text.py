@@ -44,8 +44,9 @@ class SourceText:
         lines = _strings(text) if is_json else list(enumerate(_COMMENT.sub(_blanked, outside).split("\n"), 1))
         lines = [(number, line) for number, line in lines if plain(line)]
         own = [line for _, line in lines if not re.fullmatch(r"@\S+\.md", line.strip())]
-        # Its words have been moved elsewhere, if all that is left is our block or a pointer to another file.
-        self.is_vacated = not own and (outside != text or bool(lines))
+        # Its words have been moved elsewhere, if all that is left below its title is our block or a pointer to a file.
+        is_bare = not own or (len(own) == 1 and own[0].startswith("# ") and not kind_of_heading(own[0][2:]))
+        self.is_vacated = is_bare and (outside != text or len(own) < len(lines))
         # All lines are run together, so that wrapping them anew changes nothing. These say where each one was.
         self._starts: dict[int, tuple[int, int, str]] = {}  # its number, its indentation, a reversing heading above it
         self._ends: dict[int, int] = {}  # the indentation of the next line

@@ -155,6 +155,11 @@ class Sources:
             return ""
         return path and os.path.normpath(path)
 
+    def has_moved(self, record: Record) -> bool:
+        """Whether the file that a memory was imported from has gone, or has none of its own words left."""
+        text = self._text(record)
+        return text is None or text.is_vacated
+
     def line_of(self, record: Record) -> int:
         """The line on which its file still has a memory, or 0."""
         text = self._text(record)
@@ -210,9 +215,15 @@ def _notes() -> Iterator[sqlite3.Connection]:
 
 
 def _noted(notes: sqlite3.Connection, index: Index, origin: str) -> tuple[set[str], _Seen]:
-    sql = "SELECT held, seen FROM sources WHERE store = ? AND origin = ?"
-    held, seen = notes.execute(sql, (_key(index), origin)).fetchone() or ("[]", "{}")
-    return set(json.loads(held)), json.loads(seen)
+    """A new worktree, or a folder that has moved, starts with what this machine saw in the project's other folders."""
+    sql = "SELECT held, seen FROM sources WHERE origin = ?"
+    if own := notes.execute(f"{sql} AND store = ?", (origin, _key(index))).fetchone():
+        return set(json.loads(own[0])), json.loads(own[1])
+    held, seen = set[str](), _Seen()
+    for their_held, their_seen in notes.execute(sql, (origin,)):  # Other projects' memories have other ids.
+        held.update(json.loads(their_held))
+        seen |= {one: noted for one, noted in json.loads(their_seen).items() if noted[1] != _DROPPED}
+    return held, seen
 
 
 def _note(notes: sqlite3.Connection, index: Index, origin: str, stamp: str, held: Collection[str], seen: _Seen) -> None:

@@ -6,8 +6,9 @@ from mematrix.features.caller import Caller
 from mematrix.features.importing.earlier import Recut, follow_lines, former_wordings
 from mematrix.features.importing.known import Known
 from mematrix.features.importing.placing import Source
+from mematrix.i18n import listed, tr
 from mematrix.ledger.gate import Reach
-from mematrix.ledger.view import in_file_order
+from mematrix.ledger.view import View, in_file_order
 from mematrix.model.memory import Memory
 from mematrix.model.place import Place
 from mematrix.model.record import Record
@@ -67,5 +68,16 @@ class EarlierImports:
         view = self.caller.view(Reach.OWN)
         if not dry_run:
             view.sources.note_import(self.origins, lambda one: one.id not in self.left)
+        self._name_unwatched(view)
         own = (one for one in view.held_back() if (one.is_shared, one.origin) in self.origins)
         return tuple(map(view.presenter.memory, own))
+
+    def _name_unwatched(self, view: View) -> None:
+        """A line that this machine never saw in its file is not held back, so only the user can say if it is over."""
+        left = filter(view.is_current, view.queries.live_with_ids(*self.left))
+        ids = [one.id for one in left if not (one.seen or one.retouched or self.known.events.get(one.id))]
+        if not ids:
+            return
+        cause = tr("Agents still get {ids}, which an earlier import found and this one did not.", ids=listed(ids))
+        remedy = tr("`mematrix forget ID` drops one, and `mematrix refresh ID` keeps it.")
+        self.caller.notice("left-source", cause, remedy)

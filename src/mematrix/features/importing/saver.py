@@ -34,6 +34,7 @@ class Saver:
         self.saving = Saving(writer, self.twins)
         self._has_subject = False
         self._added: set[str] = set()
+        self._has_moved: dict[tuple[bool, str], bool] = {}  # by whether its memories are shared, and a file's name
         self._sizes: dict[str, int] = {}
         self._parts: dict[str, int] = {}
         self._by_id = self._fetch([record.id for record in records if record.id])
@@ -59,7 +60,7 @@ class Saver:
             if twin := self.twins.find(record):
                 return Saved("duplicate", twin)  # a repository adds nothing to a personal memory, not even a tag
         elif joined := self.saving.join_twin(record):
-            return joined
+            return replace(joined, record=self._with_origin_of(record, joined.record))
         events = self.known.events.get(record.id, set())
         was_forgotten = self.known.is_forgotten(record.id) or wording(record) in self.known.forgotten
         if was_forgotten and not is_exported:
@@ -67,6 +68,19 @@ class Saver:
         if self._is_outdated(record) or (events and not is_exported):
             return Saved("duplicate", record)
         return Saved("returned" if was_forgotten else "added", self._add(record, is_exported=is_exported))
+
+    def _with_origin_of(self, line: Record, twin: Record) -> Record:
+        """After `git mv CLAUDE.md AGENTS.md`, importing the new file makes the old one's memories its own."""
+        if not (twin.origin and twin.line and line.origin) or twin.origin == line.origin:
+            return twin
+        file = twin.is_shared, twin.origin
+        if file not in self._has_moved:
+            self._has_moved[file] = self.view.sources.has_moved(twin)
+        if not self._has_moved[file] or twin.is_shared != line.is_shared:
+            return twin
+        moved = self.writer.revise(twin, replace(twin, origin=line.origin), keep_history=False)
+        self.twins.change(twin, moved)
+        return moved
 
     def _candidates(self, new: Record) -> list[Record]:
         if not (ids := self.known.alike(new)):

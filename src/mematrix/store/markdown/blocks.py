@@ -47,6 +47,10 @@ def iter_lines(text: str) -> Iterator[str]:
     return (line[0] for line in re.finditer(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text))
 
 
+def starts_item(line: str) -> bool:
+    return bool(_MARKER.match(_widen_tabs(line)))
+
+
 def _indent(line: str) -> int:
     return len(line) - len(line.lstrip(" "))
 

@@ -1,5 +1,6 @@
 """Reading a Markdown file as memories."""
 
+import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -17,11 +18,13 @@ from mematrix.model.place import OWN_STATE, SHARED_STATE, Place
 from mematrix.model.record import EVENT_FIELDS, FIELDS, MANUAL, ArchiveEvent, Record, spell_id
 from mematrix.store.disk.files import refusal
 from mematrix.store.markdown import entries
-from mematrix.store.markdown.blocks import Scanner, TooDeepError, count_lines, split_lines
+from mematrix.store.markdown.blocks import Scanner, TooDeepError, count_lines, split_lines, starts_item
+from mematrix.store.markdown.fences import opens
 from mematrix.store.markdown.header import Header, read_header
 
 _STATE_FILES = (OWN_STATE, SHARED_STATE)
 _ARCHIVE_ONLY = {"place", *(field.name for field in EVENT_FIELDS[len(FIELDS) :])}
+_LABEL = r"[*_]*(\w.{0,120}?)[*_]*[:：][*_]*"
 _LONGEST_BLOCK = 10 * MEMORY_BYTES  # a memory at the limit with every character escaped, and its comment
 
 
@@ -59,6 +62,7 @@ def parse(text: str, path: str, place: Place, now: datetime, *, first_line: int 
             if level:
                 reader.heading(level, start, words)
             elif words:
+                reader.follow_layout(lines[start], is_after_gap=not (start and lines[start - 1].strip()))
                 reader.block(start, end, words)
             document.sections[reader.section] = end
     except TooDeepError as error:
@@ -147,6 +151,9 @@ class _Reader:
         self.headings: list[tuple[int, str]] = []
         self.empty_heading: tuple[int, int, str] | None = None
         self.section = ""
+        self.label = ""  # a line such as "Never:", which stands over the list, sample or bare lines after it
+        self.next_label = ""
+        self.has_list = False  # under the last heading, so far
         self.record_headings: list[str] = []
         self.file_kind = document.header.kind if document.header.kind in KINDS else usual_kind(place)
         self.kind = self.file_kind
@@ -173,6 +180,20 @@ class _Reader:
         titles = [title for _, title in self.headings]
         self.section = PATH_JOINT.join(titles)
         self.kind = kind_under(titles) or self.file_kind
+        self.label, self.next_label, self.has_list = "", "", False
+
+    def follow_layout(self, first_line: str, *, is_after_gap: bool) -> None:
+        """Work out what the lines above say of the block that begins with this one."""
+        self.label, self.next_label = self.next_label or self.label, ""
+        is_item = starts_item(first_line)
+        is_prose = not (is_item or opens(first_line))
+        if is_prose and (label := re.fullmatch(_LABEL, first_line.strip())):
+            self.label, self.next_label = "", label[1]
+        elif is_prose and is_after_gap:
+            self.label = ""
+        self.has_list |= is_item
+        if self.has_list:
+            self.kind = kind_under([title for _, title in self.headings], is_remark=is_prose) or self.file_kind
 
     def block(self, start: int, end: int, words: str) -> None:
         self.empty_heading = None
@@ -244,7 +265,7 @@ class _Reader:
             "reason": reason,
             "kind": self.kind,
             "source": MANUAL,
-            "section": self.section,
+            "section": PATH_JOINT.join(filter(None, (self.section, self.label))),
             "signed": False,
         }
 

@@ -197,7 +197,8 @@ def _losers(options: list[Section], choice: str, decision: str) -> list[str]:
         mentioned = set(key(decision).split()) - STOP_WORDS
         return [name for name in names if mentioned.isdisjoint(key(name).split())]
     won = [name for name in names if key(name) == key(choice)]
-    won = won or [name for name in names if key(name).startswith(key(choice)) or f" {key(name)} " in f" {key(choice)} "]
+    # A choice that only mentions an option may well be against it: "No JWT".
+    won = won or [name for name in names if key(name).startswith(f"{key(choice)} ")]
     if not won:
         return []
     return [name for name in names if name not in won]

@@ -145,7 +145,8 @@ class _Note:
 
     def _entry(self, unit: Unit, project: str = "") -> Entry:
         section = PATH_JOINT.join(filter(None, (self.lead, *self._headings(unit.titles))))
-        entry = Entry(unit.text, unit.line, section, kind_under(unit.titles) or self.kind, unit.reason)
+        kind = kind_under(unit.titles, is_remark=unit.is_remark) or self.kind
+        entry = Entry(unit.text, unit.line, section, kind, unit.reason)
         entry.project, entry.tags, entry.paths = project, self.front.tags, self.paths
         # A date that is still to come is a deadline, and not the day on which the lines were written.
         days = (day for day in map(names.day_within, reversed(unit.titles)) if day and day <= self.now.date())

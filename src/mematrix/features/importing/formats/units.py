@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 
 from mematrix.features.importing.formats.outline import ITEM, SAMPLE, STEP, TEXT, Block, Section, joined
@@ -41,6 +41,7 @@ class Unit:
     titles: Titles  # the headings and labels above it, outermost first
     reason: str = ""
     is_heading: bool = False  # it is a heading with nothing under it
+    is_remark: bool = False  # it is a paragraph that follows a list
 
 
 def units(section: Section, above: Titles = ()) -> Iterator[Unit]:
@@ -148,13 +149,15 @@ def _cut(blocks: list[Block], above: Titles) -> Iterator[Unit]:
     """The units of the blocks between two headings."""
     for block, following in pairwise(blocks):
         block.is_lead = _leads(block, following)
+    first_item = next((at for at, block in enumerate(blocks) if block.sort in (ITEM, STEP)), len(blocks))
     start = 0
     while start < len(blocks):
         if end := _reach_of_label(blocks, start):
             yield from _cut(blocks[start + 1 : end], (*above, _label(blocks[start])))
         else:
             end = _unit_end(blocks, start, above)
-            yield from _as_units(blocks[start:end], above)
+            is_remark = start > first_item and blocks[start].sort == TEXT
+            yield from (replace(unit, is_remark=is_remark) for unit in _as_units(blocks[start:end], above))
         start = end
 
 
