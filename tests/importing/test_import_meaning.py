@@ -437,9 +437,7 @@ def test_the_option_that_won_is_not_rejected_with_the_other_alternatives(importe
 @pytest.mark.parametrize("choice", ["Amazon Web Services instead of Heroku", "Not Heroku", "Heroku goes, for EC2"])
 def test_an_option_that_a_choice_only_mentions_is_not_taken_for_the_winner(imported, choice):
     options = "## Considered Options\n* AWS\n* Heroku\n"
-    source = (
-        f'# Host\n\nStatus: accepted\n\n{options}\n## Decision Outcome\nChosen option: "{choice}", because cost.\n'
-    )
+    source = f'# Host\n\nStatus: accepted\n\n{options}\n## Decision Outcome\nChosen option: "{choice}", because cost.\n'
 
     assert [one.kind for one in imported(source, "0003-host.md")] == ["decision", "note"]
 

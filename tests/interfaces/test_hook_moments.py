@@ -585,3 +585,35 @@ def test_an_agent_that_drops_a_prompts_memory_after_the_turn_is_given_it_again(a
     agent.start(agent="openclaw")
     assert PITFALL in agent.prompt(agent="openclaw")
     assert PITFALL in agent.prompt(f"Again: {ASKED}", agent="openclaw")
+
+
+def test_a_session_that_moves_to_a_large_project_gets_its_rules_first(agent, shop, project, tmp_path, git):
+    shop.remember_batch({"text": f"Decision {n} " + "on the cart " * 8, "kind": "decision"} for n in range(100))
+    shop.remember("Never deploy on Friday", kind="rule")
+    git(tmp_path, "init", "blog")
+    agent.start(cwd=str(tmp_path / "blog"))
+
+    output = agent.prompt("Go on")
+
+    assert output.index("Friday") < output.index("Decision") and "left out" in output and "teal" not in output
+
+
+def test_a_failure_brings_its_fix_once_though_the_briefing_had_it(agent, shop):
+    shop.remember("ModuleNotFoundError: No module named 'shop' means that you forgot uv sync", kind="bug")
+    passing = "".join(f"tests/test_errors.py::test_{name * 30} PASSED\n" for name in "abcdefghijkl")
+    output = f"{passing}E   ModuleNotFoundError: No module named 'shop'\n\n" + "src/cart.py  12  0  100%\n" * 30
+    failure = {"tool_name": "Bash", "tool_input": {"command": "pytest"}, "error": output}
+    assert "uv sync" in agent.start()
+
+    assert "uv sync" in agent.send("PostToolUseFailure", **failure)
+    assert agent.send("PostToolUseFailure", **failure) == ""
+
+
+@pytest.mark.parametrize("field", ["workdir", "dir_path"])
+def test_a_tool_that_names_another_projects_folder_gets_its_patterns(agent, shop, tmp_path, git, field):
+    git(tmp_path, "init", "blog")
+    Mematrix(cwd=tmp_path / "blog").remember("Never deploy by hand", kind="rule", block=["hugo deploy"])
+
+    arguments = {"command": "hugo deploy", field: "../blog"}
+
+    assert "by hand" in agent.send("PreToolUse", tool_name="shell", tool_input=arguments)

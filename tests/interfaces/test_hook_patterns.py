@@ -85,3 +85,22 @@ def test_saving_a_pattern_names_the_past_commands_that_it_would_have_stopped(mem
     assert len(Mematrix().edit(saved.memory.id, before=["git push"]).would_stop) == 3
     assert Mematrix().remember("Use uv", block=["pip"]).would_stop == ()
     assert Mematrix().remember("Use tabs").would_stop is None
+
+
+def test_a_correction_can_clear_the_patterns_of_what_it_replaces(project, memory):
+    memory.remember("Deploys are frozen", key="deploy", block=["make deploy"])
+
+    assert memory.remember("Deploys are open again", key="deploy", block="").memory.block == ()
+
+
+def test_saving_a_pattern_says_what_would_keep_it_from_working(mematrix, repo, home, store):
+    mematrix("install", "claude-code")
+    assert mematrix("remember", "Never force-push", "--block", "git push -f").stderr == ""
+    settings = json.loads((home / ".claude/settings.json").read_text())
+    del settings["hooks"]["PreToolUse"]
+    (home / ".claude/settings.json").write_text(json.dumps(settings))
+    (store / "config.toml").write_text("[hook]\ncommands = false\n")
+
+    warnings = mematrix("remember", "Use uv", "--block", "pip install").stderr
+
+    assert "mematrix install claude-code" in warnings and "commands = false" in warnings

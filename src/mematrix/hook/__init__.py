@@ -11,7 +11,6 @@ from mematrix.features.briefing import places
 from mematrix.features.briefing.delivered import DeliveredLog
 from mematrix.features.briefing.watch import Watch
 from mematrix.hook.event import Event, read_event
-from mematrix.hook.tools import folders_entered
 
 
 def run(args: list[str]) -> int:
@@ -65,11 +64,9 @@ def _watches(name: str, event: Event, home: str | None, log: DeliveredLog) -> li
         own = next((place for place in places.upward(cwd) if place == os.path.realpath(started_in)), cwd)
     # A compaction may come while the shell is in another project for a moment.
     folders = places.session_folders(own, cwd, may_leave=cause != "compact")
-    files = event.files()
-    line = event.command() if event.moment == "command" or event.failure() else ""
-    visited = [*map(os.path.dirname, files), *folders_entered(line, cwd)]
-    folders += places.other_holders(folders, visited)
-    return [Watch(home, folder, files, line if event.moment == "command" else "") for folder in folders]
+    files, line = event.files(), event.command() if event.moment == "command" else ""
+    folders += places.other_holders(folders, [*map(os.path.dirname, files), *event.folders()])
+    return [Watch(home, folder, files, line) for folder in folders]
 
 
 def _needs_no_answer(event: Event, log: DeliveredLog, watches: list[Watch]) -> bool:

@@ -74,6 +74,12 @@ class Event:
             return []
         return tools.files_of(self._arguments, self.folder or os.getcwd())
 
+    def folders(self) -> list[str]:
+        """Where a command is about to run, or has failed."""
+        if self.moment != "command" and not self.failure():
+            return []
+        return tools.folders_entered(self.command(), self._arguments, self.folder or os.getcwd())
+
     def command(self) -> str:
         """The line that a shell tool is given. Cursor's event for a command has it at the top, and names no tool."""
         return tools.command_of(self.text("tool_name", "toolName"), self._arguments)

@@ -77,8 +77,7 @@ def files_of(arguments: object, cwd: str) -> list[str]:
         arguments = {"patch": arguments}
     if not isinstance(arguments, dict):
         return []
-    if isinstance(workdir := arguments.get("workdir") or arguments.get("dir_path"), str):
-        cwd = os.path.join(cwd, workdir)
+    cwd = _working_folder(arguments, cwd)
     names = [name for field in _PATH_FIELDS for name in _strings(arguments.get(field))]
     for field in _TEXT_FIELDS:
         text = " ".join(_strings(arguments.get(field)))
@@ -90,9 +89,18 @@ def files_of(arguments: object, cwd: str) -> list[str]:
     return [path for path in dict.fromkeys(paths) if not os.path.isdir(path)][:_MOST_FILES]
 
 
-def folders_entered(line: str, cwd: str) -> list[str]:
-    """The folders that a shell line goes to with `cd`, or names with `-C` as git and make take it."""
-    folders = []
+def _working_folder(arguments: object, cwd: str) -> str:
+    """Codex and Gemini CLI let a tool call name a folder of its own."""
+    named = isinstance(arguments, dict) and (arguments.get("workdir") or arguments.get("dir_path"))
+    if isinstance(named, str) and named.isprintable():
+        return os.path.join(cwd, named)
+    return cwd
+
+
+def folders_entered(line: str, arguments: object, cwd: str) -> list[str]:
+    """Where a shell line starts, and the folders that it goes to with `cd`, or names with `-C` as git takes it."""
+    cwd = _working_folder(arguments, cwd)
+    folders = [cwd]
     for way, name in re.findall(_ENTERING, line[:_LONGEST_COMMAND]):
         folder = os.path.join(cwd, os.path.expanduser(name.strip("\"'")))
         if os.path.isdir(folder):

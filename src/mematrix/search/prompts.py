@@ -44,6 +44,7 @@ _LOGGED = r"""(?mx)^[ \t]*(?:[\w.-]+\ +\|\ )?\[?(?:
     (?:[\d/-]{5,10}[ T]|[A-Z][a-z]{2}\ +\d+\ )?\d\d:\d\d:\d\d | (?:TRACE|DEBUG|INFO|WARN|WARNING)(?:[]:]|\ +[^a-z\ ])
     | [\d.]{7,15}\ -\  | File\ " | at\ [\w.$<>/]+\ ?\(
 ).*\n?"""
+_PASSED = r".*(?:\bPASS(?:ED)?\b|\.\.\. ok\b|[✓✔])"  # A test that passes may have "error" in its name.
 _ALLOWANCE = 300  # The user is waiting, so only a few new memories are embedded.
 
 
@@ -144,6 +145,7 @@ def error_lines(log: str, following: int = 0) -> list[str]:
             starts.add(log.rfind("\n", earliest, place) + 1 or earliest)
             end = place + len(word)
     lines = ["\n".join(log[start : start + _LINE].split("\n")[: 1 + following]) for start in sorted(starts)]
+    lines = [line for line in lines if not re.match(_PASSED, line)]
     shapes = [line.translate(_DIGITS) for line in lines]
     examples, counts = dict(zip(shapes, lines, strict=True)), Counter(shapes)
     return [examples[shape] for shape in sorted(counts, key=counts.__getitem__)]

@@ -43,6 +43,12 @@ def as_briefing(body: str) -> str:
     return f"{_TITLE}{_BRIEFING} {_OFFER}\n\n{body}\n{END_OF_NOTES}"
 
 
+def as_visit(root: str, body: str) -> str:
+    """The briefing of a project that a session has come to from another."""
+    title = f"{NOTES_START}: notes that hold in {one_line(root)}, where you now work"
+    return f"{title}\n{_REMINDER}{_REPOSITORY}\n\n{body}\n{END_OF_NOTES}"
+
+
 def as_denial(stops: Sequence[tuple[Memory, str]], *, is_final: bool) -> str:
     """Why a command was stopped. Each memory comes with its pattern that matched."""
     parts = [f"{NOTES_START}: this command was not run"]

@@ -122,7 +122,7 @@ class Briefing:
         memory = self._present(record)
         title, order = self._part(record, memory)
         text = lines.item_in_outline(memory, *self._labels(record, memory))
-        return sheet.add((title, *subheadings(record)), (*order, position), memory, text)
+        return sheet.add((title, *subheadings(memory)), (*order, position), memory, text)
 
     def lay_out(self, room: float, limit: int | None) -> Rendered:
         signature = f"\nTaught by {one_line(self._usual_source)}, unless marked.\n"

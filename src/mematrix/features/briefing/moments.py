@@ -6,6 +6,7 @@ To add a moment, give `_Session` a method, list it in `_MOMENTS`, and name the a
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from mematrix.agents.registry import Agent
 from mematrix.features.activity.use import count_use, keep_from_fading
@@ -18,6 +19,7 @@ from mematrix.features.caller import Caller
 from mematrix.language.prompts import persons_words
 from mematrix.language.text import size
 from mematrix.ledger.view import View
+from mematrix.model.kinds import kind_named
 from mematrix.model.limits import AGENT_BYTES
 from mematrix.model.memory import Memory
 from mematrix.model.record import Record
@@ -127,7 +129,7 @@ class _Session:
         is_continued = self.occasion.start_cause in ("resume", "fork")
         if is_continued and self.agent.keeps_briefing and self.log.briefing is not None:
             self._catch_up(briefs=False)
-            return [self._news("more of the user's memory")]
+            return [self._news()]
         briefing = self._briefing(self.room, rules_only=self.occasion.is_subagent_named)
         if self._is_start_unproven:
             # This text may not arrive. So it doesn't count as given, and the rules come again.
@@ -183,7 +185,7 @@ class _Session:
         if self.occasion.failure and self.caller.settings.is_on("hook.failures"):
             records = reminders.for_failure(view, self.occasion.command, self.occasion.failure)
             title = self._titled("notes that may explain this command's error")
-            told.append(self._reminder(title, view, records, PROMPT_BYTES, PROMPT_MEMORIES))
+            told.append(self._reminder(title, view, records, PROMPT_BYTES, PROMPT_MEMORIES, repeats_briefing=True))
         records = reminders.for_files(view, self.watch.candidates, names_in(self.caller.here.root, self.watch.files))
         title = self._titled("notes on the files that you have just used")
         if self.is_own and self.log.lost_briefing:
@@ -216,13 +218,17 @@ class _Session:
         """The briefing of a project that the session has come to since it was briefed."""
         if self.log.briefing is None or self._project in self.log.visited or self.room < 2 * PROMPT_BYTES:
             return []
-        return [self._news(f"notes that hold in {self.caller.here.root}, where you now work", only_here=True)]
-
-    def _news(self, title: str, *, only_here: bool = False) -> Told:
-        """What a briefing would now say that the session has not had."""
         self.log.note("visited", self._project)
-        records, _ = self._opening(self.room, rules_only=self.occasion.is_subagent_named, only_here=only_here)
-        return self._reminder(title, self.caller.view(), records, self.room)
+        records, text = self._opening(self.room, rules_only=self.occasion.is_subagent_named, is_visit=True)
+        self.log.claim([key_of(record) for record in records])
+        return [(records, text)]
+
+    def _news(self) -> Told:
+        """What a briefing would now say that the session has not had, the most needed first."""
+        self.log.note("visited", self._project)
+        records, _ = self._opening(self.room, rules_only=self.occasion.is_subagent_named)
+        records.sort(key=lambda one: (not one.pinned, -kind_named(one.kind).weight))
+        return self._reminder("more of the user's memory", self.caller.view(), records, self.room)
 
     def _briefing_again(self) -> Told:
         # An agent whose start is unproven has been given the whole briefing already, and may well still hold it.
@@ -245,7 +251,7 @@ class _Session:
         return catch_up(self.caller, briefs=briefs)
 
     def _opening(
-        self, most: int, *, rules_only: bool, reads_context: bool = True, only_here: bool = False, ending: str = ""
+        self, most: int, *, rules_only: bool, reads_context: bool = True, is_visit: bool = False, ending: str = ""
     ) -> Told:
         from mematrix.features.briefing.opening import BRIEFING_DAYS, opening  # The file hook is quicker without it.
 
@@ -254,13 +260,16 @@ class _Session:
         paths_come_later = (
             self.caller.settings.is_on("hook.files") and self._has_hook("file") and not self.agent.unproven_file_hook
         )
-        view, had = self.caller.view(recent_days=BRIEFING_DAYS), self.log.extras
+        view = self.caller.view(recent_days=BRIEFING_DAYS)
+        had, framed = set(self.log.extras), framing.as_briefing
+        if is_visit:
+            had, framed = self.log.keys, partial(framing.as_visit, self.caller.here.root)
         is_held, in_context = self._held_in_context(view), list[Record]()
 
         def leave_out(record: Record) -> bool:
             if paths_come_later and record.paths and not record.pinned:
                 return True
-            if only_here and not view.is_here(record):
+            if is_visit and not view.is_here(record):
                 return True
             if reads_context and is_held(record):
                 in_context.append(record)
@@ -268,13 +277,13 @@ class _Session:
             return key_of(record) in had
 
         # JSON's escapes take room too: a few in a hundred bytes as a rule, but up to as much again.
-        room = most - self.occasion.size_as_sent(framing.as_briefing(f" {ending}"))
+        room = most - self.occasion.size_as_sent(framed(f" {ending}"))
         budget = room * 97 // 100
         while True:
             records, body = opening(self.caller, view, budget, leave_out=leave_out, rules_only=rules_only)
-            if rules_only and not body:
+            if (rules_only or is_visit) and not body:
                 return records, ""
-            text = framing.as_briefing(body + ending)
+            text = framed(body + ending)
             excess = self.occasion.size_as_sent(text) - most
             if excess <= 0:
                 self._briefed.update(record.id for record in records)
@@ -292,14 +301,25 @@ class _Session:
         files = ContextFiles(self.agent, root, self.caller.cwd, os.environ)
         return lambda record: files.holds(record) and not view.presenter.stale(record)
 
-    def _reminder(self, title: str, view: View, records: Sequence[Record], room: int, most: int | None = None) -> Told:
+    def _reminder(
+        self,
+        title: str,
+        view: View,
+        records: Sequence[Record],
+        room: int,
+        most: int | None = None,
+        *,
+        repeats_briefing: bool = False,
+    ) -> Told:
         """As many of these as fit whole, less those that the session has had."""
         room = min(room, self.room)
         items: dict[str, tuple[Memory, str]] = {}
         had = self.log.keys
         had_ids = {key.rpartition(":")[0] for key in had}
-        for record in records:
-            key = key_of(record)
+        by_key = {key_of(record): record for record in records}
+        if repeats_briefing:  # An agent that has just run into a pitfall did not heed it there. It is told once more.
+            by_key = {f"{key}+" if key in (self.log.briefing or ()) else key: one for key, one in by_key.items()}
+        for key, record in by_key.items():
             if len(items) == most or len(record.text) >= room or key in had:
                 continue
             # The agent still has the old words, so it is told which no longer hold.
@@ -314,7 +334,7 @@ class _Session:
         text = framing.as_reminder(title, [item for key, item in items.items() if key in ours])
         if text:
             self.room -= self.occasion.size_as_sent(text)
-        return [record for record in records if key_of(record) in ours], text
+        return [record for key, record in by_key.items() if key in ours], text
 
     def _has_hook(self, moment: str) -> bool:
         return self.agent.runs_hook(moment, os.environ)

@@ -144,7 +144,7 @@ class _Run:
         if not (new.key or olds):
             return self.saving.add(new)
         olds = [old for old in olds if self._may_replace(new, old)]
-        new = self._as_heir(new, [*olds, *self.view.rivals.values(new)[-1:]])
+        new = self._as_heir(new, given, [*olds, *self.view.rivals.values(new)[-1:]])
         # Its time is taken under the lock, so that of two writers the one that comes second wins.
         at = new.at if new.up or new.is_timeline else self.writer.now
         stamp = self.writer.stamp_for(new, *olds)
@@ -159,11 +159,11 @@ class _Run:
         self.caller.notice("not-replaced", cause, tr("If nobody needs it, run `mematrix forget {id}`.", id=old.id))
         return False
 
-    def _as_heir(self, new: Record, olds: list[Record]) -> Record:
+    def _as_heir(self, new: Record, given: Options, olds: list[Record]) -> Record:
         heir = new
         for old in olds:
             heir = inheriting(heir, old, self.view.presenter.ties)
-        if new.before or new.block:
+        if several(given.before) or several(given.block):  # "" among them clears the old ones
             heir = replace(heir, before=new.before, block=new.block)
         warn_of_guards(self.caller, heir, olds)
         return heir
