@@ -57,3 +57,9 @@ def test_another_projects_fix_stays_there(given, clock, tmp_path, git):
         blog.remember("`unclosed shortcode tag` means a table is inside it", kind="bug")
 
     assert given("hugo", "Error: unclosed shortcode tag") == []
+
+
+def test_an_error_that_only_needed_for_names_brings_the_fix(given, memory):
+    fix = memory.remember("Kill the stray dev server with make stop", needed_for="EADDRINUSE", kind="bug").memory
+
+    assert given("pnpm dev", "Error: listen EADDRINUSE: address already in use :::3000") == [fix.text]

@@ -88,3 +88,10 @@ def test_what_a_memory_is_needed_for_brings_it(given, memory):
 
 def test_a_short_question_brings_the_memory_that_has_all_of_it(given):
     assert given("what about invoices?") == ["Mei owns the invoices"]
+
+
+def test_a_short_prompt_that_has_a_whole_phrase_of_needed_for_brings_the_memory(given, memory):
+    rollback = memory.remember("rollback = `kamal rollback <sha>`", needed_for="undoing a bad release; 退版").memory
+
+    for prompt in ("请退版", "帮我退版一下", "现在需要退版"):
+        assert given(prompt) == [rollback.text]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from mematrix.language.tokens import fold
 from mematrix.ledger.gate import Reach
 from mematrix.ledger.view import View
@@ -24,6 +26,7 @@ _CHECKED_AGAINST_FILTER = 600
 _READ_AT_ONCE = 24
 _ALWAYS_READ = 6
 _ENOUGH = 10
+_SHORT_WORD = 5  # bytes; two Chinese characters take six
 # With this model even unrelated texts have a cosine of 0.4 to 0.55.
 UNRELATED = 0.55
 # In the keywords' unit, where 1 is a word that no other memory has. So 0.06 of cosine is worth such a word.
@@ -35,6 +38,11 @@ class Candidate:
         self.number, self.record, self.words = number, record, words
         self.text = " ".join(fold(f"{record.text} {record.reason}").lower().split())  # to compare spellings with
         self.cosine = cosine  # None with no model, and until it has been embedded
+
+    def need_in(self, text: str) -> str:
+        """The longest phrase of its `needed_for` that this folded text has whole. One short word says too little."""
+        phrases = (phrase.strip() for phrase in re.split("[;,、]", fold(self.record.needed_for).lower()))
+        return max((one for one in phrases if one in text and len(one.encode()) > _SHORT_WORD), key=len, default="")
 
 
 def unseen_projects(view: View) -> frozenset[str]:

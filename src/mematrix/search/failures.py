@@ -43,9 +43,10 @@ def for_failure(view: View, command: str, output: str) -> list[Record]:
     scores = {}
     for one in found:
         score = one.words.score - by_chance
-        if not runs.isdisjoint(_runs(one.text)):
+        said = f"{one.text}\n{one.record.needed_for.lower()}"
+        if not runs.isdisjoint(_runs(said)) or one.need_in(fold(telling).lower()):
             score += _QUOTE
-        if any(name.lower() in one.text for name in names):
+        if any(name.lower() in said for name in names):
             score += _NAME
         if one.record.kind == "bug":
             score += _PITFALL

@@ -27,6 +27,7 @@ _ENOUGH_WORDS = 1.55
 _URGENCY_SHARE = 0.2
 _CHANCE_SHARE = 0.5
 _WHOLE_SHARE, _WHOLE_BONUS = 0.8, 0.9
+_NEED_SHARE = 0.15  # of a prompt's length. A phrase of `needed_for` that takes up so much is what it asks about.
 _SUBJECT_SHARE, _SUBJECT_BONUS = 0.4, 0.5
 # "Fixed the failing test" is very near the prompt "fix the failing test", and no help with it. So a report of what
 # happened needs twice the words, with the model too.
@@ -55,11 +56,12 @@ def for_prompt(view: View, prompt: str, warn: Warn = unheard) -> list[Record]:
         return []
     similar = Meaning(view, warn, _ALLOWANCE).compare(query.text)
     found = candidates(view, query, similar)
+    words = {one: _words(one, query.text.lower()) for one in found}
     # Those that have no vector yet are judged as if there were no model.
-    by_words = _by_words(found)
+    by_words = _by_words(words)
     margins = {one: margin for one, margin in by_words.items() if one.cosine is None}
     if similar:
-        margins |= _by_meaning(found, similar)
+        margins |= _by_meaning(words, similar)
     enough = (one for one in sorted(margins, key=margins.__getitem__, reverse=True) if margins[one] >= 1)
     return [one.record for one in enough if by_words[one] >= _EVENT_MARGIN or not cues.is_report(one.record)][:MOST]
 
@@ -70,9 +72,9 @@ def candidates(view: View, query: Query, similar: Similarities | None) -> list[C
     return [one for one in found if one.record.kind != HANDOFF]
 
 
-def _words(one: Candidate) -> float:
+def _words(one: Candidate, prompt: str) -> float:
     """A short prompt has too few words to clear the bar. So holding all of it counts, or much of it in a warning."""
-    if one.words.coverage >= _WHOLE_SHARE:
+    if one.words.coverage >= _WHOLE_SHARE or len(one.need_in(prompt)) >= _NEED_SHARE * len(prompt):
         return one.words.score + _WHOLE_BONUS
     if _urgency(one) > 0 and one.words.coverage >= _SUBJECT_SHARE:
         return one.words.score + _SUBJECT_BONUS
@@ -85,17 +87,17 @@ def chance(found: list[Candidate]) -> float:
     return _CHANCE_SHARE * scores[MOST - 1] if len(scores) >= MOST else 0
 
 
-def _by_words(found: list[Candidate]) -> dict[Candidate, float]:
+def _by_words(words: dict[Candidate, float]) -> dict[Candidate, float]:
     """Each memory's worth as a share of what is enough."""
-    least = chance(found)
-    return {one: (_words(one) - least) * (1 + _URGENCY_SHARE * _urgency(one)) / _ENOUGH_WORDS for one in found}
+    least = chance(list(words))
+    return {one: (words[one] - least) * (1 + _URGENCY_SHARE * _urgency(one)) / _ENOUGH_WORDS for one in words}
 
 
-def _by_meaning(found: list[Candidate], similar: Similarities) -> dict[Candidate, float]:
+def _by_meaning(words: dict[Candidate, float], similar: Similarities) -> dict[Candidate, float]:
     """The same with the model. A memory that is near many others is near many prompts, so it must be nearer still."""
     worths = {
-        one: one.cosine + _WORD_COSINE * _words(one) + _URGENCY_COSINE * _urgency(one)
-        for one in found
+        one: one.cosine + _WORD_COSINE * words[one] + _URGENCY_COSINE * _urgency(one)
+        for one in words
         if one.cosine is not None
     }
     least = _ENOUGH_COSINE - _CROWDING_SHARE * (_USUAL_CROWDING - _LEAST_CROWDING)
