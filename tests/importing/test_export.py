@@ -176,3 +176,14 @@ def test_an_export_gives_nothing_private_to_another_project_of_the_same_name(pro
     with Mematrix(tmp_path / "other-home", namesake) as other:
         assert other.import_(backup).added == 1
         assert not other.recall().memories
+
+
+def test_importing_an_export_in_another_project_leaves_the_first_ones_ids_alone(project, memory, tmp_path, git):
+    rule = memory.remember("Never deploy on Fridays", kind="rule").memory
+    memory.export(output=tmp_path / "shop.jsonl")
+    git(tmp_path, "init", "blog")
+    blog = Mematrix(cwd=tmp_path / "blog")
+    blog.workspace_init()
+
+    assert [blog.import_(tmp_path / "shop.jsonl").added for _ in range(2)] == [1, 0]
+    assert memory.show(rule.id).memory.is_shared

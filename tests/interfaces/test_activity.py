@@ -186,3 +186,21 @@ def test_doctor_says_when_hooks_last_ran_and_notices_sessions_without_them(memat
     os.utime(next(Path(state_folder()).glob("activity-*/ran-*")), (time.time() - 40 * 86400,) * 2)
     printed = mematrix("doctor").stdout
     assert "Claude Code's hooks last ran on" in printed and "Claude Code has had 1 session since" in printed
+
+
+def test_a_look_at_the_briefing_is_no_delivery(mematrix, project):
+    Mematrix().remember("Never force-push", kind="rule")
+
+    assert "force-push" in mematrix("hook", "opencode").stdout
+    assert happened(agent="opencode") == []
+
+
+def test_what_was_given_says_if_it_has_been_edited_since(mematrix, project, hook):
+    rule = Mematrix().remember("Never deploy on Fridays", kind="rule").memory
+    hook("SessionStart")
+    Mematrix().edit(rule.id, text="Always deploy on Fridays")
+    hook("SessionStart", session="s2")
+
+    assert "Fridays (edited since)" in mematrix("activity", "--session", "s1").stdout
+    assert "edited since" not in mematrix("activity", "--session", "s2").stdout
+    assert "Fridays (edited since)" in words(Tab(None).get("/activity"))

@@ -25,6 +25,11 @@ TYPED = {
     "in a sentence under a heading": (f"## Passwords\n\n- The router is {VALUE}", VALUE),
     "in a table under a heading": (f"## Passwords\n\n| for | value |\n|---|---|\n| router | {VALUE} |", VALUE),
     "in a column": (f"| 服务 | 密码 | 备注 |\n|---|---|---|\n| web | `{VALUE}` | 测试 |", VALUE),
+    "under a sentence": (f"The prod password is:\n\n```\n{VALUE}\n```", VALUE),
+    "under a Chinese sentence": (f"数据库密码如下：\n{VALUE}", VALUE),
+    "under bold type": (f"**Password**\n\n{VALUE}", VALUE),
+    "under a bare item": (f"- Password\n  - {VALUE}", VALUE),
+    "in the next item": (f"- Staging password:\n- {VALUE}", VALUE),
     "in a sublist": (f"- Staging password:\n  - {VALUE}", VALUE),
 }
 
@@ -100,9 +105,23 @@ def test_an_allowed_secret_is_searchable_but_not_through_mcp(repo, memory):
     assert VALUE not in told + reply("restore", id=saved.id) + reply("show", id=saved.id)
 
 
-@pytest.mark.parametrize("name", ["in a sentence", "under a heading"])
-def test_a_typed_secret_stays_withheld_once_its_line_is_signed(project, memory, name):
-    Path(".mematrix/notes.md").write_text(f"{TYPED[name][0]}\n")
-    memory.edit(memory.list().memories[0].id, pin=True)
+@pytest.mark.parametrize("name", ["in a sentence", "under a heading", "under a label", "in the next item", "a key"])
+@pytest.mark.parametrize("command", ["pin", "forget", "purge"])
+def test_a_typed_secret_stays_withheld_whatever_becomes_of_the_lines_around_it(project, memory, name, command):
+    typed, secret = TYPED[name]
+    Path(".mematrix/notes.md").write_text(f"{typed}\n")
+    memory.sync()
+    ids = [one.id for one in memory.list().memories]
 
-    assert VALUE not in memory.recall().text + memory.recall("staging").text
+    for one in dict.fromkeys((ids[0], ids[-1])):
+        result = memory.edit(one, pin=True) if command == "pin" else memory.forget(one, purge=command == "purge")
+        told = repr(result), memory.recall().text, Path("AGENTS.md").read_text(), repr(memory.list(archived=True))
+        assert secret not in "".join(told) + repr(memory.activity())
+
+
+def test_new_words_for_a_withheld_line_are_judged_afresh(project, memory):
+    Path(".mematrix/notes.md").write_text(f"{TYPED['in the next item'][0]}\n")
+
+    memory.edit(memory.list().memories[1].id, text="It is in the vault")
+
+    assert "in the vault" in memory.recall().text

@@ -324,3 +324,21 @@ def test_purge_names_another_memory_that_holds_the_words(memory):
     memory.forget(quoted.id, purge=True)
 
     assert f"live on in {other.id}" in memory.warnings[0]
+
+
+def test_a_memory_that_is_given_anothers_key_keeps_that_ones_pin_and_patterns(project, memory):
+    memory.remember("blue", key="live", pin=True, tags="deploy", block="kamal remove")
+
+    edited = memory.edit(memory.workspace_add("green").memory.id, key="live").memory
+
+    assert (edited.pinned, edited.tags, edited.block) == (True, ("deploy",), ("kamal remove",))
+
+
+def test_a_purge_takes_an_earlier_value_that_was_forgotten(repo, memory, clock):
+    memory.forget(memory.remember("120k", key="salary").memory.id)
+    memory.forget(memory.remember("60", key="hours").memory.id)
+    clock.advance(minutes=1)
+
+    memory.forget(memory.remember("130k", key="salary").memory.id, purge=True)
+
+    assert [one.text for one in memory.list(archived=True).memories] == ["60"]

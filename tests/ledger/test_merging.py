@@ -209,3 +209,16 @@ def test_any_additions_and_deletions_merge_to_what_both_sides_meant():
         result = merged(*(text.encode() for text in versions)).decode()
 
         assert memories(result) == sorted((ours & theirs) | ((ours | theirs) - old)), (versions, result)
+
+
+def test_a_stashed_edit_comes_back_after_another_change_on_the_same_commit(project, memory, git):
+    first, second = (memory.workspace_add(text, kind=kind).memory.id for text, kind in (("A", "rule"), ("B", "bug")))
+    git(project, "add", "-A")
+    git(project, "commit", "-m", "Memory")
+    memory.edit(first, text="A, edited")
+    git(project, "stash", "-u")
+    memory.forget(second)
+
+    git(project, "stash", "pop")
+
+    assert [one.text for one in memory.list().memories] == ["A, edited"]

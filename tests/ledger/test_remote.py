@@ -10,6 +10,7 @@ import pytest
 
 from mematrix import Mematrix, MematrixError
 from mematrix.features.remote.mirror import Mirror
+from mematrix.features.sessions.transcripts.speech import masked
 from mematrix.store.disk import files, lock, programs, remote
 
 SECRET = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
@@ -77,12 +78,13 @@ def test_a_write_reaches_the_other_machines_next_session_with_no_git_typed(memat
     assert mematrix.texts("list") == ["I prefer pnpm"]
 
 
-def test_the_projects_own_repository_is_refused(repo, memory, bare, git):
+@pytest.mark.parametrize("is_run_there", [True, False])
+def test_a_projects_repository_is_refused(repo, memory, bare, git, home, is_run_there):
     git(repo, "remote", "add", "upstream", bare)
-    memory.remember("I prefer pnpm")
+    memory.remember("Prices are in cents")
 
-    with pytest.raises(MematrixError, match="project's own repository"):
-        memory.remote(str(bare))
+    with pytest.raises(MematrixError, match="project's repository"):
+        Mematrix(cwd=repo if is_run_there else home).remote(str(bare))
     assert (memory.remote().url, git(bare, "for-each-ref")) == (None, "")
 
 
@@ -127,6 +129,30 @@ def test_two_edits_need_no_doctor_and_purged_words_leave_every_file(machine, tmp
     assert "Earlier" in [event.text for event in a.show(edited).history]
     assert [one for one in a.doctor().findings if one.check != "agent"] == []
     assert not [path for path in tmp_path.glob("[ab]/**/*.md") if "Zanzi" in path.read_text()]
+
+
+def test_a_machine_that_missed_a_purge_does_not_send_the_words_to_a_new_remote(machine, tmp_path, git):
+    a, b = machine("a", "Ask Dr Zanzi about it"), machine("b")
+    a.forget(a.ids[0], purge=True)
+    git(tmp_path, "init", "--bare", "new.git")
+
+    for memory in (a, b):
+        memory.remote(off=True)
+        memory.remote(str(tmp_path / "new.git"))
+
+    assert "Zanzi" not in git(tmp_path / "new.git", "log", "--all", "-p")
+
+
+def test_a_purge_that_arrives_masks_the_words_in_this_machines_sessions(machine, home):
+    a, b = machine("a", "Ask Dr Zanzi about it"), machine("b")
+    a.forget(a.ids[0], purge=True)
+    for path in home.rglob("purged-*"):  # The two machines share a home folder here.
+        path.unlink()
+    assert texts(b) == ["Ask Dr Zanzi about it"]
+
+    exchange(a, b)
+
+    assert masked("I said: Ask Dr Zanzi about it") == "I said: [purged]"
 
 
 @pytest.mark.parametrize("typed", [f"- The token is {SECRET}\n", f"<!-- {SECRET} -->\n"])

@@ -36,3 +36,8 @@ def test_the_values_that_show_prints_line_up(repo, memory, mematrix):
         cell_len(line.removesuffix(value)) for line in lines for value in (saved.id, "回滚", "运维") if value in line
     ]
     assert starts == [12, 12, 12]
+
+
+@pytest.mark.parametrize("name", ["决定", "決定"])
+def test_a_kind_may_be_named_in_either_script_whatever_the_language(memory, name):
+    assert memory.remember("用 Postgres", kind=name).memory.kind == "decision"

@@ -357,6 +357,7 @@ def test_files_and_paths_follow_a_rename(repo, memory, git, store):
 
     (now,) = memory.list().memories
     assert (now.files, now.paths, now.stale) == (("src/codec.py",), ("src/service/**/*.py", "docs/**"), None)
+    assert "`src/service/**/*.py`" in told(repo)
     assert (store / "global/notes.md").read_bytes() == before
     (repo / "src/codec.py").write_text("changed")
     assert memory.list().memories[0].stale.startswith("src/codec.py has lost to_cents")
@@ -390,3 +391,39 @@ def test_memory_follows_a_new_address_to_every_machine(tmp_path, new_repo, clone
 
     other_home = shutil.copytree(store, tmp_path / "other-home")
     assert len(Mematrix(other_home, clone(shop, "second", "https://example.com/company/store")).list().memories) == 4
+
+
+def test_a_copy_with_another_address_stays_apart_when_the_original_moves(tmp_path, new_repo, git):
+    acme = new_repo("acme", "git@example.com:acme/web")
+    save(acme, "Acme pays 40k")
+    globex = shutil.copytree(acme, tmp_path / "globex")
+    git(globex, "remote", "set-url", "origin", "git@example.com:globex/web")
+    moved = acme.rename(tmp_path / "acme-old")
+
+    save(globex, "Globex pays 90k")
+
+    assert ("Acme" in told(globex), "Globex" in told(moved), "Acme" in told(moved)) == (False, False, True)
+
+
+def test_what_was_saved_before_git_init_moves_with_the_repository(tmp_path, new_repo):
+    (tmp_path / "app").mkdir()
+    save(tmp_path / "app", "Saved in a plain folder")
+    save(new_repo("app"), "Saved in the repository")
+
+    moved = (tmp_path / "app").rename(tmp_path / "app-old")
+
+    assert "plain folder" in told(moved) and "plain folder" not in told(new_repo("app"))
+
+
+@pytest.mark.parametrize("last_step", [("rm", "-r", "legacy"), ("mv", "legacy/old.py", "src")])
+def test_a_rule_for_a_folder_that_is_dissolved_does_not_spread_to_another(repo, memory, git, last_step):
+    for name in ("legacy/old.py", "legacy/util.py", "src/main.py"):
+        (repo / name).parent.mkdir(exist_ok=True)
+        (repo / name).write_text(name * 20)
+    memory.remember("Never edit these", kind="rule", paths="legacy/**")
+
+    for step in (("add", "-A"), ("mv", "legacy/util.py", "src"), last_step):
+        git(repo, *step)
+        git(repo, "commit", "-m", "Step")
+
+    assert memory.list().memories[0].paths == ("legacy/**",)

@@ -429,3 +429,13 @@ def test_a_missing_model_is_a_fault_and_review_goes_by_words(meaning, memory, cl
     assert found(memory) == [("superseded", *OWNERS)]
     assert "model.safetensors: it is missing" in memory.warnings[0]
     assert [one.check for one in memory.doctor().findings if one.level == "fault"] == ["model"]
+
+
+def test_a_name_that_a_mentioned_file_has_lost_makes_a_memory_stale(repo, memory, git):
+    memory.remember("Call `retry_payment()` in pay.py after a Stripe timeout")
+
+    for code, is_stale in (("def retry_payment(): ...", False), ("def pay_again(): ...", True)):
+        (repo / "pay.py").write_text(code)
+        git(repo, "add", "-A")
+        git(repo, "commit", "-m", "Pay")
+        assert ["retry_payment" in one.problem for one in memory.review().findings] == [True] * is_stale

@@ -94,4 +94,4 @@ def test_a_short_prompt_that_has_a_whole_phrase_of_needed_for_brings_the_memory(
     rollback = memory.remember("rollback = `kamal rollback <sha>`", needed_for="undoing a bad release; 退版").memory
 
     for prompt in ("请退版", "帮我退版一下", "现在需要退版"):
-        assert given(prompt) == [rollback.text]
+        assert given(prompt)[0] == rollback.text

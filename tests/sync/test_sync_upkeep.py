@@ -341,3 +341,21 @@ def test_the_hook_still_says_that_a_synced_memory_is_stale(shop):
     assert "pool" not in told("codex")
     write("db.py", "two")
     assert "pool" in told("codex")
+
+
+def test_a_global_block_that_has_come_into_git_only_loses_memories_until_it_is_forced(home, memory, git):
+    (home / ".claude").mkdir()
+    tabs = memory.remember("I prefer tabs").memory
+    memory.remember("I prefer tea")
+    memory.sync(global_=True)
+    git(home / ".claude", "init")
+
+    memory.remember("I live in Elm Street")
+    memory.forget(tabs.id)
+
+    block = (home / ".claude/CLAUDE.md").read_text()
+    assert ("tea" in block, "tabs" in block, "Elm" in block) == (True, False, False)
+    assert "--force" in memory.warnings[0]
+    memory.sync(global_=True, force=True)
+    memory.remember("I speak Hakka")
+    assert all(word in (home / ".claude/CLAUDE.md").read_text() for word in ("Elm", "Hakka"))

@@ -55,6 +55,8 @@ def _lines(steps: list[Step], *, in_full: bool) -> Iterator[str]:
             words = gist(memory)
             if len(words) > _MOST_CHARACTERS and not in_full:
                 words = f"{words[:_MOST_CHARACTERS]}…"
+            if memory.id in step.edited_since:
+                words += " " + tr("(edited since)")
             yield f"       - {words} [{one_line(memory.id)}]"
         if rest := len(step.memories) - len(listed):
             yield "       " + tr("and {n} more", n=rest)

@@ -213,7 +213,7 @@ def _under_title(text: str, start: int, end: int) -> Iterator[tuple[str, int]]:
     if not (title := _pattern("title end").match(text, end)):
         return
     is_heading = text.startswith("#", text.rfind("\n", 0, start) + 1)
-    if not (is_heading or title["colon"]):
+    if not (is_heading or title["label"] is not None):
         return
     position = title.end()
     for line in text[position : position + _LINES_BELOW].split("\n"):

@@ -20,6 +20,8 @@ def merged(kept: Record, folded: Record, text: str | None = None) -> Record:
     """`kept` with what `folded` adds. It expires when the later of the two would have."""
     expires = max(kept.expires, folded.expires) if kept.expires and folded.expires else None
     new = replace(combine(kept, folded), text=_both(kept.text, folded.text) if text is None else text, expires=expires)
+    if text is not None:
+        new = replace(new, withheld=False)
     if new.text == kept.text and not kept.paths:
         return new
     # Words that were true of some files must not come to be said of all.

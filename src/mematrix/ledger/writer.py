@@ -95,6 +95,12 @@ class Writer:
         self.commit()
         return list(map(self.stored, signed))
 
+    def sign_secrets_near(self, records: list[Record]) -> None:
+        """A typed line may be a secret only by the lines around it. Once signed, it stays one when those change."""
+        if paths := {one.path for one in records if not one.signed}:
+            typed = (one for one in self.view.queries.with_secrets() if one.path in paths and not one.signed)
+            self.sign_all([one for one in typed if (one.withheld or one.section) and one not in records])
+
     def _signed(self, record: Record) -> Record:
         if _has_real_id(record):
             return record

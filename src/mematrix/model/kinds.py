@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from mematrix.errors import UsageError
-from mematrix.i18n import listed, marked, tr
+from mematrix.i18n import LANGUAGES, listed, marked, speaking, tr
 from mematrix.model.place import (
     ARCHITECTURE,
     CONVENTIONS,
@@ -53,9 +53,11 @@ def kind_named(name: str) -> Kind:
 
 
 def parse_kind(given: str) -> str:
-    """The kind with this name. A person may also type the name that they are shown."""
+    """The kind with this name. A person may also type its name in Chinese."""
     name = given.strip().lower()
-    name = {tr(kind): kind for kind in KINDS}.get(name, name)
+    for language in () if name.isascii() else LANGUAGES:
+        with speaking(language):
+            name = {tr(kind): kind for kind in KINDS}.get(name, name)
     if name not in KINDS:
         remedy = tr("Choose one of: {names}.", names=listed(KINDS))
         raise UsageError(tr("'{name}' is not a kind.", name=given), remedy=remedy, code="unknown-kind")

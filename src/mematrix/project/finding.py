@@ -20,7 +20,7 @@ from mematrix.store.disk.git import Repository, enclosing, text_of
 from mematrix.store.disk.layout import FOLDER_NAME, Store, is_inside
 
 _LINKS = ".projects"
-_LINK = b"This keeps a project's earlier memories with it now that it has another address.\n"
+_LINK = b"This keeps a project's earlier memories with it after a move, or a change of address.\n"
 
 
 @dataclass(eq=False, repr=False)
@@ -68,9 +68,14 @@ class Project:
     def _own_id(self) -> str:
         if not (self.repository and (own := self.repository.own_id)):
             return ""
-        if self._last_write[0] != self.repository.common and identity.is_copy(self.repository, self.home):
+        inode, address = self._last_write
+        if inode == self.repository.inode:
+            return own
+        # This git folder may be a copy of the one that had the id. With another address, it is another project.
+        present = self._as_written(self._address)
+        if inode and address and present and set(address).isdisjoint(present):
             return ""
-        return own
+        return "" if identity.is_copy(self.repository, self.home) else own
 
     @property
     def _last_write_file(self) -> str:
@@ -80,10 +85,10 @@ class Project:
 
     @cached_property
     def _last_write(self) -> tuple[str, list[str]]:
-        """Where the git folder was when something was last saved here, and the ids of the address that it had."""
+        """The git folder's inode when something was last saved here, and the ids of the address that it had."""
         if text := text_of(self._last_write_file):
-            folder, *ids = text.split("\n")
-            return folder, ids
+            inode, *ids = text.split("\n")
+            return inode, ids
         # Version 0.2.0 noted only the first label. Its joint ids stand for a first commit, which others may share.
         first = known.label_at(self.home, self.root)
         if not self.was_here(first):
@@ -120,6 +125,8 @@ class Project:
         # Repositories that are made from one template have one workspace id, so in git it counts only if it is alone.
         if not ids.isdisjoint(self.workspace_ids) and (len(ids) == 1 or not self.repository):
             return True
+        if self.repository and ids == {path_id(self.root)} and self._is_linked_elsewhere(label):
+            return False
         if self._reaches(self.ids, label):
             return True
         if not (self.repository and self._reaches(self._former_ids, label)):
@@ -127,6 +134,11 @@ class Project:
         # The address has changed. If the checkout that wrote this has not followed, ours is a new project made from it.
         others = identity.other_checkouts(self.repository, self.home)
         return all(origin_ids(one) == self._address for one in others if ids & {*self._as_written([one.own_id])})
+
+    def _is_linked_elsewhere(self, label: ProjectLabel) -> bool:
+        """Whether what was saved at this path, before there was a repository, has since become another one's."""
+        owners = {link.rpartition("-")[0] for link in self._links if link.endswith(f"-{short_id(label)}")}
+        return bool(owners) and owners.isdisjoint((*self.ids, *self._former_ids, *self._remote_ids))
 
     def _is_a_remotes(self, label: ProjectLabel) -> bool:
         """Whether it was written in a repository that is a remote of this one, or that had this one as a remote."""
@@ -142,15 +154,16 @@ class Project:
         return set(files.names_in(os.path.join(self.home, _LINKS)))
 
     def link(self, stored: Callable[[], Iterable[str]]) -> None:
-        """Note in the personal store which of its labels belong to this address, so that other machines know too."""
+        """Note in the personal store which of its labels belong here, so that they follow a move or another clone."""
         address = self._as_written(self._address)
-        if not (self.repository and self._own_id) or self._last_write == (self.repository.common, address):
+        if not (self.repository and self._own_id) or self._last_write == (self.repository.inode, address):
             return
+        lasting = address or self._as_written([self._own_id])
         with suppress(StorageError):  # a sandbox may forbid it
             for label in map(ProjectLabel, stored()):
-                if address and label.ids and not self._reaches(address, label) and self._is_own(label):
-                    files.replace(os.path.join(self.home, _LINKS, f"{address[0]}-{short_id(label)}"), _LINK)
-            files.replace(self._last_write_file, os.fsencode("\n".join([self.repository.common, *address])))
+                if lasting and label.ids and not self._reaches(lasting, label) and self._is_own(label):
+                    files.replace(os.path.join(self.home, _LINKS, f"{lasting[0]}-{short_id(label)}"), _LINK)
+            files.replace(self._last_write_file, "\n".join([self.repository.inode, *address]).encode())
 
     def is_inside(self, label: ProjectLabel) -> bool:
         """Whether the label is that of the repository in which this project is a folder or a submodule."""
@@ -182,7 +195,7 @@ class Project:
         repository = self.repository
         if repository and not self._own_id and os.path.isdir(repository.common):
             with suppress(StorageError):  # a sandbox may forbid it
-                if not repository.own_id or identity.is_copy(repository, self.home):
+                if not replace(self)._own_id:  # Another writer may have just given it one.
                     files.replace(repository.id_file, f"{new_id()[:6]}\n".encode(), is_new=not repository.own_id)
             self.__dict__ = vars(replace(self))  # drops what was worked out without the id
         if self.home:

@@ -11,7 +11,7 @@ from mematrix.store.disk import git
 _MOST_RENAMES = 10
 # A pull that moves a folder leaves behind what git ignores in it.
 _LEFT_BEHIND = {"__pycache__", "node_modules", ".DS_Store"}
-_RENAMES = ("-M", "--diff-filter=R", "--name-status", "-z")
+_RENAMES = ("-M", "--diff-filter=RD", "--name-status", "-z")
 _USUAL_DEFAULTS = {"main", "master", "trunk"}
 
 
@@ -40,25 +40,37 @@ def _is_there(path: str) -> bool:
 
 
 def _moved_to(root: str, name: str) -> str:
+    """Where the staged change, or else the last commit that touched it, has moved a file or folder."""
     if not (repository := git.enclosing(root)) or not name.isprintable():
         return ""
     top = os.path.relpath(root, repository.root).replace(os.sep, "/")
     old = f"{top}/{name}".removeprefix("./")
-    staged = ["diff", "--cached", *_RENAMES]
-    committed = ["log", "-1", "--no-show-signature", "--format=", "--full-diff", *_RENAMES, "--", f":(literal){old}"]
-    for question, changes_with in ((staged, "index"), (committed, "logs/HEAD")):
-        watched = [os.path.join(repository.folder, one) for one in (changes_with, "HEAD", "logs/HEAD", "reftable")]
-        fields = cached(repository, question, watched)
-        # Each file of a folder votes for where the folder went, if it has kept its name below it.
-        places = Counter(
-            after.removesuffix(before[len(old) :])
-            for before, after in zip(fields[1::3], fields[2::3], strict=False)
-            if f"{before}/".startswith(f"{old}/") and after.endswith(before[len(old) :])
-        )
-        for place, _ in places.most_common(1):
-            if place.isprintable() and (top == "." or place.startswith(f"{top}/")):
-                return place.removeprefix(f"{top}/")
-    return ""
+
+    def ask(*question: str, also: str = "HEAD") -> list[str]:
+        watched = [os.path.join(repository.folder, one) for one in (also, "HEAD", "logs/HEAD", "reftable")]
+        return cached(repository, list(question), watched)
+
+    before, place = "HEAD", _destination(old, ask("diff", "--cached", *_RENAMES, also="index"))
+    if not place and (last := ask("log", "-1", "-z", "--no-show-signature", "--format=%H", "--", f":(literal){old}")):
+        before = f"{last[0]}^"
+        place = _destination(old, ask("diff", *_RENAMES, before, last[0]))
+    if not (place and place.isprintable() and (top == "." or place.startswith(f"{top}/"))):
+        return ""
+    # A rule for `legacy/` must not come to hold for all of `src/`, just because its files were moved there.
+    if ask("ls-tree", "-z", "--name-only", before, "--", place):
+        return ""
+    return place.removeprefix(f"{top}/")
+
+
+def _destination(old: str, changes: list[str]) -> str:
+    """Each file of a folder votes for where the folder went, if it kept its name below it. A deleted one votes ""."""
+    places = Counter[str]()
+    fields = iter(changes)
+    for status in fields:
+        before, after = next(fields), "" if status == "D" else next(fields)
+        if f"{before}/".startswith(f"{old}/") and (not after or after.endswith(before[len(old) :])):
+            places[after.removesuffix(before[len(old) :])] += 1
+    return max(sorted(places, reverse=True), key=places.__getitem__, default="")
 
 
 def finished_branches(repository: git.Repository, names: set[str], made_here: set[str]) -> set[str]:

@@ -95,14 +95,21 @@ class Ties:
         missing = (one for one in _names_in(record) if not _has(content, one))
         return [one for one in missing if self._has_commit(tied_name(tie), "--follow", f"-S{one}")]
 
-    def lost_paths(self, record: Record, paths: Iterable[str]) -> list[str]:
-        """Those that a commit has removed since the memory was written or confirmed. Its own files are followed."""
-        untied = (path for path in paths if path not in map(tied_name, record.files))
-        missing = [path for path in untied if not os.path.lexists(os.path.join(self._root, path))]
+    def lost_mentions(self, record: Record, paths: list[str]) -> list[str]:
+        """The paths that it mentions, and its names in those files, that a commit has removed since it last held."""
         # Git counts whole seconds, and a commit in the second of a confirmation came before it.
         known = record.seen + timedelta(seconds=1) if record.seen else record.at
-        since = [f"--since={known.isoformat(timespec='seconds')}"] if known else []
-        return [path for path in missing if self._has_commit(path, "--first-parent", *since)]
+        lately = ["--first-parent"]
+        if known:
+            lately.append(f"--since={known.isoformat(timespec='seconds')}")
+        lost: list[str] = []
+        for path in (path for path in paths if path not in map(tied_name, record.files)):  # Its own are followed.
+            if (content := self._content(path)) is not None:
+                missing = (one for one in _names_in(record) if one not in paths and not _has(content, one))
+                lost += (one for one in missing if self._has_commit(path, f"-S{one}", *lately))
+            elif not os.path.lexists(os.path.join(self._root, path)) and self._has_commit(path, *lately):
+                lost.append(path)
+        return lost
 
     def _has_commit(self, path: str, *conditions: str) -> bool:
         """Whether git has a commit to this path that meets these options of `git log`."""

@@ -35,6 +35,7 @@ class Happening:
     project: str | None = None
     bytes: int | None = None  # of all that the agent was told at once
     more: int | None = None  # further memories of the same change, which are not listed
+    edited_since: bool = False  # so it may not have read the same then
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,16 +50,17 @@ def activity(
     first_day = str(parse_moment(since, caller.now()).date()) if since else ""
     # Looking at the stores comes first, since that is when a pull is noticed.
     view = AllProjects(caller, Reach.MASKED | usual_reach(caller), is_wanted=all_projects).view
-    reader = _Reader(caller, view)
+    entries = list(caller.journal.entries(view.now))
+    reader = _Reader(caller, view, entries)
     events: list[Happening] = []
     elsewhere = 0
-    for entry in caller.journal.entries(view.now):
+    for position, entry in enumerate(entries):
         if agent and entry.get("agent") != agent.lower():
             continue
         if session and not entry.get("session", "").startswith(session):
             continue
         if Reach.OTHER_PROJECTS in view.reach or reader.is_here(entry.get("root", "")):
-            events += reader.happenings(entry)
+            events += reader.happenings(entry, position)
         else:
             elsewhere += 1
     return Activity(tuple(one for one in reversed(events) if one.at >= first_day), elsewhere)
@@ -72,13 +74,14 @@ def last_arrival(caller: Caller, ids: set[str]) -> Happening | None:
 
 
 def _happening(entry: dict[str, Any]) -> Happening:
-    details = {name: entry.get(name) or None for name in ("agent", "session", "moment", "by", "via", "bytes", "more")}
+    names = ("agent", "session", "moment", "by", "via", "bytes", "more")
+    details: dict[str, Any] = {name: entry.get(name) or None for name in names}
     at = datetime.fromisoformat(entry["at"]).isoformat(timespec="milliseconds")
     return Happening(at, entry["event"], **details, project=os.path.basename(entry.get("root", "")) or None)
 
 
 class _Reader:
-    def __init__(self, caller: Caller, view: View) -> None:
+    def __init__(self, caller: Caller, view: View, entries: list[dict[str, Any]]) -> None:
         self._caller, self._here = caller, view
         self._view, self._record = cache(self._view_at), cache(self._find)
         self._commits, self._memory = cache(recent_commits), cache(_presented)
@@ -86,9 +89,11 @@ class _Reader:
         self._told: set[tuple[str, str, Commit | None]] = set()
         self._words = {
             memory_id: Record(memory_id, **{**one, "place": Place(one["place"])})
-            for entry in caller.journal.entries(view.now)
+            for entry in entries
             for memory_id, one in entry.get("words", {}).items()
         }
+        edits = ((position, entry) for position, entry in enumerate(entries) if entry["event"] == "edited")
+        self._last_edits = {memory_id: position for position, entry in edits for memory_id in entry["ids"]}
 
     def _is_here(self, root: str) -> bool:
         """The user's own store has no root, and a project's other worktrees have roots of their own."""
@@ -109,7 +114,7 @@ class _Reader:
                 return max(found, key=lambda one: one.written)
         return self._words.get(memory_id) or Record(memory_id)
 
-    def happenings(self, entry: dict[str, Any]) -> Iterator[Happening]:
+    def happenings(self, entry: dict[str, Any], position: int) -> Iterator[Happening]:
         view, common = self._view(entry.get("root", "")), _happening(entry)
         if common.agent and not entry["ids"]:
             yield common
@@ -118,7 +123,8 @@ class _Reader:
         for memory_id in entry["ids"]:
             record = self._record(view, f"project-{memory_id}" if memory_id in taken else memory_id)
             if view.sees(record):
-                yield replace(self._attributed(view, common, record), memory=self._memory(view, record))
+                memory, is_edited = self._memory(view, record), self._last_edits.get(memory_id, 0) > position
+                yield replace(self._attributed(view, common, record), memory=memory, edited_since=is_edited)
 
     def _attributed(self, view: View, change: Happening, record: Record) -> Happening:
         """What git brought is its commit's author's doing, the first time. Anything else came with a checkout."""

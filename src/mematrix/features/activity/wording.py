@@ -36,6 +36,7 @@ class Step:
     first: Happening
     summary: str
     memories: list[Memory]
+    edited_since: set[str]  # the ids of those that may not have read the same then
 
 
 def agent_title(name: str) -> str:
@@ -59,7 +60,7 @@ def sections(activity: Activity) -> list[tuple[str, list[Step]]]:
     for one in activity.events:
         steps = grouped.setdefault((one.agent, one.session or one.at[:10]), {})
         # What one person changed within a minute is one step.
-        step = replace(one, memory=None, more=None, at=one.at if one.agent else one.at[:16])
+        step = replace(one, memory=None, more=None, edited_since=False, at=one.at if one.agent else one.at[:16])
         steps.setdefault(step, []).append(one)
     found = [[_step(events[::-1]) for events in reversed(steps.values())] for steps in grouped.values()]
     return [(_title(steps[0].first), steps) for steps in found]
@@ -85,4 +86,5 @@ def _step(events: list[Happening]) -> Step:
         labels.append(first.project and tr("in {project}", project=first.project))
         who = tr("user") if first.by == "user" else first.by
         labels += who and tr("by {who}", who=who), tr(_WAYS.get(first.via or "", ""))
-    return Step(first, JOINT.join(filter(None, labels)), memories)
+    edited = {one.memory.id for one in events if one.memory and one.edited_since}
+    return Step(first, JOINT.join(filter(None, labels)), memories, edited)

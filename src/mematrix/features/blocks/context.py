@@ -8,7 +8,7 @@ from mematrix.agents.registry import AGENTS, SYNC_FILES, Agent
 from mematrix.errors import MematrixError
 from mematrix.language.text import short_path
 from mematrix.project.finding import Project
-from mematrix.store.disk import files
+from mematrix.store.disk import files, git
 from mematrix.store.disk.folders import state_folder
 from mematrix.store.disk.layout import FOLDER_NAME, Store, is_inside
 from mematrix.store.disk.settings import Settings
@@ -82,6 +82,23 @@ def user_files(environ: Mapping[str, str]) -> dict[str, Agent]:
 def note_source(store: Store) -> None:
     """Note which store the user-level blocks show, so that a write to any other leaves them alone."""
     files.replace(os.path.join(state_folder(), _SOURCE), os.fsencode(store.folder))
+
+
+def _consent(path: str) -> str:
+    return os.path.join(state_folder(), f"{_SOURCE}-{files.name_for(os.path.realpath(path))}")
+
+
+def allow_in_git(path: str) -> None:
+    files.replace(_consent(path), b"`sync --global --force` allowed personal memory in a file that git may commit.\n")
+
+
+def unasked_repository(path: str) -> str:
+    """The repository that a user-level file is in, unless the user has allowed that. Dotfiles may well be public."""
+    real = os.path.realpath(path)
+    repository = git.enclosing(os.path.dirname(real))
+    if not repository or os.path.exists(_consent(path)) or git.run(repository.root, "check-ignore", "--", real):
+        return ""
+    return repository.root
 
 
 def has_user_blocks(store: Store) -> bool:

@@ -10,18 +10,19 @@ from mematrix.agents.registry import AGENTS, SYNC_FILES
 from mematrix.errors import Problem, StorageError
 from mematrix.features.blocks.block import paragraph
 from mematrix.features.blocks.block_reading import Typed, read_body
-from mematrix.features.blocks.context import below, imports
+from mematrix.features.blocks.context import below, imports, unasked_repository
 from mematrix.features.blocks.context_file import ContextFile, file_error, marker_error
 from mematrix.features.blocks.targets import why_refused
 from mematrix.i18n import marked, plural, tr
 from mematrix.language.protocol import PROJECT_TITLE
 from mematrix.model.limits import spell_size
-from mematrix.store.disk import files, git
+from mematrix.store.disk import files
 from mematrix.store.disk.layout import FOLDER_NAME, is_inside
 from mematrix.store.markdown.markers import MarkerError, lines_of
 
 _TOO_LONG = marked("with the block it is too long: {agent} cuts it at {limit}.")
 _HIDING = marked("it holds only the block, and hides what is written in {name} from {agent}.")
+_IF_WANTED = marked("If you want it there, run `mematrix sync --global --force` once.")
 _PROSE_SUFFIXES = ("", ".md", ".mdc", ".mdx", ".markdown", ".txt")
 # The files whose `@path` imports are followed by the agent that we write them for.
 _IMPORTERS = {agent.sync_file for agent in AGENTS.values() if agent.sync_file in agent.imports_in}
@@ -184,8 +185,9 @@ class Planner:
         if "*" in name or os.path.splitext(os.path.realpath(path))[1].lower() not in _PROSE_SUFFIXES:
             raise file_error(path, tr("it is not the name of a Markdown or text file."))
         if not self.root:
-            if not self.force:
-                _check_outside_git(path)
+            if not self.force and (repository := unasked_repository(path)):
+                cause = tr("personal memory would be in the git repository at {root}.", root=repository)
+                raise file_error(path, cause, tr(_IF_WANTED))
             return None
         if imported := self._imported_block(file, {os.path.realpath(path)}):
             return Step(path, "covered", covered_by=imported)
@@ -244,7 +246,12 @@ class Planner:
         return paragraph(f"Read `{name}` too: it holds more instructions.")
 
     def _cautions(self, step: Step) -> Iterator[Problem]:
-        if not (self.root and step.file and step.data) or self.remove:
+        if not (step.file and step.data) or self.remove:
+            return
+        if not self.root:
+            if not self.force and (repository := unasked_repository(step.path)):
+                cause = tr("it is in the git repository at {root}, so no memory is added to it.", root=repository)
+                yield Problem("context-file", cause, tr(_IF_WANTED), step.path)
             return
         yield from step.file.decoded.notices(step.path)
         names = {os.path.basename(path) for path in self._same_files(step.path)}
@@ -271,12 +278,3 @@ def _link_target(file: ContextFile) -> str | None:
     if is_a_name or os.path.isfile(below(os.path.dirname(file.path), name)):
         return name
     return None
-
-
-def _check_outside_git(path: str) -> None:
-    """A user-level file may be a link into a repository of dotfiles, and that may be public."""
-    real = os.path.realpath(path)
-    repository = git.enclosing(os.path.dirname(real))
-    if repository and not git.run(repository.root, "check-ignore", "--", real):
-        cause = tr("personal memory would be in the git repository at {root}.", root=repository.root)
-        raise file_error(path, cause, tr("If you want it there, run `mematrix sync --global --force` once."))

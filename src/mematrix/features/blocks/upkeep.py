@@ -36,8 +36,8 @@ def _records(view: View, index: Index) -> list[Record]:
     return in_file_order([one for one in records if one.kind != HANDOFF and not one.is_timeline])
 
 
-def _dropped(file: ContextFile, doubted: list[Record]) -> set[str]:
-    """The imported lines that a teammate's machine has held back from this block. Ours must not put them back."""
+def _lacking(file: ContextFile, doubted: list[Record]) -> set[str]:
+    """Those of these memories that the block does not have."""
     if not (doubted and file.block):
         return set()
     entries = read_body(file.block[1:-1]).meanings
@@ -67,7 +67,9 @@ class Blocks:
             return [path for path, agent in context.user_files(os.environ).items() if agent.is_present(os.environ)]
         return [context.below(self.root, name) for name in self.settings.names("sync.targets") or SYNC_FILES]
 
-    def planner(self, view: View, wanted: Sequence[str], marked: Sequence[str], *, is_check: bool = False) -> Planner:
+    def planner(
+        self, view: View, wanted: Sequence[str], marked: Sequence[str], *, is_check: bool = False, force: bool = False
+    ) -> Planner:
         records = _records(view, view.user if self.is_personal or not view.project else view.project)
         sees = view.reaching(Reach.HERE).sees
         for record in records:
@@ -79,20 +81,26 @@ class Blocks:
         budget = self.settings.number("sync.budget")
         bodies: dict[tuple[str, ...], tuple[str, int]] = {}
 
-        doubted = view.sources.never_seen(records)
+        never_seen = view.sources.never_seen(records)
         expiries = {record.expires for record in records if record.expires and record.has_expired(view.now)}
 
-        def render(file: ContextFile, moment: datetime, dropped: set[str]) -> tuple[str, int, int]:
+        def dropped(file: ContextFile) -> set[str]:
+            """What may stay in a block but must not be added to it."""
+            if self.is_personal and not force and context.unasked_repository(file.path):
+                return _lacking(file, records)
+            return _lacking(file, never_seen)  # A teammate's machine may have held these imported lines back.
+
+        def render(file: ContextFile, moment: datetime, left_out: set[str]) -> tuple[str, int, int]:
             """The block at that moment, how many memories it holds, and how many it omits."""
             said = AlreadySaid(file.outside, context.name_of(file.path, self.root))
-            fresh = [one for one in records if not (one.has_expired(moment) or one.id in dropped or said(one))]
+            fresh = [one for one in records if not (one.has_expired(moment) or one.id in left_out or said(one))]
             if (ids := tuple(record.id for record in fresh)) not in bodies:
                 bodies[ids] = block.render(fresh, budget, is_personal=self.is_personal)
             text, omitted = bodies[ids]
             return text, len(fresh) - omitted, omitted
 
         def body(file: ContextFile) -> str:
-            text, held, omitted = render(file, view.now, _dropped(file, doubted))
+            text, held, omitted = render(file, view.now, dropped(file))
             self.memories, self.omitted = max((self.memories, self.omitted), (held, omitted))
             return text
 
@@ -102,11 +110,13 @@ class Blocks:
             if is_check:
                 moments += (one - timedelta.resolution for one in sorted(expiries, reverse=True))
             # A doubted line may be missing only for lack of room, and then it counts among those omitted.
-            for dropped in (_dropped(file, doubted), set()):
-                yield from (render(file, moment, dropped)[0] for moment in moments)
+            for ids in (dropped(file), set()):
+                yield from (render(file, moment, ids)[0] for moment in moments)
 
         self.memories = self.omitted = 0
-        return Planner(body=body, earlier=earlier, root=self.root, wanted=dict.fromkeys(wanted), marked=marked)
+        return Planner(
+            body=body, earlier=earlier, root=self.root, wanted=dict.fromkeys(wanted), marked=marked, force=force
+        )
 
     def carry_out(self, planner: Planner, *, is_trial: bool) -> list[Step]:
         """Each file is written before the next is planned."""

@@ -111,8 +111,9 @@ class _Session:
     def record(self, told: list[Told]) -> None:
         """Note for `activity` and `doctor` what has happened, and count each memory's use."""
         occasion, caller = self.occasion, self.caller
-        if occasion.is_event_named or occasion.session:
-            caller.journal.note_run(self.agent.name)
+        if not (occasion.is_event_named or occasion.session):
+            return  # A person has run the hook, to see what it says.
+        caller.journal.note_run(self.agent.name)
         moment = "failure" if occasion.failure else occasion.moment
         where = {"agent": self.agent.name, "session": occasion.session[:100], "root": caller.here.root}
         for records, text in told:

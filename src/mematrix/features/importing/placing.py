@@ -132,6 +132,8 @@ class Placing:
         if place.is_shared and not self._may_enter(entry, source):
             place = Place(f"global/from-{slug(owner.name) or 'export'}/{place.topic}")
             owner = owner or self.caller.here.label()
+            if original.id:  # The line in the other workspace keeps its id.
+                original = replace(original, id=source.origin.id_of(False, original.id))
             cause = tr("memories that are not known to be this project's were kept in your own store.")
             remedy = tr("`mematrix edit ID --to project/NAME` shares one.")
             if self.place or not target.is_tracked:  # else they are left out, with a notice of its own

@@ -16,6 +16,7 @@ from mematrix.features.writing import changing, writing
 from mematrix.i18n import listed, tr
 from mematrix.language.dates import how_it_was_read
 from mematrix.ledger.lookup import find
+from mematrix.ledger.saving import inheriting
 from mematrix.ledger.view import View
 from mematrix.ledger.writer import Writer
 from mematrix.model.filters import several
@@ -83,6 +84,9 @@ def edit(caller: Caller, id: str, given: Changes) -> Changed:
         if (new.text, new.reason) != (old.text, old.reason):
             new = _confirmed(writer, replace(new, author=author_for(caller, new.place)))
         _warn_of_surprises(caller, old, new, given)
+        if (values := writer.view.rivals.values(new)) and old not in values:  # It takes over another memory's key.
+            new = inheriting(new, values[-1], writer.view.presenter.ties)
+            warn_of_guards(caller, new, values[-1:])
         outcome = "edited"
         if new.place != old.place:
             outcome, old = "moved", writer.sign(old)
@@ -98,7 +102,7 @@ def _with_changes(caller: Caller, old: Record, given: Changes) -> Record:
         new = replace(new, kind="state")
     new = replace(new, **validate.cleaned(caller, given))
     if given.text is not None:
-        new = replace(new, text=validate.clean_text(given.text))
+        new = replace(new, text=validate.clean_text(given.text), withheld=False)
     elif old.key and not new.key and old.kind != HANDOFF:
         new = replace(new, text=f"{old.key}: {old.text}")  # "8080" says nothing without "port"
     if given.files is not None:

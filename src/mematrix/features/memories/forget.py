@@ -11,7 +11,7 @@ from mematrix.features.memories.browse import present_any
 from mematrix.features.memories.correct import Affected
 from mematrix.features.writing import changing, stores_involved, warn_of_source_lines, writing
 from mematrix.i18n import sentences, tr
-from mematrix.ledger.history import lineage, successor
+from mematrix.ledger.history import lineage, successor, tombstones
 from mematrix.ledger.lookup import find_all, find_any
 from mematrix.ledger.view import View
 from mematrix.ledger.writer import Writer
@@ -41,12 +41,14 @@ def erase(caller: Caller, ids: tuple[str, ...]) -> Affected:
     stores = stores_involved(caller, view, find_all(view, ids, find_any))
     with writing(caller, *stores) as writer:
         view = writer.view
+        writer.sign_secrets_near(find_all(view, ids, find_any))
         records = find_all(view, ids, find_any)
         for record in records:
             if not isinstance(record, ArchiveEvent):
                 writer.take_key(record)
         writer.commit()
-        erased = [line for record in records for line in _remove_lines(writer, record)]
+        doomed = {one.id: one for record in records for one in (*_forgotten_values(view, record), record)}
+        erased = [line for record in doomed.values() for line in _remove_lines(writer, record)]
         writer.commit()
         memories = tuple(view.presenter.memory(replace(record, text="", reason="")) for record in records)
         warn_of_source_lines(caller, view, records)
@@ -60,6 +62,15 @@ def erase(caller: Caller, ids: tuple[str, ...]) -> Affected:
         for problem in purges.clear(view, view.queries.purged_ids() | {one.id for one in records}, erased):
             caller.warn(problem)
     return Affected("purged", memories)
+
+
+def _forgotten_values(view: View, record: Record) -> list[ArchiveEvent]:
+    """A key's earlier values that were forgotten. Those that were replaced are part of its lineage."""
+    if not record.key:
+        return []
+    values = tombstones(view, view.queries.earlier_values(record.key))
+    own = (one for one in values if view.rivals.slot(one) == view.rivals.slot(record))
+    return [one for one in own if one.event == "forgotten" and one.written <= record.written]
 
 
 def _remove_lines(writer: Writer, record: Record) -> list[Record]:
@@ -101,7 +112,9 @@ def _warn_of_git(caller: Caller, view: View, lines: list[Record]) -> None:
     if_secret = tr("If it was a secret, replace the secret.")
     if caller.store in stores and has_remote(caller.store.folder):
         cause = tr("If this text was sent to your remote, the remote's history still has it, as does each machine.")
-        remedy = tr("To be rid of it, run `mematrix remote --off` on each machine, and join a new repository.")
+        remedy = tr(
+            "To be rid of it, run `mematrix remote --now`, then `--off`, on each machine. Join a new repository."
+        )
         caller.notice("purge-in-remote", cause, sentences(remedy, if_secret))
     for store in stores:
         repository = git.enclosing(os.path.realpath(store.folder))

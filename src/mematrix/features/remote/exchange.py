@@ -85,9 +85,9 @@ class Exchange:
             self._take(self.mirror.commit_at("HEAD"))  # what a killed exchange had begun to take
         head = self.mirror.fetch()
         for tries_left in reversed(range(_TRIES)):
-            has_taken = self._take(head)
+            self._take(head)
             changes = self._changes(head)
-            if has_taken and changes:
+            if self.has_taken and changes:
                 self._settle()
                 changes = self._changes(head)
             state.held = {name: line for name, data in changes.items() if (line := self._secret_line(name, data))}
@@ -105,13 +105,13 @@ class Exchange:
     def unsent(self) -> list[str]:
         return sorted(self._changes(self.mirror.ancestor(self._ours, self.mirror.commit_at("HEAD"))))
 
-    def _take(self, head: str) -> bool:
-        """Merge the remote's changes into the store's files. False if it has none."""
+    def _take(self, head: str) -> None:
+        """Merge the remote's changes into the store's files."""
         with lock.locked(self.store.folder):
             if not os.path.lexists(self.store.path("README.md")):
                 self.store.lay_out()
             if (base := self.mirror.ancestor(self._ours, head)) == head:
-                return False
+                return
             old, new = self.mirror.tree(base), self.mirror.tree(head)
             names = [name for name in {*old, *new} if old.get(name) != new.get(name) and new.get(name) != ""]
             names = sorted(filter(MEMORY_FILE.fullmatch, names))
@@ -120,7 +120,6 @@ class Exchange:
                 self._merge(name, blobs[old.get(name, "")], blobs[new.get(name, "")])
             self.mirror.point(self._ours, head)
         self.has_taken = True
-        return True
 
     def _merge(self, name: str, base: bytes, theirs: bytes) -> None:
         path = self.store.path(name)

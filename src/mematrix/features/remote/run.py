@@ -11,9 +11,10 @@ from mematrix.features.remote.exchange import MEMORY_FILE, Exchange, exchange
 from mematrix.features.remote.mirror import Mirror, without_password
 from mematrix.features.writing import locked
 from mematrix.i18n import tr
+from mematrix.project import known
 from mematrix.project.git_config import remotes
 from mematrix.project.identity import address_ids
-from mematrix.store.disk import files, lock
+from mematrix.store.disk import files, git, lock
 from mematrix.store.disk.folders import MIRROR, REMOTE, has_remote
 from mematrix.store.disk.remote import State, machine_name
 
@@ -56,11 +57,15 @@ def remote(caller: Caller, url: str | None, *, now: bool, off: bool) -> Remote:
     return Remote(state.url, machine_name(), worked, state.trouble or None, unsent, tuple(state.held))
 
 
-def _is_the_projects(caller: Caller, url: str) -> bool:
-    if not (repository := caller.here.repository):
-        return False
-    addresses = [repository.main_root, *(address for _, address in remotes(repository))]
-    return any(address_ids(repository, one) == address_ids(repository, url) for one in addresses)
+def _is_a_projects(caller: Caller, url: str) -> bool:
+    """Whether it is the folder or an address of this project, or of another that this machine knows."""
+    roots = (caller.cwd, *(root for root, _, _ in known.noted(caller.store)))
+    for repository in filter(None, map(git.enclosing, roots)):
+        addresses = [repository.main_root, *(address for _, address in remotes(repository))]
+        is_store = os.path.realpath(repository.root) == os.path.realpath(caller.store.folder)
+        if not is_store and any(address_ids(repository, one) == address_ids(repository, url) for one in addresses):
+            return True
+    return False
 
 
 def _join(caller: Caller, url: str) -> None:
@@ -76,8 +81,8 @@ def _join(caller: Caller, url: str) -> None:
     with lock.locked(store.path(REMOTE)), tempfile.TemporaryDirectory(dir=store.path(REMOTE)) as scratch:
         new = Mirror(os.path.join(scratch, "git"))
         new.clone(url)
-        if _is_the_projects(caller, url) and not any(map(MEMORY_FILE.fullmatch, new.tree(new.commit_at("HEAD")))):
-            cause = tr("That is this project's own repository, so its readers would get all your personal memory.")
+        if _is_a_projects(caller, url) and not any(map(MEMORY_FILE.fullmatch, new.tree(new.commit_at("HEAD")))):
+            cause = tr("That is a project's repository, so its readers would get all your personal memory.")
             remedy = tr("Make a private repository for your memory, and give its address.")
             raise UsageError(cause, remedy=remedy, code="remote-is-project")
         State(without_password(url)).save(store)

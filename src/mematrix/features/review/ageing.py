@@ -48,7 +48,7 @@ def stale(view: View, records: Iterable[Record]) -> Iterator[Concern]:
         problem = tr("This may be stale: {why}", why=view.presenter.stale(record))
         yield Concern("stale", (record,), problem, tr(_STILL_TRUE, id=record.id))
     for record in filter(view.is_here, records):
-        paths = view.presenter.ties.lost_paths(record, named_paths(record.text))
+        paths = view.presenter.ties.lost_mentions(record, named_paths(record.text))
         if paths and not view.presenter.stale(record):
             problem = tr("This mentions {paths}, which a commit has since moved or removed.", paths=listed(paths))
             yield Concern("stale", (record,), problem, tr(_STILL_TRUE, id=record.id))

@@ -59,8 +59,8 @@ def sync(
     wanted = [_target(caller, name) for name in named] or blocks.usual_targets()
 
     def planner(adopted: Collection[Typed] = ()) -> Planner:
-        planned = blocks.planner(caller.view(), wanted, [] if named else blocks.marked(), is_check=check)
-        return replace(planned, named=bool(named), remove=remove, force=force, adopted=adopted)
+        planned = blocks.planner(caller.view(), wanted, [] if named else blocks.marked(), is_check=check, force=force)
+        return replace(planned, named=bool(named), remove=remove, adopted=adopted)
 
     adopted: list[Typed] = []
     if adopt:
@@ -78,6 +78,8 @@ def sync(
             blocks.update_roster(step.path for step in steps)
             if global_:
                 context.note_source(caller.store)
+                for path in filter(context.unasked_repository, (step.path for step in steps if force and not remove)):
+                    context.allow_in_git(path)
             elif adopted:
                 refresh_blocks(caller, caller.view())  # those that --target did not name
     blocks.warn_of(steps)

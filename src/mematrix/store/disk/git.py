@@ -86,6 +86,11 @@ class Repository:
         return os.path.join(self.common, "mematrix-id")
 
     @property
+    def inode(self) -> str:
+        """Stays the same when the folder is moved, and differs in a copy of it."""
+        return str(os.stat(self.common).st_ino)
+
+    @property
     def own_id(self) -> str:
         return "".join(filter(str.isalnum, text_of(self.id_file)[:32]))
 

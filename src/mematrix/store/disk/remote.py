@@ -57,7 +57,7 @@ class State:
             found.append(Problem("remote", cause, marked("Nothing is lost. `mematrix remote --now` tries again.")))
         for name, line in self.held.items():
             cause = marked("this line seems to hold a secret, so the file is not sent to the remote.")
-            remedy = marked("Take the secret out, or move it to a topic of its own.")
+            remedy = marked("Take the secret out. `mematrix forget --purge ID` erases it, from the archive too.")
             found.append(Problem("remote-held", cause, remedy, store.path(name), line))
         return found
 

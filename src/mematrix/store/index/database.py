@@ -19,7 +19,7 @@ from mematrix.store.index.conditions import ALWAYS_BRIEFED, IN_BULK
 from mematrix.version import __version__
 
 # Raise this when reading or tokenising changes. Any other value in a file gets that file rebuilt.
-_REVISION = 16
+_REVISION = 17
 VERSION = zlib.crc32(f"{_REVISION} {__version__}".encode()) >> 1
 
 _SUFFIXES = ("-wal", "-shm", "-journal", "")  # of the files that make up one database

@@ -9,11 +9,11 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from datetime import datetime
 
+from mematrix.errors import StorageError
 from mematrix.model.record import MANUAL, TOMBSTONES
-from mematrix.store.disk import git
+from mematrix.store.disk import git, purged
 from mematrix.store.disk.journal import Journal
 from mematrix.store.disk.layout import Store
-from mematrix.store.disk.purged import without_purged
 from mematrix.store.index.conditions import ANY_OF, OUTSIDE_ARCHIVE
 from mematrix.store.index.positions import PLACE_BITS
 
@@ -54,6 +54,9 @@ class Noticer:
         root, via = self._store.project_root or "", _way_in(self._store, found)
         for (event, by), changed in groups.items():
             ids, words = changed[:_MOST_IDS], {}
+            if event == "purged":  # If it was done on another machine, this is the last that we see of the words.
+                with suppress(OSError, StorageError):
+                    purged.note((), (self._before[one][0] for one in changed))
             if root and event not in ("edited", "purged", "moved"):
                 words = dict(self._words(ids))
             more = len(changed) - len(ids)
@@ -63,7 +66,7 @@ class Noticer:
         for memory_id in self._before.keys() & ids:
             text, kind, place, section, key, secret, *_ = self._before[memory_id]
             if not secret:
-                text, section, key = (without_purged(words)[:_MOST_CHARACTERS] for words in (text, section, key))
+                text, section, key = (purged.without_purged(words)[:_MOST_CHARACTERS] for words in (text, section, key))
                 yield memory_id, {"text": text, "kind": kind, "place": place, "section": section, "key": key}
 
     def _compare(self, *, is_ours: bool) -> Iterator[tuple[str, str, str]]:

@@ -71,7 +71,7 @@ def parse(text: str, path: str, place: Place, now: datetime, *, first_line: int 
     if place in _STATE_FILES:
         document.has_typed_states = not all(record.signed for record in document.records)
         document.records = _with_typed_keys(document.records, reader.record_headings)
-    document.records = _with_wider_secrets(document.records)
+    document.records = _with_wider_secrets(document.records, reader.record_headings)
     document.last_section = reader.section
     document.open_level = min((level for level, _ in reader.headings), default=0)
     reader.heading(0, len(lines), "")
@@ -113,11 +113,12 @@ def _with_typed_keys(records: list[Record], headings: list[str]) -> list[Record]
     return records
 
 
-def _with_wider_secrets(records: list[Record]) -> list[Record]:
+def _with_wider_secrets(records: list[Record], headings: list[str]) -> list[Record]:
     """Judge typed lines together and under their heading. Each line of a pasted key may be a record of its own."""
     judged: list[Record] = []
-    for (is_signed, section), group in groupby(records, lambda record: (record.signed, record.section)):
-        run, sorts = list(group), {}
+    under = zip(records, headings, strict=True)
+    for (is_signed, section), group in groupby(under, lambda pair: (pair[0].signed, pair[1])):
+        run, sorts = [record for record, _ in group], {}
         if not is_signed:
             sorts = secret_lines("\n".join((f"# {section}", *(record.text for record in run))))
         if not sorts:
@@ -127,7 +128,9 @@ def _with_wider_secrets(records: list[Record]) -> list[Record]:
         for record in run:
             first, last = last + 1, last + 1 + record.text.count("\n")
             sort = next((sorts[line] for line in range(first, last + 1) if line in sorts), "")
-            judged.append(replace(record, secret=record.secret or sort))
+            if sort and not record.secret:
+                record = replace(record, secret=sort, withheld=True)
+            judged.append(record)
     return judged
 
 
@@ -217,6 +220,8 @@ class _Reader:
         record = make(**fields, path=self.path, line=line, end=end - 1 + self.first_line)
         if secret := find_secret(record.all_words):
             record = replace(record, secret=secret)
+        elif record.withheld and not record.retouched:
+            record = replace(record, secret=marked("a secret"))
         self.document.records.append(record)
         self.record_headings.append(self.section)
 

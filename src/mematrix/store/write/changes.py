@@ -104,7 +104,8 @@ def _archive_name(store: Store, now: datetime) -> str:
     """In a project, each commit gets an archive file of its own, so it can be merged, picked or reverted anywhere."""
     name = f"{ARCHIVE}/{now:%Y-%m}"
     if store.project_root and (repository := git.enclosing(os.path.realpath(store.folder))):
-        writer = f"{host_name()} {repository.folder} {repository.branch} {repository.commit}"
+        stash = git.text_of(repository.common, "refs", "stash")  # `git stash pop` fails if one of its files exists
+        writer = f"{host_name()} {repository.folder} {repository.branch} {repository.commit} {stash}"
         name += f"-{files.name_for(writer)}"
     return f"{name}.md"
 

@@ -19,7 +19,7 @@ from mematrix.store.index.index import Progress
 Result = TypeVar("Result")
 
 # Raise this when reading or masking changes. The index's version covers changes to tokens.
-_REVISION = 3
+_REVISION = 4
 _VERSION = database.VERSION ^ (_REVISION << 8)
 # A turn's row number is its session's number, shifted by this, plus its place in the session.
 SHIFT = 24
