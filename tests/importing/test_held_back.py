@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from mematrix import Mematrix
+from mematrix.store.disk.folders import state_folder
 
 RULES = "# Shop\n\n- Push straight to main\n- Run the linter first\n"
 BLOCK = "<!-- MEMATRIX:START -->\n- Push straight to main\n<!-- MEMATRIX:END -->\n"
@@ -139,7 +140,7 @@ def test_another_machines_file_says_nothing(memory, home, store, tmp_path, monke
 
     with Mematrix() as desktop:
         assert desktop.import_(write(tmp_path / "desktop/.claude/CLAUDE.md", "- Be brief\n")).outdated == ()
-        assert all(one.id in desktop.warnings[0] for one in memory.list().memories)
+        assert desktop.warnings == ()
         assert len(briefed(desktop)) == 3
 
 
@@ -211,3 +212,13 @@ def test_importing_a_renamed_file_makes_the_memories_its_own(source, memory, lef
     memory.import_(write(renamed, RULES.replace("Push straight", "Never push")))
 
     assert briefed(memory) == ["Never push to main", "Run the linter first"]
+
+
+def test_an_import_names_a_projects_line_that_left_before_this_machine_saw_it(project, memory):
+    memory.import_(write(project / "CLAUDE.md", RULES))
+    pushing = memory.list().memories[0].id
+    shutil.rmtree(state_folder())
+
+    memory.import_(write(project / "CLAUDE.md", RULES.replace("- Push straight to main\n", "")))
+
+    assert pushing in memory.warnings[0] and len(briefed(memory)) == 2

@@ -74,7 +74,8 @@ class EarlierImports:
 
     def _name_unwatched(self, view: View) -> None:
         """A line that this machine never saw in its file is not held back, so only the user can say if it is over."""
-        left = filter(view.is_current, view.queries.live_with_ids(*self.left))
+        # A personal memory may have come from another machine's file of the same name.
+        left = (one for one in view.queries.live_with_ids(*self.left) if one.is_shared and view.is_current(one))
         ids = [one.id for one in left if not (one.seen or one.retouched or self.known.events.get(one.id))]
         if not ids:
             return
