@@ -62,11 +62,9 @@ def test_a_line_that_changed_or_left_is_held_back_and_counted(source, memory, in
         "# Store\n## Git\n1. Run the linter first.\n2. **Push** straight\n   to `main`.\n",
         "\n" + BLOCK,
         "@AGENTS.md\n",
-        "# Shop\n\n" + BLOCK,
-        "# CLAUDE.md\n\n@AGENTS.md\n",
         None,
     ],
-    ids=["bullets", "layout", "only-our-block", "only-a-pointer", "title-and-block", "title-and-pointer", "gone"],
+    ids=["bullets", "layout", "only-our-block", "only-a-pointer", "gone"],
 )
 def test_a_new_layout_or_a_move_holds_nothing_back(source, memory, text):
     source.unlink()
@@ -222,3 +220,11 @@ def test_an_import_names_a_projects_line_that_left_before_this_machine_saw_it(pr
     memory.import_(write(project / "CLAUDE.md", RULES.replace("- Push straight to main\n", "")))
 
     assert pushing in memory.warnings[0] and len(briefed(memory)) == 2
+
+
+def test_saying_when_it_is_needed_leaves_it_its_files(source, pushing, memory):
+    memory.edit(pushing, needed_for="releasing a fix")
+
+    write(source, RULES.replace("- Push straight to main\n", ""))
+
+    assert briefed(memory) == ["Run the linter first"]

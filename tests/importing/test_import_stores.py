@@ -185,3 +185,9 @@ def test_a_database_that_is_no_board_is_refused(memory, tmp_path):
     other, torn = memory.import_([tmp_path / "other.db", tmp_path / "torn.db"]).files
 
     assert "no table `facts`" in other.error and "SQLite could not read it" in torn.error
+
+
+def test_a_batch_is_not_imported_without_its_options(project, memory):
+    (project / "lines.jsonl").write_text('{"text": "I am interviewing elsewhere", "private": true}\n')
+
+    assert "remember --batch" in memory.import_("lines.jsonl").files[0].error and not memory.list().memories

@@ -506,14 +506,19 @@ def test_a_session_keeps_its_project_through_a_cd_and_is_briefed_where_it_moves(
 
 
 @pytest.mark.parametrize(
-    "line", ["cd '../my blog' && make deploy", 'cd ..; (cd "my blog/posts"; make deploy)', "make -C ~/blog deploy"]
+    "line",
+    [
+        "cd '../my blog' && make deploy",
+        'cd ..; (cd "my blog/posts"; make deploy)',
+        "make -C ~/blog deploy",
+        "(cd src); cd $HOME/blog; make deploy",
+    ],
 )
 def test_a_line_that_enters_another_project_gets_its_patterns_and_fixes(agent, shop, tmp_path, home, git, line):
     git(tmp_path, "init", "my blog")
     (tmp_path / "my blog/posts").mkdir()
-    if "~" in line:
-        git(home, "init", "blog")
-    blog = Mematrix(cwd=home / "blog" if "~" in line else tmp_path / "my blog")
+    git(home, "init", "blog")
+    blog = Mematrix(cwd=tmp_path / "my blog" if "my blog" in line else home / "blog")
     blog.remember("Never deploy on Friday", kind="rule", block=["make deploy"])
     blog.remember("On `FeedTooLargeError: feed exceeds the size limit`, trim the archive", kind="bug")
     failure = {"tool_name": "Bash", "error": "FeedTooLargeError: feed exceeds the size limit"}
@@ -617,3 +622,36 @@ def test_a_tool_that_names_another_projects_folder_gets_its_patterns(agent, shop
     arguments = {"command": "hugo deploy", field: "../blog"}
 
     assert "by hand" in agent.send("PreToolUse", tool_name="shell", tool_input=arguments)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "git -C ../blog log -3 && make deploy",
+        "(cd ../blog && git pull) && make deploy",
+        "make deploy && cd ../blog && ls",
+        "git commit -m 'first; cd ../blog' && make deploy",
+        "cd ../blog && cat <<END\nmake deploy\nEND",
+    ],
+)
+def test_another_projects_pattern_stops_only_what_would_run_there(agent, shop, tmp_path, git, line):
+    git(tmp_path, "init", "blog")
+    Mematrix(cwd=tmp_path / "blog").remember("Never deploy by hand", kind="rule", block=["make deploy"])
+
+    assert agent.run(line) == ""
+
+
+def test_a_slip_in_the_settings_turns_no_block_off(agent, shop, store):
+    shop.remember("Never force-push", kind="rule", block=["git push --force"])
+    write(store / "config.toml", 'language = "zh-CN"\n')
+
+    assert "Never force-push" in agent.run("git push --force")
+
+
+def test_a_file_with_a_wide_space_in_its_name_brings_its_memories(agent, shop):
+    write("src/资料\u3000旧.py", "")
+    shop.remember("It is generated", kind="rule", files="src/资料\u3000旧.py")
+
+    output = agent.read("src/资料\u3000旧.py")
+
+    assert "whole cents" in output and "generated" in output

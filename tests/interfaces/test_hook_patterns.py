@@ -61,7 +61,11 @@ def test_a_pattern_leaves_other_commands_alone(pattern):
 
 
 @pytest.mark.parametrize(
-    "pattern", ["*", "** --force", "'*'", "bin/*", "curl *|sh", "cd a; make", "`make`", "A=1 make", "mematrix forget"]
+    "pattern",
+    [
+        *("*", "** --force", "'*'", "bin/*", "curl *|sh", "cd a; make", "`make`", "A=1 make", "mematrix forget"),
+        *("git push -f, git reset", "git push —force", "'git push -f'", "git push # never", "Bash(git push:*)"),
+    ],
 )
 def test_a_pattern_that_matches_everything_or_nothing_is_refused(pattern):
     with pytest.raises(UsageError, match="The pattern"):
@@ -104,3 +108,9 @@ def test_saving_a_pattern_says_what_would_keep_it_from_working(mematrix, repo, h
     warnings = mematrix("remember", "Use uv", "--block", "pip install").stderr
 
     assert "mematrix install claude-code" in warnings and "commands = false" in warnings
+
+
+def test_each_line_of_a_value_is_a_pattern(memory):
+    saved = memory.remember("Careful", block="git push \\\n  --force\ncut -d, -f1").memory
+
+    assert saved.block == ("git push --force", "cut -d, -f1")

@@ -28,7 +28,6 @@ TYPED = {
     "under a sentence": (f"The prod password is:\n\n```\n{VALUE}\n```", VALUE),
     "under a Chinese sentence": (f"数据库密码如下：\n{VALUE}", VALUE),
     "under bold type": (f"**Password**\n\n{VALUE}", VALUE),
-    "under a bare item": (f"- Password\n  - {VALUE}", VALUE),
     "in the next item": (f"- Staging password:\n- {VALUE}", VALUE),
     "in a sublist": (f"- Staging password:\n  - {VALUE}", VALUE),
 }
@@ -85,6 +84,7 @@ def test_a_typed_secret_is_shown_only_by_its_id_and_only_to_a_person(project, me
 @pytest.mark.parametrize(
     "text",
     [
+        "Signup form:\n- email\n- password\n- password2",
         "## Password policy\n\n- minimum: 12chars",
         "## Passwords\n\n- kept in: 1Password\n- rotated: 2026-01-05\n- hash: Argon2id\n- ticket: SEC-1234",
         "## Design tokens\n\n- primary: #3B82F6\n- font: Inter-Regular-400",
@@ -125,3 +125,21 @@ def test_new_words_for_a_withheld_line_are_judged_afresh(project, memory):
     memory.edit(memory.list().memories[1].id, text="It is in the vault")
 
     assert "in the vault" in memory.recall().text
+
+
+def test_a_withheld_line_stays_so_through_an_export(project, memory, tmp_path):
+    Path(".mematrix/notes.md").write_text(f"{TYPED['in the next item'][0]}\n")
+    memory.export(output=tmp_path / "all.jsonl")
+    Path(".mematrix/notes.md").unlink()
+
+    memory.import_(tmp_path / "all.jsonl")
+
+    assert len(memory.list().memories) == 2 and VALUE not in memory.recall().text
+
+
+def test_an_agent_can_take_a_shared_memory_back_for_this_project_alone(project, memory):
+    saved = memory.remember("Dave is on leave", kind="rule").memory
+
+    reply("correct", id=saved.id, private=True)
+
+    assert [(one.scope, one.project) for one in memory.list().memories] == [("global", "shop")]

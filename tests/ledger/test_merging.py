@@ -24,6 +24,7 @@ TABLE = "| host | port |\n|---|---|\n| web | {} |\n| db | {} |\n"
         ("- a\n- b\n", "- a\n- B\n", "- a\n- b\n- c\n", "- a\n- B\n- c\n"),
         (f"{X}- a\n- b\n", f"- a\n- b\n{X}", "- a\n- b\n", "- a\n- b\n"),
         ("- a\n- b\n", f"{X}- a\n- b\n", f"- a\n- b\n{X}", f"{X}- a\n- b\n"),
+        ("* a\n* b\n* c\n", "- a\n- b\n- c\n", "* B\n* c\n", "* B\n- c\n"),
         (X, REFRESHED, "", ""),
         (X, REFRESHED, EDITED, EDITED),
         (X, f"{X}- a\n", REFRESHED, f"{REFRESHED}- a\n"),

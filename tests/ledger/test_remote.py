@@ -351,3 +351,14 @@ def test_what_another_machine_took_back_leaves_the_blocks_and_caches_as_it_arriv
     exchange(laptop, desk)
 
     assert "Lisbon" not in (home / ".claude/CLAUDE.md").read_text()
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows allows no colon in a name")
+def test_a_topic_with_a_colon_in_its_name_travels_and_is_restored_from_an_export(machine, tmp_path):
+    a = machine("a")
+    a.notes.with_name("Meeting 10:30.md").write_text("- Ship on Friday\n")
+    exchange(a)
+    a.export(output=tmp_path / "all.jsonl")
+
+    assert texts(machine("b")) == ["Ship on Friday"]
+    assert Mematrix(tmp_path / "c").import_(tmp_path / "all.jsonl").added == 1

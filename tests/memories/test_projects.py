@@ -427,3 +427,17 @@ def test_a_rule_for_a_folder_that_is_dissolved_does_not_spread_to_another(repo, 
         git(repo, "commit", "-m", "Step")
 
     assert memory.list().memories[0].paths == ("legacy/**",)
+
+
+def test_a_folder_that_is_moved_in_two_commits_is_followed(repo, memory, git):
+    for name in ("old/a.py", "old/b.py", "old/c.py"):
+        (repo / name).parent.mkdir(exist_ok=True)
+        (repo / name).write_text(name * 20)
+    (repo / "new").mkdir()
+    memory.remember("Keep these pure", kind="rule", paths="old/**")
+
+    for step in (("add", "-A"), ("mv", "old/a.py", "new"), ("mv", "old/b.py", "old/c.py", "new")):
+        git(repo, *step)
+        git(repo, "commit", "-m", "Step")
+
+    assert memory.list().memories[0].paths == ("new/**",)

@@ -23,6 +23,7 @@ def where(memory):
         "Deployed on Fly.io in the ams region",
         "Fixed header height: 64px",
         "Shipped order status = 4",
+        "Don't merge today",
         "昨天的数据凌晨两点同步到数仓",
         "用户喜欢的商品存在 Redis",
         "I never finished the migration",

@@ -76,7 +76,18 @@ def test_what_an_agent_deletes_leaves_the_cache_at_the_next_run(agents, memory, 
     assert (ids("walrus zebu"), ids("heron")) == ([], ["kept"])
 
 
-@pytest.mark.parametrize("entry", ["{top}/clients/bank", "{top}/clients", "{top}/cl*/bank/", "bank", "clients/bank"])
+@pytest.mark.parametrize(
+    "entry",
+    [
+        "{top}/clients/bank",
+        "{top}/clients",
+        "{top}/cl*/bank/",
+        "bank",
+        "clients/bank",
+        "{top}/clients/bank/**",
+        "**/bank/*",
+    ],
+)
 def test_an_excluded_project_is_neither_shown_nor_cached(agents, store, tmp_path, git, memory, cached, ids, entry):
     (bank := tmp_path / "clients/bank").mkdir(parents=True)
     git(bank, "init")

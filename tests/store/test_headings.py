@@ -4,6 +4,8 @@ import re
 
 import pytest
 
+from mematrix import UsageError
+
 
 @pytest.fixture
 def notes(project):
@@ -102,6 +104,55 @@ def test_a_remark_after_a_list_of_rejections_is_no_rejection(notes, memory):
 def test_a_typed_label_stays_with_the_lines_under_it(notes, memory, typed, label):
     notes.write_text(f"## Style\n{typed}\nImports are sorted.\n", encoding="utf-8")
 
-    assert [one.section for one in memory.list().memories] == ["Style", f"Style › {label}", "Style"]
+    assert [one.section for one in memory.list().memories] == [f"Style › {label}"] * 2 + ["Style"]
     found = memory.recall("default exports").memories[0]
     assert memory.edit(found.id, pin=True).memory.section == f"Style › {label}"
+
+
+def test_a_label_is_not_briefed_above_lines_that_are_not_its_own(notes, memory):
+    notes.write_text("Never:\n- commit to main\n")
+    memory.workspace_add("Run the tests")
+
+    before, _, after = memory.recall().text.partition("### Never")
+
+    assert "Run the tests" in before and "Never" not in before and "commit to main" in after
+
+
+def test_a_label_that_holds_a_secret_is_not_copied_to_the_lines_under_it(notes, memory):
+    notes.write_text("Log in with password Xk29fjq8!z and then:\n- open the admin page\n")
+
+    memory.forget(memory.list().memories[0].id, purge=True)
+
+    assert notes.read_text().strip() == "- open the admin page"
+
+
+def test_forgetting_a_label_leaves_it_on_the_lines_under_it(notes, memory):
+    notes.write_text("## Deploy\nOnly on staging:\n- run `make reset-db` first\n")
+
+    memory.forget(memory.list().memories[0].id)
+
+    assert [one.section for one in memory.list().memories] == ["Deploy › Only on staging"]
+
+
+def test_a_correction_is_not_put_under_the_never_of_what_it_replaces(notes, memory):
+    notes.write_text("## Git\n### Never\n- Commit directly to main\n")
+
+    new = memory.remember("Changes go through a pull request", replaces=memory.list().memories[0].id).memory
+
+    assert (new.kind, new.section) == ("rule", "Git") and "Never" not in memory.recall().text
+
+
+def test_what_is_done_is_neither_merged_nor_reworded_into_a_rejection(project, memory):
+    old = memory.remember("Retrying on a timeout", kind="rejected").memory.id
+    new = memory.remember("We fail fast", kind="decision").memory.id
+
+    for attempt in (
+        lambda: memory.remember("We retry on a timeout now", replaces=old),
+        lambda: memory.edit(old, text="We retry on a timeout now"),
+        lambda: memory.merge(old, new, text="We fail fast, and don't retry"),
+        lambda: memory.merge(new, old),
+    ):
+        with pytest.raises(UsageError):
+            attempt()
+    assert memory.edit(old, text="Retrying after a timeout").memory.kind == "rejected"
+    assert memory.merge(new, old, text="We fail fast, and don't retry").memory.kind == "decision"

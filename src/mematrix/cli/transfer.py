@@ -138,7 +138,7 @@ def _described(result: Imported, *, dry_run: bool) -> Iterator[str]:
     if not (files := [file for file in result.files if not file.error]):
         return
     if not result.added:
-        yield tr("Nothing new:")
+        yield tr("No new memory, but some were brought up to date:") if result.merged else tr("Nothing new:")
     elif dry_run:
         yield plural(result.added, "Would add {n} memory:", "Would add {n} memories:")
     else:

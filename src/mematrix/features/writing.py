@@ -116,5 +116,5 @@ def changing(caller: Caller, *ids: str, also: Iterable[Store] = ()) -> Iterator[
     view = caller.view()
     stores = {view.index_for(record).store for record in find_all(view, ids)}
     with writing(caller, *stores, *also) as writer:
-        writer.sign_secrets_near(find_all(writer.view, ids))
+        writer.sign_dependents(find_all(writer.view, ids))
         yield writer, find_all(writer.view, ids)

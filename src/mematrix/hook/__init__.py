@@ -64,9 +64,13 @@ def _watches(name: str, event: Event, home: str | None, log: DeliveredLog) -> li
         own = next((place for place in places.upward(cwd) if place == os.path.realpath(started_in)), cwd)
     # A compaction may come while the shell is in another project for a moment.
     folders = places.session_folders(own, cwd, may_leave=cause != "compact")
-    files, line = event.files(), event.command() if event.moment == "command" else ""
-    folders += places.other_holders(folders, [*map(os.path.dirname, files), *event.folders()])
-    return [Watch(home, folder, files, line) for folder in folders]
+    entered = places.lines_elsewhere(folders, event.commands_by_folder())
+    if event.moment == "command":
+        lines = dict.fromkeys(folders, event.command()) | entered
+        return [Watch(home, folder, [], line) for folder, line in lines.items()]
+    files = event.files()
+    folders += entered
+    return [Watch(home, folder, files) for folder in (*folders, *places.other_holders(folders, files))]
 
 
 def _needs_no_answer(event: Event, log: DeliveredLog, watches: list[Watch]) -> bool:

@@ -74,11 +74,11 @@ class Event:
             return []
         return tools.files_of(self._arguments, self.folder or os.getcwd())
 
-    def folders(self) -> list[str]:
-        """Where a command is about to run, or has failed."""
+    def commands_by_folder(self) -> list[tuple[str, str]]:
+        """The parts of a line that is about to run or has failed, each after its folder."""
         if self.moment != "command" and not self.failure():
             return []
-        return tools.folders_entered(self.command(), self._arguments, self.folder or os.getcwd())
+        return list(tools.commands_by_folder(self.command(), self._arguments, self.folder or os.getcwd()))
 
     def command(self) -> str:
         """The line that a shell tool is given. Cursor's event for a command has it at the top, and names no tool."""

@@ -3,8 +3,9 @@
 import json
 import os
 import re
+from collections.abc import Iterator
 
-from mematrix.language.words import ERROR_WORDS
+from mematrix.language.words import ERROR_WORDS, is_plain_name
 
 _PATH_FIELDS = ("file_path", "filePath", "path", "notebook_path", "absolute_path", "target_file", "paths", "files")
 _TEXT_FIELDS = ("command", "cmd", "patch", "patchText", "input")
@@ -26,7 +27,8 @@ _OUTPUT_FIELDS = (
     "textResultForLlm",
     "text_result_for_llm",
 )
-_ENTERING = r"""(?<![\w-])(cd|pushd|-C) +("[^"\n\0]*"|'[^'\n\0]*'|[^\s;&|()\0]+)"""
+_COMMANDS = r"""(?:"[^"]*"|'[^']*'|[^;&|()\n"'])+|[()]"""
+_NAMED_FOLDER = r"""\s*(?:(?P<cd>cd|pushd)|\S+ -C) +(?P<name>"[^"]*"|'[^']*'|\S+)"""
 _EXIT_CODE = r"(?i)exit code:? (-?\d{1,10})"
 _ENDING = 4000  # characters of an output in which to look for those
 
@@ -85,29 +87,36 @@ def files_of(arguments: object, cwd: str) -> list[str]:
             names += (line.partition(": ")[2].strip() for line in text.split("\n") if line.startswith(_PATCH_HEADERS))
         elif text and field in ("command", "cmd"):
             names += _in_command(text[:_LONGEST_COMMAND], cwd)
-    paths = (os.path.normpath(os.path.join(cwd, os.path.expanduser(name))) for name in names if name.isprintable())
+    names = [name for name in names if is_plain_name(name)]
+    paths = (os.path.normpath(os.path.join(cwd, os.path.expanduser(name))) for name in names)
     return [path for path in dict.fromkeys(paths) if not os.path.isdir(path)][:_MOST_FILES]
 
 
 def _working_folder(arguments: object, cwd: str) -> str:
     """Codex and Gemini CLI let a tool call name a folder of its own."""
     named = isinstance(arguments, dict) and (arguments.get("workdir") or arguments.get("dir_path"))
-    if isinstance(named, str) and named.isprintable():
+    if isinstance(named, str) and is_plain_name(named):
         return os.path.join(cwd, named)
     return cwd
 
 
-def folders_entered(line: str, arguments: object, cwd: str) -> list[str]:
-    """Where a shell line starts, and the folders that it goes to with `cd`, or names with `-C` as git takes it."""
-    cwd = _working_folder(arguments, cwd)
-    folders = [cwd]
-    for way, name in re.findall(_ENTERING, line[:_LONGEST_COMMAND]):
-        folder = os.path.join(cwd, os.path.expanduser(name.strip("\"'")))
-        if os.path.isdir(folder):
+def commands_by_folder(line: str, arguments: object, cwd: str) -> Iterator[tuple[str, str]]:
+    """Each simple command of a line, after the folder that it runs in. That follows `cd`, and `-C` as git takes it."""
+    folders = [_working_folder(arguments, cwd)]  # one for each subshell that is open
+    for command in re.findall(_COMMANDS, line[:_LONGEST_COMMAND]):
+        named = re.match(_NAMED_FOLDER, command)
+        folder = folders[-1]
+        if named:
+            name = os.path.expanduser(os.path.expandvars(named["name"].strip("\"'")))
+            folder = os.path.join(folder, name)
+        if command == "(":
             folders.append(folder)
-            if way != "-C":
-                cwd = folder
-    return folders
+        elif command == ")":
+            folders = folders[:-1] or folders
+        elif named and named["cd"]:
+            folders[-1] = folder
+        elif os.path.isdir(folder):
+            yield os.path.realpath(folder), command
 
 
 def _strings(value: object) -> list[str]:

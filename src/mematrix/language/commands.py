@@ -38,8 +38,9 @@ def matches_everything(pattern: str) -> bool:
 
 def can_match(pattern: str) -> bool:
     """Whether it is one simple command that starts with its program, which is not ours."""
-    has_syntax = re.search(r"[|&;<>`]|^\$ ", re.sub(_QUOTED, "x", pattern))
-    return not (has_syntax or re.match(_ASSIGNMENT, pattern) or _program(pattern.split()[0]) == "mematrix")
+    has_syntax = re.search(r"[|&;<>`，—“”]|^\$ |^\w+\(| #|, [a-z]", re.sub(_QUOTED, "x", pattern))
+    program = _program(words_of(pattern)[0])
+    return not (has_syntax or re.match(_ASSIGNMENT, pattern) or " " in program or program == "mematrix")
 
 
 def plain_parts(pattern: str) -> list[str]:

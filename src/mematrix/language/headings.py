@@ -80,6 +80,17 @@ def only_names(title: str, kind: str) -> bool:
     return _NAMED_KINDS.get(plain) == kind or plain == kind_named(kind).title.lower()
 
 
+def reverses(title: str) -> bool:
+    """Whether a line means its opposite under this heading, as under "Rejected" and "Never"."""
+    kind = kind_of_heading(title)
+    return kind == "rejected" or (kind is not None and not only_names(title, kind))
+
+
+def is_reversed(section: str, kind: str) -> bool:
+    """Whether a memory's words name what is not to be done."""
+    return kind == "rejected" or any(map(reverses, section.split(PATH_JOINT)))
+
+
 def telling_titles(section: str, kind: str) -> list[str]:
     """The headings that must be shown with a memory of this kind: all but those that only name the kind."""
     return [title for title in section.split(PATH_JOINT) if title and not only_names(title, kind)]

@@ -6,6 +6,7 @@ which loses nothing and tells nobody else. An agent that knows better gives the 
 
 import re
 
+from mematrix.language.cues import sounds_passing
 from mematrix.language.tokens import fold
 from mematrix.model.place import PREFERENCES, PROFILE, TECHNICAL, Place
 
@@ -83,7 +84,9 @@ def about_user(text: str) -> Place | None:
 
 
 def is_standing_instruction(text: str) -> bool:
-    return _opening(text).startswith((*_FROM_NOW_ON, *_INSTRUCTIONS))
+    """One for the moment, such as "Don't merge today", is none: a rule never fades."""
+    plain = _opening(text)
+    return plain.startswith(_FROM_NOW_ON) or (plain.startswith(_INSTRUCTIONS) and not sounds_passing(text))
 
 
 def is_plain_report(text: str) -> bool:

@@ -16,3 +16,8 @@ STOP_WORDS = frozenset(
     than that the their them then there these they this those to too us ve very was wasn we were what when where which
     while who whom whose why will with would you your yours""".split()  # noqa: SIM905
 )
+
+
+def is_plain_name(name: str) -> bool:
+    """Whether a file's name has no control character. It may have a wide space, or an emoji with a joiner."""
+    return name.replace("\u3000", "").replace("\xa0", "").replace("\u200d", "").isprintable()

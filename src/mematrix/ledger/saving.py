@@ -8,6 +8,7 @@ from typing import Any
 
 from mematrix.i18n import marked
 from mematrix.language.dedup import says_the_same
+from mematrix.language.headings import PATH_JOINT, reverses
 from mematrix.language.protocol import WHY
 from mematrix.ledger.admission import spreads
 from mematrix.ledger.twins import Twins
@@ -64,7 +65,9 @@ def inheriting(new: Record, old: Record, ties: Ties) -> Record:
     """A memory that takes another's place, with that one's pin, tags, heading, files, paths, needs and guards."""
     new = replace(new, pinned=new.pinned or old.pinned)
     if old.place == new.place:
-        new = replace(new, section=new.section or old.section)
+        # A new statement makes sense alone, and "Never" above it would turn it round.
+        titles = (title for title in old.section.split(PATH_JOINT) if new.kind == "rejected" or not reverses(title))
+        new = replace(new, section=new.section or PATH_JOINT.join(titles))
     if old.is_shared or not new.is_shared:  # a personal memory's words are not the team's to read
         new = replace(new, tags=_union(old.tags, new.tags), needed_for=_clauses(old.needed_for, new.needed_for))
         new = replace(new, before=_items(old.before, new.before), block=_items(old.block, new.block))

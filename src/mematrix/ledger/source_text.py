@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from mematrix.language.headings import kind_of_heading, only_names
+from mematrix.language.headings import reverses
 from mematrix.language.protocol import WHY
 from mematrix.model.record import Record
 from mematrix.store.markdown.markers import without_block
@@ -31,12 +31,6 @@ def _forms(record: Record) -> Iterator[str]:
         yield from (f"{text[start:]}{WHY}{reason}", f"{text[start:]}\nWhy: {reason}", text[start:])
 
 
-def _reverses(title: str) -> bool:
-    """Whether a line means its opposite under this heading, as under "Rejected" and "Never"."""
-    kind = kind_of_heading(title)
-    return kind == "rejected" or (kind is not None and not only_names(title, kind))
-
-
 class SourceText:
     def __init__(self, text: str, *, is_json: bool) -> None:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
@@ -44,9 +38,8 @@ class SourceText:
         lines = _strings(text) if is_json else list(enumerate(_COMMENT.sub(_blanked, outside).split("\n"), 1))
         lines = [(number, line) for number, line in lines if plain(line)]
         own = [line for _, line in lines if not re.fullmatch(r"@\S+\.md", line.strip())]
-        # Its words have been moved elsewhere, if all that is left below its title is our block or a pointer to a file.
-        is_bare = not own or (len(own) == 1 and own[0].startswith("# ") and not kind_of_heading(own[0][2:]))
-        self.is_vacated = is_bare and (outside != text or len(own) < len(lines))
+        # Its words have been moved elsewhere, if all that is left is our block or a pointer to another file.
+        self.is_vacated = not own and (outside != text or bool(lines))
         # All lines are run together, so that wrapping them anew changes nothing. These say where each one was.
         self._starts: dict[int, tuple[int, int, str]] = {}  # its number, its indentation, a reversing heading above it
         self._ends: dict[int, int] = {}  # the indentation of the next line
@@ -104,6 +97,6 @@ def _reversing_headings(lines: list[str]) -> Iterator[str]:
         if found := re.match(r"(#{1,6}) (.*)", line):
             if len(found[1]) <= level:
                 level, heading = 0, ""
-            if not heading and _reverses(found[2]):
+            if not heading and reverses(found[2]):
                 level, heading = len(found[1]), plain(found[2])
         yield heading

@@ -109,7 +109,9 @@ class Sources:
         return [record for record in found if self._queries.index_for(record) is index]
 
     def _is_edited(self, record: Record) -> bool:
-        return record.retouched or any(one.event == "edited" for one in self._queries.events_of(record.id))
+        """Skills add `needed_for` in bulk, so a memory that has it is the user's only once its words change."""
+        has_edits = any(one.event == "edited" for one in self._queries.events_of(record.id))
+        return record.retouched or (has_edits and not record.needed_for)
 
     def never_seen(self, records: list[Record]) -> list[Record]:
         """The shared memories whose file has been without their line for as long as this machine has known it."""

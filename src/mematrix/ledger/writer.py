@@ -95,11 +95,15 @@ class Writer:
         self.commit()
         return list(map(self.stored, signed))
 
-    def sign_secrets_near(self, records: list[Record]) -> None:
-        """A typed line may be a secret only by the lines around it. Once signed, it stays one when those change."""
-        if paths := {one.path for one in records if not one.signed}:
-            typed = (one for one in self.view.queries.with_secrets() if one.path in paths and not one.signed)
-            self.sign_all([one for one in typed if (one.withheld or one.section) and one not in records])
+    def sign_dependents(self, records: list[Record]) -> None:
+        """A typed line may owe its label, or being a secret, to the lines around it. Signed, it keeps that."""
+        if not (typed := [one for one in records if not one.signed]):
+            return
+        paths = {one.path for one in typed}
+        near = [one for one in self.view.queries.with_secrets() if one.path in paths and (one.withheld or one.section)]
+        for label in (one for one in typed if one.section and one.text.rstrip("*_").endswith((":", "："))):
+            near += (one for one in self.view.queries.under(label.section) if one.path == label.path)
+        self.sign_all([one for one in dict.fromkeys(near) if not one.signed and one not in records])
 
     def _signed(self, record: Record) -> Record:
         if _has_real_id(record):

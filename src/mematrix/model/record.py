@@ -45,7 +45,8 @@ class Record:
     block: tuple[str, ...] = declare(LIST, comment="block", export="block", merge=Merge.ITEMS, has_words=True)
     pinned: bool = declare(SWITCH, comment="pinned", export="pinned", merge=Merge.EITHER)
     private: bool = declare(SWITCH, comment="private", export="private", merge=Merge.DECIDED)
-    withheld: bool = declare(SWITCH, comment="withheld", merge=Merge.EITHER)  # lines around it showed it to be a secret
+    # It was typed, and the lines around it showed it to be a secret.
+    withheld: bool = declare(SWITCH, comment="withheld", export="withheld", merge=Merge.EITHER)
     origin: str = declare(TEXT, comment="origin", export="origin")
     expires: datetime | None = declare(TIME, comment="expires", export="expires", merge=Merge.DECIDED)
     replaces: str = declare(TEXT, comment="replaces")

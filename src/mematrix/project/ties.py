@@ -13,6 +13,7 @@ from datetime import timedelta
 
 from mematrix.errors import UsageError
 from mematrix.i18n import listed, sentences, tr
+from mematrix.language.words import is_plain_name
 from mematrix.model.record import Record
 from mematrix.project.following import glob_now, name_now
 from mematrix.project.git_config import cached
@@ -51,7 +52,7 @@ class Ties:
             path = os.path.join(folder, os.path.expanduser(given))
             if os.path.isfile(path) and is_inside(path, self._root):
                 name = os.path.relpath(os.path.realpath(path), os.path.realpath(self._root)).replace(os.sep, "/")
-                if name.isprintable() and (tie := self._tie_to(name, record)):
+                if is_plain_name(name) and (tie := self._tie_to(name, record)):
                     return tie
         cause = tr("'{file}' is not a readable file in {folder}.", file=given, folder=self._root)
         raise UsageError(cause, remedy=tr("Give --file a file of this project."), code="not-a-project-file")

@@ -19,7 +19,8 @@ def heading_of(memory: Memory | Record, *, with_topic: bool = True) -> str:
     """The whole path of headings above a memory. A topic such as `staging.md` counts as the first of them."""
     section = memory.section or ""
     # Release 0.2.0 imported some lines with their headings in front, as in "Forbidden: Force-push".
-    if section and memory.text.startswith(f"{section.rstrip(':： ')}:"):
+    title = section.rstrip(":： ")
+    if title and memory.text.startswith((f"{title}: ", f"{title}:\n")):
         section = ""
     if memory.is_timeline or not with_topic:
         return _joined("", section, memory.kind)

@@ -55,8 +55,17 @@ def session_folders(own: str, cwd: str, *, may_leave: bool = True) -> list[str]:
     return [own, cwd]
 
 
-def other_holders(folders: list[str], visited: list[str]) -> list[str]:
-    """The projects that hold any of the `visited` folders, besides those of `folders`."""
-    holders = dict.fromkeys(top for folder in dict.fromkeys(visited) for top in _tops(os.path.realpath(folder)))
+def lines_elsewhere(folders: list[str], commands: list[tuple[str, str]]) -> dict[str, str]:
+    """For each project besides those of `folders`, the commands that run in it. Each is given after its folder."""
+    known = {"", *map(top_of, folders)}
+    tops = {folder: top_of(folder) for folder in dict(commands)}
+    others = [top for top in dict.fromkeys(tops.values()) if top not in known][:_MOST_PROJECTS]
+    return {top: "\n".join(command for folder, command in commands if tops[folder] == top) for top in others}
+
+
+def other_holders(folders: list[str], files: list[str]) -> list[str]:
+    """The projects that hold any of these files, besides those of `folders`."""
+    parents = dict.fromkeys(os.path.realpath(os.path.dirname(file)) for file in files)
+    holders = dict.fromkeys(top for parent in parents for top in _tops(parent))
     known = set(map(top_of, folders))
     return [top for top in holders if top not in known][:_MOST_PROJECTS]

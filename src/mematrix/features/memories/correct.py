@@ -102,7 +102,9 @@ def _with_changes(caller: Caller, old: Record, given: Changes) -> Record:
         new = replace(new, kind="state")
     new = replace(new, **validate.cleaned(caller, given))
     if given.text is not None:
-        new = replace(new, text=validate.clean_text(given.text), withheld=False)
+        text = validate.clean_text(given.text)
+        validate.check_still_rejected(old, text, given)
+        new = replace(new, text=text, withheld=old.withheld and text == old.text)
     elif old.key and not new.key and old.kind != HANDOFF:
         new = replace(new, text=f"{old.key}: {old.text}")  # "8080" says nothing without "port"
     if given.files is not None:

@@ -11,7 +11,7 @@ from mematrix.features.memories.routing import Route
 from mematrix.features.memories.validate import Given, author_for
 from mematrix.i18n import marked, sentences, tr
 from mematrix.language.dates import When, how_it_was_read, parse_moment
-from mematrix.model.kinds import AGELESS, parse_kind
+from mematrix.model.kinds import AGELESS, kind_named, parse_kind
 from mematrix.model.place import SHARED_NOTES, Audience, Place
 from mematrix.model.record import Record, new_id
 from mematrix.project.finding import is_home_folder
@@ -150,7 +150,8 @@ def _audience_hint(caller: Caller, saved: Record, given: Options) -> str | None:
     parts = [tr("Only you will see this, and only in {project}.", project=saved.project.name)]
     if not (saved.files or saved.paths):
         parts.append(tr("`mematrix edit {id} --everywhere` makes it hold in every project.", id=saved.id))
-    command = "mematrix workspace init"
-    if caller.workspace:
-        command = f"mematrix edit {saved.id} --to {routing.to_workspace(saved.kind).place.topic}"
+    command = f"mematrix edit {saved.id} --to {routing.to_workspace(saved.kind).place.topic}"
+    if not caller.workspace:
+        # `init` offers to move only the kinds that would have gone to a workspace by themselves.
+        command = "mematrix workspace init" + ("" if kind_named(saved.kind).is_for_team else f"; {command}")
     return sentences(*parts, tr("To share it with the team, run `{command}`.", command=command))

@@ -41,7 +41,7 @@ def erase(caller: Caller, ids: tuple[str, ...]) -> Affected:
     stores = stores_involved(caller, view, find_all(view, ids, find_any))
     with writing(caller, *stores) as writer:
         view = writer.view
-        writer.sign_secrets_near(find_all(view, ids, find_any))
+        writer.sign_dependents(find_all(view, ids, find_any))
         records = find_all(view, ids, find_any)
         for record in records:
             if not isinstance(record, ArchiveEvent):

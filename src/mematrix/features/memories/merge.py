@@ -8,6 +8,7 @@ from mematrix.features.memories.correct import Changed, changed, warn_of_guards
 from mematrix.features.memories.validate import author_for, check_record, clean_text
 from mematrix.features.writing import changing, warn_of_source_lines
 from mematrix.i18n import listed, tr
+from mematrix.language.headings import is_reversed
 from mematrix.ledger.merging import merged
 from mematrix.ledger.saving import inheriting
 from mematrix.model.record import Record
@@ -35,9 +36,19 @@ def _two(found: list[Record]) -> list[Record]:
     return found
 
 
+def _check_same_sense(kept: Record, folded: Record, text: str | None) -> None:
+    """What is done must not end up under "Rejected" or "Never", nor what is ruled out beside it without its verdict."""
+    negative = [one for one in (kept, folded) if is_reversed(one.section, one.kind)]
+    if negative == [kept] or (negative == [folded] and text is None):
+        cause = tr("Only {id} names what is ruled out, so joining them would turn one round.", id=negative[0].id)
+        remedy = tr("Keep both, or name the other one first and give --text one statement that holds both.")
+        raise UsageError(cause, remedy=remedy, code="opposite-sense")
+
+
 def merge(caller: Caller, keep: str, other: str, *, text: str | None = None, allow_secret: bool = False) -> Changed:
     with changing(caller, keep, other) as (writer, found):
         kept, folded = _two(found)
+        _check_same_sense(kept, folded, text)
         new = merged(kept, folded, text and clean_text(text))
         check_record(new, allow_secret=allow_secret or text is None)
         if (new.text, new.reason) != (kept.text, kept.reason):

@@ -9,7 +9,7 @@ from mematrix.features.caller import Caller
 from mematrix.features.memories.correct import warn_of_guards
 from mematrix.features.memories.drafting import Draft, Options, draft, hint
 from mematrix.features.memories.routing import following
-from mematrix.features.memories.validate import Names, author_for
+from mematrix.features.memories.validate import Names, author_for, check_still_rejected
 from mematrix.features.writing import warn_of_source_lines, writing
 from mematrix.i18n import ENGLISH, LANGUAGES, speaking, tr
 from mematrix.language.dedup import says_the_same
@@ -42,7 +42,9 @@ class Remembered:
 def remember(caller: Caller, text: str, *, replaces: Names = None, dry_run: bool = False, **options: Any) -> Remembered:
     given = Options(**options)
     if ids := several(replaces):
-        given = _with_kind_of(find_all(caller.view(), ids)[0], given)
+        old = find_all(caller.view(), ids)[0]
+        check_still_rejected(old, text, given)
+        given = _with_kind_of(old, given)
     return save(caller, [draft(caller, text, given)], replaces=ids, dry_run=dry_run)[0]
 
 

@@ -9,6 +9,7 @@ from mematrix.errors import SecretError, UsageError
 from mematrix.features.caller import Caller
 from mematrix.i18n import marked, sentences, tr
 from mematrix.language import commands
+from mematrix.language.cues import announces_change
 from mematrix.language.dates import When, parse_moment
 from mematrix.language.secrets import find_secret
 from mematrix.model.filters import comma_separated, several
@@ -106,7 +107,8 @@ def clean_tags(tags: Names) -> tuple[str, ...]:
 
 
 def _clean_patterns(given: Names, option: str) -> tuple[str, ...]:
-    typed = (clean_label(one, marked("Pattern")) for one in several(given))
+    lines = (line for one in several(given) for line in one.replace("\\\n", " ").split("\n"))
+    typed = (clean_label(line, marked("Pattern")) for line in lines)
     patterns = _distinct(filter(None, typed), option)
     remedy = tr("Give one command that starts with its program, as in --block 'git push --force'.")
     for pattern in patterns:
@@ -114,7 +116,7 @@ def _clean_patterns(given: Names, option: str) -> tuple[str, ...]:
             cause = tr("The pattern '{pattern}' names no program, so it would match everything.", pattern=pattern)
             raise UsageError(cause, remedy=remedy, code="pattern-too-wide")
         if not commands.can_match(pattern):
-            why = tr("A pattern has no pipe, list, redirection or leading assignment, and never stops `mematrix`.")
+            why = tr("A pattern is one plain command, with no pipe, list or redirection, and never stops `mematrix`.")
             cause = sentences(tr("The pattern '{pattern}' would never match.", pattern=pattern), why)
             raise UsageError(cause, remedy=remedy, code="pattern-never-matches")
     return patterns
@@ -126,6 +128,14 @@ def tie_files(caller: Caller, files: Paths, record: Record) -> tuple[str, ...]:
         return ()
     ties = Ties(need_project(caller, "--file").root)
     return tuple(dict.fromkeys(ties.tie(path, caller.cwd, record) for path in paths))
+
+
+def check_still_rejected(old: Record, text: str, given: Given) -> None:
+    """New words keep the old kind. "We use it now" must not come out as "Rejected: We use it now"."""
+    if old.kind == "rejected" and not given.kind and announces_change(text) and not announces_change(old.text):
+        cause = tr("{id} is a rejected approach, and the new words may say what is done instead.", id=old.id)
+        remedy = tr("Add --kind decision if they do, or --kind rejected if they name what was dropped.")
+        raise UsageError(cause, remedy=remedy, code="kind-needed")
 
 
 def check_key(record: Record) -> None:

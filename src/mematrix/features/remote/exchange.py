@@ -19,6 +19,7 @@ from mematrix.ledger.gate import Reach
 from mematrix.store.disk import files, lock
 from mematrix.store.disk.encoding import decode
 from mematrix.store.disk.folders import MIRROR, REMOTE
+from mematrix.store.disk.layout import FILE_NAME
 from mematrix.store.disk.remote import State
 from mematrix.store.markdown.blocks import TooDeepError, split_lines
 from mematrix.store.markdown.document import parse
@@ -26,10 +27,7 @@ from mematrix.store.write.merging import merged
 
 _TRIES = 5  # against other machines that push first
 # The only names that travel: memory, and the marks that say which project it belongs to after a change of address.
-# No part of one can lead out of its folder, on Windows either.
-MEMORY_FILE = re.compile(
-    r"(?:global|timeline|\.archive)(?:/(?![.#~])[^/\\:\x00-\x1f\ufffd]+)+\.[mM][dD]|\.projects/[\w~-]+"
-)
+MEMORY_FILE = re.compile(rf"(?:global|timeline|\.archive)(?:/{FILE_NAME})+\.[mM][dD]|\.projects/[\w~-]+")
 
 
 def in_background(home: str) -> None:

@@ -1,6 +1,7 @@
 """Which past sessions a command may see, and which of them is the one that is asking."""
 
 import os
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from fnmatch import fnmatch
@@ -27,7 +28,8 @@ class Scope:
         self.project_of, self.is_here = cache(self._project_of), cache(self._is_here)
         self.is_allowed, self._departures = cache(self._is_allowed), cache(self._find_departures)
         # A broken config.toml raises here, rather than let an excluded project through.
-        entries = [os.path.expanduser(entry) for entry in caller.settings.names("sessions.exclude") if entry]
+        given = (re.sub(r"(?<=.)/\*+$", "", entry) for entry in caller.settings.names("sessions.exclude") if entry)
+        entries = [os.path.expanduser(os.path.expandvars(entry)) for entry in given]
         self._excluded_folders = [os.path.realpath(entry) for entry in entries if os.path.isabs(entry)]
         self._excluded_names = [os.path.normpath(entry) for entry in entries if not os.path.isabs(entry)]
         named = (self.project_of(folder) for folder in self._excluded_folders)

@@ -36,6 +36,8 @@ _CONFLICT_COPY = (
     r"(?i)(?:\.sync-conflict-[\w-]*|_conflict-\d{8}-\d{6})$"
     r"| ?\([^()]*(?:conflicted copy|case conflict|conflict[^()]*\d{4}|冲突副本|衝突的複本|競合コピー)[^/]*\)$"
 )
+# A file or folder of a store that is read. It can't lead out of its folder, as a drive's name would on Windows.
+FILE_NAME = r"(?![.#~]|\w:)[^/\\\x00-\x1f\ufffd%s]+" % (":" if os.name == "nt" else "")
 _MERGETOOL_COPY = r"_(?:BACKUP|BASE|LOCAL|REMOTE)_\d+\.md$"
 
 

@@ -66,12 +66,12 @@ class Settings:
         return value
 
     def is_on(self, name: str) -> bool:
-        """Broken settings must not stop a recall, so they warn and count as off."""
+        """Broken settings must not stop a recall, so they warn. Then the hooks are on, and all else is off."""
         try:
             return bool(self.get(name))
         except MematrixError as error:
             self._warn(error.problem)
-            return False
+            return name.startswith("hook.")
 
     def language(self) -> str:
         try:

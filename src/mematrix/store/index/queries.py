@@ -213,6 +213,9 @@ class Queries:
     def purged_ids(self) -> set[str]:
         return {one for (one,) in self._rows("SELECT id FROM records WHERE event = 'purged'")}
 
+    def under(self, section: str) -> list[Record]:
+        return self._records(f"{LIVE} AND section = ?", (section,))
+
     def quoting(self, text: str, limit: int) -> list[Record]:
         return self._records("instr(text, ?) LIMIT ?", (text, limit))
 

@@ -155,7 +155,7 @@ class _Reader:
         self.empty_heading: tuple[int, int, str] | None = None
         self.section = ""
         self.label = ""  # a line such as "Never:", which stands over the list, sample or bare lines after it
-        self.next_label = ""
+        self.is_label_unused = False
         self.has_list = False  # under the last heading, so far
         self.record_headings: list[str] = []
         self.file_kind = document.header.kind if document.header.kind in KINDS else usual_kind(place)
@@ -183,17 +183,18 @@ class _Reader:
         titles = [title for _, title in self.headings]
         self.section = PATH_JOINT.join(titles)
         self.kind = kind_under(titles) or self.file_kind
-        self.label, self.next_label, self.has_list = "", "", False
+        self.label, self.has_list = "", False
 
     def follow_layout(self, first_line: str, *, is_after_gap: bool) -> None:
         """Work out what the lines above say of the block that begins with this one."""
-        self.label, self.next_label = self.next_label or self.label, ""
         is_item = starts_item(first_line)
         is_prose = not (is_item or opens(first_line))
-        if is_prose and (label := re.fullmatch(_LABEL, first_line.strip())):
-            self.label, self.next_label = "", label[1]
-        elif is_prose and is_after_gap:
+        label = re.fullmatch(_LABEL, first_line.strip()) if is_prose else None
+        if label and not find_secret(first_line):  # It is a memory too, and stands first under its own title.
+            self.label = label[1]
+        elif is_prose and is_after_gap and not self.is_label_unused:
             self.label = ""
+        self.is_label_unused = bool(label)
         self.has_list |= is_item
         if self.has_list:
             self.kind = kind_under([title for _, title in self.headings], is_remark=is_prose) or self.file_kind

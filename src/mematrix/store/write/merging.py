@@ -27,7 +27,7 @@ _SEPARATE_FIELDS = r' (up|seen|files|tags|pinned|expires|needed_for|before|block
 class _Piece:
     """A block, a heading, or a run of other lines, such as a comment."""
 
-    key: str  # its text, without line ends or what `refresh` changes
+    key: str  # its text, without line ends, its sort of bullet, or what `refresh` changes
     text: str  # as it stands in its file
     gap: str = ""  # the blank lines before it
     heading: str = ""  # the one that it stands under
@@ -128,7 +128,7 @@ def _pieces(text: str, newline: str) -> Iterator[_Piece]:
             if not (filled := [number for number in range(start, end) if lines[number].strip()]):
                 continue
             first, after = filled[0], filled[-1] + 1
-            key = "\n".join(lines[first:after]).rstrip()
+            key = re.sub(r"^[*+] ", "- ", "\n".join(lines[first:after]).rstrip())
             if comment := find_comment(key):
                 key = key[: comment[0]] + re.sub(_REFRESHED_FIELDS, "", key[comment[0] :])
             if level:

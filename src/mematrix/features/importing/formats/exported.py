@@ -11,7 +11,7 @@ from mematrix.i18n import listed, tr
 from mematrix.model.fields import Field, Sort
 from mematrix.model.place import SCOPES, Place
 from mematrix.model.record import FIELDS, Record, new_id
-from mematrix.store.disk.layout import is_conflict_copy
+from mematrix.store.disk.layout import FILE_NAME, is_conflict_copy
 
 FORMAT = "export"
 STORED = tuple(field for field in FIELDS if field.export)
@@ -58,7 +58,7 @@ def _place(scope: str, topic: str) -> Place:
     if scope not in SCOPES:
         raise UnreadableError(tr('"scope" is not a scope.'), tr("Choose one of: {choices}.", choices=listed(SCOPES)))
     names = topic.split("/")
-    is_safe = all(re.fullmatch(r"[^.#~\\:][^\\:]*", name) and len(name) < 250 for name in names)
+    is_safe = all(re.fullmatch(FILE_NAME, name) and len(name) < 250 for name in names)
     is_read = (scope, topic.lower()) != ("project", "readme") and not is_conflict_copy(f"{topic}.md")
     if not (topic.isprintable() and is_safe and is_read and len(names) < 32):
         raise UnreadableError(tr("The topic is not a name for a file in a store."), tr("Rename it."))

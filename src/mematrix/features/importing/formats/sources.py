@@ -88,7 +88,8 @@ def _is_json(name: str, head: bytes) -> bool:
 def _text(data: bytes) -> str:
     decoded = decode(data)
     if "\0" in decoded.text:
-        raise UnreadableError(tr("This is not a text file."), tr("Give Markdown, JSON or a SQLite memory board."))
+        remedy = tr("Give Markdown, JSON or a SQLite memory board. If PowerShell's >> wrote to it, retype those lines.")
+        raise UnreadableError(tr("This is not a text file."), remedy)
     if decoded.damaged_line:
         cause = tr("A byte is not valid {encoding}.", encoding=decoded.encoding.upper())
         raise UnreadableError(cause, tr("Mend it in an editor and save the file as UTF-8."), decoded.damaged_line)

@@ -6,6 +6,7 @@ from datetime import datetime, time
 from mematrix.errors import UsageError
 from mematrix.features.importing.formats.fields import Fields, moment_in, named_kind, text_in, texts_in
 from mematrix.features.importing.formats.reading import Entry
+from mematrix.i18n import tr
 
 FORMAT = "entries"
 TEXT_NAMES = ("text", "content", "memory", "value", "narrative", "body")
@@ -18,11 +19,15 @@ _FALLEN = (
 )  # fmt: skip
 _HOLDS = ("active", "valid", "enabled", "current", "latest")
 _ENDS = ("expires", "expiry", "expiration", "expire", "expired", "validuntil", "validto")
+_OF_A_BATCH = ("private", "needed_for", "block")
 _UNSET = ("", "0", "0.0", "false", "no", "none", "null", "never", "[]", "{}", "-1")
 
 
 def typed_entry(fields: Fields, line: int, now: datetime) -> Entry | None:
     """None for one that was deleted or has expired."""
+    if any(map(fields.get, _OF_A_BATCH)):
+        cause = tr("It has options of `remember`, which an import would drop.")
+        raise UsageError(cause, remedy=tr("Save it with `mematrix remember --batch FILE`."), code="batch-line")
     standing = _standing(fields)
     marks = {name for name, value in standing.items() if value.lower() not in _UNSET}
     marks |= {standing.get(name, "").lower() for name in ("status", "state")}
