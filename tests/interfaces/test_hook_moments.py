@@ -512,6 +512,10 @@ def test_a_session_keeps_its_project_through_a_cd_and_is_briefed_where_it_moves(
         'cd ..; (cd "my blog/posts"; make deploy)',
         "make -C ~/blog deploy",
         "(cd src); cd $HOME/blog; make deploy",
+        "bash -lc 'cd ~/blog && make deploy'",
+        "if [ -d ~/blog ]; then cd ~/blog; make deploy $(cat args) >log; fi",
+        "# let's go\ncd ~/blog && mkdir out && cd out && echo 'x' && make deploy",
+        "CI=1 sudo make -s -C ~/blog deploy",
     ],
 )
 def test_a_line_that_enters_another_project_gets_its_patterns_and_fixes(agent, shop, tmp_path, home, git, line):
@@ -630,6 +634,7 @@ def test_a_tool_that_names_another_projects_folder_gets_its_patterns(agent, shop
         "git -C ../blog log -3 && make deploy",
         "(cd ../blog && git pull) && make deploy",
         "make deploy && cd ../blog && ls",
+        "pushd ../blog; git pull; popd; make deploy",
         "git commit -m 'first; cd ../blog' && make deploy",
         "cd ../blog && cat <<END\nmake deploy\nEND",
     ],

@@ -441,3 +441,18 @@ def test_a_folder_that_is_moved_in_two_commits_is_followed(repo, memory, git):
         git(repo, "commit", "-m", "Step")
 
     assert memory.list().memories[0].paths == ("new/**",)
+
+
+def test_a_rule_for_a_deleted_folder_does_not_follow_the_one_file_that_was_saved(repo, memory, git):
+    (repo / "old").mkdir()
+    for name in "abc":
+        (repo / f"old/{name}.py").write_text(name * 80)
+    memory.remember("Add no features here", kind="rule", paths="old/**")
+    git(repo, "add", "-A")
+    git(repo, "commit", "-m", "Start")
+
+    (repo / "tools").mkdir()
+    for step in (("mv", "old/a.py", "tools"), ("rm", "-r", "old"), ("commit", "-m", "Drop")):
+        git(repo, *step)
+
+    assert memory.list().memories[0].paths == ("old/**",)

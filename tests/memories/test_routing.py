@@ -115,3 +115,8 @@ def test_a_correction_of_another_kind_keeps_its_audience_and_its_files(project, 
     new = memory.remember("Keep the pool under ten", kind="rule", replaces=old.id).memory
 
     assert (where(new), new.files) == (("rule", "global/preferences", "shop"), ("db.py",))
+
+
+@pytest.mark.parametrize("text", ["Don't merge PRs that are failing CI", "不要修改正在运行的容器"])
+def test_an_instruction_about_a_passing_state_is_still_a_rule(memory, text):
+    assert memory.remember(text).memory.kind == "rule"

@@ -134,10 +134,22 @@ def test_forgetting_a_label_leaves_it_on_the_lines_under_it(notes, memory):
     assert [one.section for one in memory.list().memories] == ["Deploy › Only on staging"]
 
 
+def test_replacing_a_label_leaves_it_on_the_lines_under_it(notes, memory):
+    notes.write_text("Never:\n- Force-push\n")
+
+    memory.remember("Do not do these", replaces=memory.list().memories[0].id)
+
+    assert memory.recall("force-push").memories[0].section == "Never"
+
+
 def test_a_correction_is_not_put_under_the_never_of_what_it_replaces(notes, memory):
     notes.write_text("## Git\n### Never\n- Commit directly to main\n")
 
-    new = memory.remember("Changes go through a pull request", replaces=memory.list().memories[0].id).memory
+    old = memory.list().memories[0].id
+
+    with pytest.raises(UsageError, match="Never"):
+        memory.remember("Commit directly to main or release", replaces=old)
+    new = memory.remember("Changes go through a pull request", kind="rule", replaces=old).memory
 
     assert (new.kind, new.section) == ("rule", "Git") and "Never" not in memory.recall().text
 
@@ -156,3 +168,11 @@ def test_what_is_done_is_neither_merged_nor_reworded_into_a_rejection(project, m
             attempt()
     assert memory.edit(old, text="Retrying after a timeout").memory.kind == "rejected"
     assert memory.merge(new, old, text="We fail fast, and don't retry").memory.kind == "decision"
+
+
+def test_a_label_that_loses_its_last_line_does_not_take_the_next_paragraph(notes, memory):
+    notes.write_text("Never:\n- Deploy on Fridays\n\nRun the tests before you push.\nUse pnpm.\n")
+
+    memory.forget(memory.recall("Fridays").memories[0].id)
+
+    assert [one.text for one in memory.list().memories if one.section] == ["Never:"]

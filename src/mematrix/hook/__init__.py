@@ -64,7 +64,7 @@ def _watches(name: str, event: Event, home: str | None, log: DeliveredLog) -> li
         own = next((place for place in places.upward(cwd) if place == os.path.realpath(started_in)), cwd)
     # A compaction may come while the shell is in another project for a moment.
     folders = places.session_folders(own, cwd, may_leave=cause != "compact")
-    entered = places.lines_elsewhere(folders, event.commands_by_folder())
+    entered = event.lines_elsewhere(folders)
     if event.moment == "command":
         lines = dict.fromkeys(folders, event.command()) | entered
         return [Watch(home, folder, [], line) for folder, line in lines.items()]

@@ -3,6 +3,7 @@
 import os
 import re
 
+from mematrix.features.briefing import places
 from mematrix.hook import tools
 
 _INPUT_BYTES = 64 * 1024 * 1024
@@ -74,11 +75,14 @@ class Event:
             return []
         return tools.files_of(self._arguments, self.folder or os.getcwd())
 
-    def commands_by_folder(self) -> list[tuple[str, str]]:
-        """The parts of a line that is about to run or has failed, each after its folder."""
+    def lines_elsewhere(self, folders: list[str]) -> dict[str, str]:
+        """For each project besides those of `folders`, what runs in it of a line that is about to run or has failed."""
         if self.moment != "command" and not self.failure():
-            return []
-        return list(tools.commands_by_folder(self.command(), self._arguments, self.folder or os.getcwd()))
+            return {}
+        call = self.command(), self._arguments, self.folder or os.getcwd()
+        if not places.other_tops(folders, tools.possible_folders(*call)):
+            return {}
+        return places.lines_elsewhere(folders, list(tools.commands_by_folder(*call)))
 
     def command(self) -> str:
         """The line that a shell tool is given. Cursor's event for a command has it at the top, and names no tool."""

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterator
 
+from mematrix.language.commands import with_moves
 from mematrix.language.words import ERROR_WORDS, is_plain_name
 
 _PATH_FIELDS = ("file_path", "filePath", "path", "notebook_path", "absolute_path", "target_file", "paths", "files")
@@ -27,8 +28,8 @@ _OUTPUT_FIELDS = (
     "textResultForLlm",
     "text_result_for_llm",
 )
-_COMMANDS = r"""(?:"[^"]*"|'[^']*'|[^;&|()\n"'])+|[()]"""
-_NAMED_FOLDER = r"""\s*(?:(?P<cd>cd|pushd)|\S+ -C) +(?P<name>"[^"]*"|'[^']*'|\S+)"""
+_NAMED_FOLDER = r"""(?:\bcd|\bpushd| -C) +(?:-\S* +)?("[^"]*"|'[^']*'|(?:\\ |[^\s;&|()"'])+)"""
+_MOST_FOLDERS = 8
 _EXIT_CODE = r"(?i)exit code:? (-?\d{1,10})"
 _ENDING = 4000  # characters of an output in which to look for those
 
@@ -100,23 +101,29 @@ def _working_folder(arguments: object, cwd: str) -> str:
     return cwd
 
 
+def possible_folders(line: str, arguments: object, cwd: str) -> set[str]:
+    """The folders that a line might enter, found without parsing it."""
+    folders = {os.path.realpath(_working_folder(arguments, cwd))}
+    for name in re.findall(_NAMED_FOLDER, line[:_LONGEST_COMMAND])[:_MOST_FOLDERS]:
+        bare = name.strip("\"'").replace("\\ ", " ")
+        folders.update(filter(os.path.isdir, [_entered(folder, bare) for folder in folders]))
+    return folders
+
+
 def commands_by_folder(line: str, arguments: object, cwd: str) -> Iterator[tuple[str, str]]:
-    """Each simple command of a line, after the folder that it runs in. That follows `cd`, and `-C` as git takes it."""
-    folders = [_working_folder(arguments, cwd)]  # one for each subshell that is open
-    for command in re.findall(_COMMANDS, line[:_LONGEST_COMMAND]):
-        named = re.match(_NAMED_FOLDER, command)
-        folder = folders[-1]
-        if named:
-            name = os.path.expanduser(os.path.expandvars(named["name"].strip("\"'")))
-            folder = os.path.join(folder, name)
-        if command == "(":
-            folders.append(folder)
-        elif command == ")":
-            folders = folders[:-1] or folders
-        elif named and named["cd"]:
-            folders[-1] = folder
-        elif os.path.isdir(folder):
-            yield os.path.realpath(folder), command
+    """Each simple command of a line, after the folder that it runs in. That folder need not exist yet."""
+    import shlex
+    from functools import reduce
+
+    start = os.path.realpath(_working_folder(arguments, cwd))
+    for words, moves in with_moves(line[:_LONGEST_COMMAND]):
+        yield reduce(_entered, moves, start), shlex.join(words)
+
+
+def _entered(folder: str, name: str) -> str:
+    if not is_plain_name(name):
+        return folder
+    return os.path.realpath(os.path.join(folder, os.path.expanduser(os.path.expandvars(name))))
 
 
 def _strings(value: object) -> list[str]:

@@ -6,6 +6,7 @@ The hook loads this before every command, so the shell parser is imported only f
 from __future__ import annotations
 
 import re
+from itertools import pairwise
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ _WRAPPERS = {
 }
 _QUOTED = r"""\$?'([^']*)'|"([^"\\]*(?:\\.[^"\\]*)*)"|\\(.)"""
 _ASSIGNMENT = r"\w+="
+_MOST_MOVES = 50
 _DEEPEST = 8  # commands within commands; each level reads its text again, so a limit keeps the time linear
 
 
@@ -39,8 +41,9 @@ def matches_everything(pattern: str) -> bool:
 def can_match(pattern: str) -> bool:
     """Whether it is one simple command that starts with its program, which is not ours."""
     has_syntax = re.search(r"[|&;<>`，—“”]|^\$ |^\w+\(| #|, [a-z]", re.sub(_QUOTED, "x", pattern))
-    program = _program(words_of(pattern)[0])
-    return not (has_syntax or re.match(_ASSIGNMENT, pattern) or " " in program or program == "mematrix")
+    first = words_of(pattern)[0]
+    is_quoted_whole = " " in first.partition("/")[0]
+    return not (has_syntax or re.match(_ASSIGNMENT, pattern) or is_quoted_whole or _program(first) == "mematrix")
 
 
 def plain_parts(pattern: str) -> list[str]:
@@ -55,9 +58,15 @@ def skeleton(line: str) -> str:
 
 def matching(patterns: Iterable[str], line: str) -> list[str]:
     """Those of these patterns that match a command in the line."""
-    commands = list(_commands(line))
+    commands = [words for words, _ in _commands(line, [])]
     usable = {pattern: words_of(pattern) for pattern in patterns if not matches_everything(pattern)}
     return [pattern for pattern, wanted in usable.items() if any(_matches(wanted, words) for words in commands)]
+
+
+def with_moves(line: str) -> Iterator[tuple[list[str], list[str]]]:
+    """The words of each command, with the folders that were entered on the way to it, by `cd` or its own `-C`."""
+    for words, moves in _commands(line, []):
+        yield words, moves + [name for option, name in pairwise(words) if option == "-C"]
 
 
 def _matches(wanted: list[str], words: list[str]) -> bool:
@@ -103,31 +112,43 @@ def _unquoted(word: str) -> str:
     )
 
 
-def _commands(line: str, depth: int = 0) -> Iterator[list[str]]:
-    """The words of each simple command. `sudo rm x` gives both itself and `rm x`."""
+def _commands(line: str, moves: list[str], depth: int = 0) -> Iterator[tuple[list[str], list[str]]]:
+    """The words of each simple command, and the `cd`s of its shell so far. `sudo rm x` gives itself and `rm x`."""
     import tree_sitter_bash
     from tree_sitter import Language, Parser
 
     tree = Parser(Language(tree_sitter_bash.language())).parse(_folded(line).encode(errors="replace"))
-    waiting: list[tuple[Node, int, list[Node]]] = [(tree.root_node, depth, [])]
+    waiting: list[tuple[Node, int, list[Node], list[str]]] = [(tree.root_node, depth, [], moves)]
     while waiting:
-        node, depth, late = waiting.pop()
-        children = node.named_children
+        node, depth, late, moves = waiting.pop()
+        children, heir = node.named_children, None  # the child to which words after a redirection belong
+        if node.type in ("subshell", "command_substitution"):
+            moves = moves.copy()
         if node.type in ("command", "declaration_command", "unset_command"):
             depth += 1
             parts = [one for one in (*node.children, *late) if not one.type.endswith("_redirect")]
             if node.type == "command":
                 parts = [one for one in parts if one.type != "variable_assignment"]
-            yield from _unwrapped([_unquoted((one.text or b"").decode(errors="replace")) for one in parts], depth)
+            words = [_unquoted((one.text or b"").decode(errors="replace")) for one in parts]
+            yield from _unwrapped(words, moves.copy(), depth)
+            _follow_cd(words, moves)
         elif node.type == "redirected_statement":
             # In `git push >log --force`, the grammar takes `--force` for a part of the redirection.
             late = [word for one in children[1:] for word in one.children_by_field_name("destination")[1:]]
             late += (word for one in children[1:] for word in one.children_by_field_name("argument"))  # after `<<EOF`
-            waiting.append((children.pop(0), depth, late))
+            heir = children[0]
         elif late and children:
-            waiting.append((children.pop(), depth, late))
-        if depth < _DEEPEST:
-            waiting += ((child, depth, []) for child in children)
+            heir = children[-1]
+        for child in reversed(children):
+            if depth < _DEEPEST or child is heir:
+                waiting.append((child, depth, late if child is heir else [], moves))
+
+
+def _follow_cd(words: list[str], moves: list[str]) -> None:
+    if words == ["cd", "-"] or words == ["popd"]:
+        del moves[-1:]
+    elif words[1:] and words[0] in ("cd", "pushd") and len(moves) < _MOST_MOVES:
+        moves.append(words[-1])
 
 
 def _folded(line: str) -> str:
@@ -135,18 +156,19 @@ def _folded(line: str) -> str:
     return re.sub(r"([^\n]{1000}[^ \n]* )|[^\n]+", lambda part: f"{part[1]}\\\n" if part[1] else part[0], line)
 
 
-def _unwrapped(words: list[str], depth: int) -> Iterator[list[str]]:
+def _unwrapped(words: list[str], moves: list[str], depth: int) -> Iterator[tuple[list[str], list[str]]]:
     layers: list[list[str]] = []
     while words and len(layers) < _DEEPEST:
         layers.append(words)
         words = _wrapped_command(words)
     if not layers or (program := _program(layers[-1][0])) == "mematrix":
         return
-    yield from layers
+    yield from ((layer, moves) for layer in layers)
     if program in _SHELLS and depth < _DEEPEST:
         arguments = iter(layers[-1][1:])
         if any(re.fullmatch(r"-[a-zA-Z]+", word) and "c" in word for word in arguments):
-            yield from _commands(next((word for word in arguments if not word.startswith("-")), ""), depth)
+            script = next((word for word in arguments if not word.startswith("-")), "")
+            yield from _commands(script, moves.copy(), depth)
 
 
 def _wrapped_command(words: list[str]) -> list[str]:

@@ -21,11 +21,13 @@ _EVENT = (
 # A past verb and its object: "Updated the README", "更新了文档", but not "Signed URLs expire" or "缓存满了会丢数据".
 _CLEAR_EVENT = rf"{_PAST_VERB} (?:the |an? |\d)|..?(?<![为除])了"
 # Words that tie a statement to the days in which it was said, and words that say it holds all the same.
-_PASSING = (
+_THESE_DAYS = (
     r"\b(?:today|tomorrow|tonight|yesterday|(?:this|next|last) (?:morning|afternoon|evening|night|week|sprint|session)"
-    r"|(?:for|right) now|at the moment|so far|temporarily|(?:^|i.m |i am |we.re )(?:waiting|working)|next step"
-    r"|(?:is|are) (?:still \w+ing|(?:still |currently )?(?:down|red|broken|failing)))\b"
-    r"|[今明昨后][天晚早]|[这本下]周|暂时|刚才|正在|还在|回头"
+    r"|(?:for|right) now|at the moment|temporarily)\b|[今明昨后][天晚早]|[这本下]周|暂时"
+)
+_PASSING = (
+    rf"{_THESE_DAYS}|\b(?:so far|(?:^|i.m |i am |we.re )(?:waiting|working)|next step"
+    r"|(?:is|are) (?:still \w+ing|(?:still |currently )?(?:down|red|broken|failing)))\b|刚才|正在|还在|回头"
 )
 _STANDING = r"\b(?:always|never|every|whenever|when|if|from now on)\b|以后|今后|一律|永远|如果|每"
 _PATH = r"(?a)(?<![\w/~.:-])(?:\./)?(\.?\w[\w-]*(?:/|\.[a-z])[\w./-]*)"
@@ -66,6 +68,10 @@ def is_report(record: Record) -> bool:
 
 def sounds_passing(text: str) -> bool:
     return bool(re.search(_PASSING, _plain(text))) and not re.search(_STANDING, _plain(text))
+
+
+def is_for_these_days(text: str) -> bool:
+    return bool(re.search(_THESE_DAYS, _plain(text))) and sounds_passing(text)
 
 
 def is_acknowledgement(prompt: str) -> bool:

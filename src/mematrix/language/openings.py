@@ -6,7 +6,7 @@ which loses nothing and tells nobody else. An agent that knows better gives the 
 
 import re
 
-from mematrix.language.cues import sounds_passing
+from mematrix.language.cues import is_for_these_days
 from mematrix.language.tokens import fold
 from mematrix.model.place import PREFERENCES, PROFILE, TECHNICAL, Place
 
@@ -86,7 +86,7 @@ def about_user(text: str) -> Place | None:
 def is_standing_instruction(text: str) -> bool:
     """One for the moment, such as "Don't merge today", is none: a rule never fades."""
     plain = _opening(text)
-    return plain.startswith(_FROM_NOW_ON) or (plain.startswith(_INSTRUCTIONS) and not sounds_passing(text))
+    return plain.startswith(_FROM_NOW_ON) or (plain.startswith(_INSTRUCTIONS) and not is_for_these_days(text))
 
 
 def is_plain_report(text: str) -> bool:

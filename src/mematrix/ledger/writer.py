@@ -97,13 +97,17 @@ class Writer:
 
     def sign_dependents(self, records: list[Record]) -> None:
         """A typed line may owe its label, or being a secret, to the lines around it. Signed, it keeps that."""
-        if not (typed := [one for one in records if not one.signed]):
-            return
-        paths = {one.path for one in typed}
-        near = [one for one in self.view.queries.with_secrets() if one.path in paths and (one.withheld or one.section)]
-        for label in (one for one in typed if one.section and one.text.rstrip("*_").endswith((":", "："))):
-            near += (one for one in self.view.queries.under(label.section) if one.path == label.path)
-        self.sign_all([one for one in dict.fromkeys(near) if not one.signed and one not in records])
+        paths = {one.path for one in records if not one.signed}
+        secrets = self.view.queries.with_secrets() if paths else []
+        near = [one for one in secrets if one.path in paths and (one.withheld or one.section) and one not in records]
+        for path, section in dict.fromkeys((one.path, one.section) for one in records if one.section):
+            under = [one for one in self.view.queries.under(section) if one.path == path]
+            labels = {one for one in under if not one.signed and one.text.rstrip("*_").endswith((":", "："))}
+            if not labels.isdisjoint(records):
+                near += (one for one in under if one not in records)
+            elif labels and labels.union(records).issuperset(under):
+                near += under  # A label that is left with no lines would take the next paragraph for its own.
+        self.sign_all([one for one in dict.fromkeys(near) if not one.signed])
 
     def _signed(self, record: Record) -> Record:
         if _has_real_id(record):

@@ -11,7 +11,7 @@ from mematrix.store.disk import git
 _MOST_RENAMES = 10
 # A pull that moves a folder leaves behind what git ignores in it.
 _LEFT_BEHIND = {"__pycache__", "node_modules", ".DS_Store"}
-_RENAMES = ("-M", "--diff-filter=R", "--name-status", "-z")
+_RENAMES = ("-M", "--diff-filter=RD", "--name-status", "-z")
 _USUAL_DEFAULTS = {"main", "master", "trunk"}
 
 
@@ -55,20 +55,22 @@ def _moved_to(root: str, name: str) -> str:
         before = f"{last[0]}^"
         places = _destinations(old, ask("diff", *_RENAMES, before, last[0]))
     for place, votes in places.most_common(1):
-        is_in_project = place.isprintable() and (top == "." or place.startswith(f"{top}/"))
+        is_in_project = place and place.isprintable() and (top == "." or place.startswith(f"{top}/"))
         # A rule for `legacy/` must not come to hold for all of `src/`, just because its last files were moved there.
-        if is_in_project and votes >= len(ask("ls-tree", "-rz", "--name-only", before, "--", place or ".")):
+        if is_in_project and votes > len(ask("ls-tree", "-rz", "--name-only", before, "--", place)):
             return place.removeprefix(f"{top}/")
     return ""
 
 
-def _destinations(old: str, renames: list[str]) -> Counter[str]:
-    """Each file of a folder votes for where the folder went, if it has kept its name below it."""
-    return Counter(
-        after.removesuffix(before[len(old) :])
-        for before, after in zip(renames[1::3], renames[2::3], strict=False)
-        if f"{before}/".startswith(f"{old}/") and after.endswith(before[len(old) :])
-    )
+def _destinations(old: str, changes: list[str]) -> Counter[str]:
+    """Each file of a folder votes for where the folder went, if it kept its name below it. A deleted one votes ""."""
+    places = Counter[str]()
+    fields = iter(changes)
+    for status in fields:
+        before, after = next(fields), "" if status == "D" else next(fields)
+        if f"{before}/".startswith(f"{old}/") and (not after or after.endswith(before[len(old) :])):
+            places[after.removesuffix(before[len(old) :])] += 1
+    return places
 
 
 def finished_branches(repository: git.Repository, names: set[str], made_here: set[str]) -> set[str]:

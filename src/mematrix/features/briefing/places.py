@@ -4,7 +4,7 @@ The hook asks this before it loads the rest of Mematrix, so a project is known h
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 _MOST_PROJECTS = 8
 
@@ -55,11 +55,16 @@ def session_folders(own: str, cwd: str, *, may_leave: bool = True) -> list[str]:
     return [own, cwd]
 
 
+def other_tops(folders: list[str], entered: Iterable[str]) -> list[str]:
+    """The projects of the folders that are entered, besides those of `folders`."""
+    known = {"", *map(top_of, folders)}
+    return [top for top in dict.fromkeys(map(top_of, entered)) if top not in known][:_MOST_PROJECTS]
+
+
 def lines_elsewhere(folders: list[str], commands: list[tuple[str, str]]) -> dict[str, str]:
     """For each project besides those of `folders`, the commands that run in it. Each is given after its folder."""
-    known = {"", *map(top_of, folders)}
     tops = {folder: top_of(folder) for folder in dict(commands)}
-    others = [top for top in dict.fromkeys(tops.values()) if top not in known][:_MOST_PROJECTS]
+    others = other_tops(folders, tops)
     return {top: "\n".join(command for folder, command in commands if tops[folder] == top) for top in others}
 
 

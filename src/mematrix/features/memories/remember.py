@@ -9,7 +9,7 @@ from mematrix.features.caller import Caller
 from mematrix.features.memories.correct import warn_of_guards
 from mematrix.features.memories.drafting import Draft, Options, draft, hint
 from mematrix.features.memories.routing import following
-from mematrix.features.memories.validate import Names, author_for, check_still_rejected
+from mematrix.features.memories.validate import Names, author_for, check_stands_alone, check_still_rejected
 from mematrix.features.writing import warn_of_source_lines, writing
 from mematrix.i18n import ENGLISH, LANGUAGES, speaking, tr
 from mematrix.language.dedup import says_the_same
@@ -44,6 +44,7 @@ def remember(caller: Caller, text: str, *, replaces: Names = None, dry_run: bool
     if ids := several(replaces):
         old = find_all(caller.view(), ids)[0]
         check_still_rejected(old, text, given)
+        check_stands_alone(old, text, given)
         given = _with_kind_of(old, given)
     return save(caller, [draft(caller, text, given)], replaces=ids, dry_run=dry_run)[0]
 
@@ -87,6 +88,8 @@ class _Run:
         self._presented: dict[str, Memory] = {}
 
     def save(self, drafts: Sequence[Draft], replaces: Sequence[str]) -> list[Remembered]:
+        if replaces and not self.dry_run:
+            self.writer.sign_dependents(find_all(self.view, replaces))
         olds = find_all(self.view, replaces) if replaces else []
         if not self.dry_run:
             olds = self.writer.sign_all(olds)

@@ -9,8 +9,9 @@ from mematrix.errors import SecretError, UsageError
 from mematrix.features.caller import Caller
 from mematrix.i18n import marked, sentences, tr
 from mematrix.language import commands
-from mematrix.language.cues import announces_change
+from mematrix.language.cues import announces_change, negations
 from mematrix.language.dates import When, parse_moment
+from mematrix.language.headings import is_reversed
 from mematrix.language.secrets import find_secret
 from mematrix.model.filters import comma_separated, several
 from mematrix.model.limits import LABEL_BYTES, MEMORY_BYTES, check_text
@@ -135,6 +136,15 @@ def check_still_rejected(old: Record, text: str, given: Given) -> None:
     if old.kind == "rejected" and not given.kind and announces_change(text) and not announces_change(old.text):
         cause = tr("{id} is a rejected approach, and the new words may say what is done instead.", id=old.id)
         remedy = tr("Add --kind decision if they do, or --kind rejected if they name what was dropped.")
+        raise UsageError(cause, remedy=remedy, code="kind-needed")
+
+
+def check_stands_alone(old: Record, text: str, given: Given) -> None:
+    """A replacement leaves a heading such as "Never". "Force-push to main" must not come out as a rule to do so."""
+    says_which = given.kind or old.kind == "rejected" or negations(text) or announces_change(text)
+    if is_reversed(old.section, old.kind) and not says_which:
+        cause = tr("{id} stands under '{heading}', and its replacement would not.", id=old.id, heading=old.section)
+        remedy = tr("Say in the new words what is ruled out, or add --kind if they hold as they are.")
         raise UsageError(cause, remedy=remedy, code="kind-needed")
 
 

@@ -9,10 +9,9 @@ from mematrix.errors import MematrixError, NotFoundError, UsageError
 from mematrix.features.caller import Caller
 from mematrix.features.memories import correct, forget, merge, restore
 from mematrix.features.review.concerns import Concern, fingerprint, store_of
-from mematrix.features.review.pairs import is_note
+from mematrix.features.review.pairs import has_one_sense, is_note
 from mematrix.features.writing import changing
 from mematrix.i18n import listed, marked, tr
-from mematrix.language.headings import is_reversed
 from mematrix.language.text import one_line
 from mematrix.ledger.admission import reaches
 from mematrix.ledger.gate import Reach
@@ -102,8 +101,7 @@ def _pair_choices(view: View, check: str, earlier: Record, later: Record) -> lis
     """None of them shares a memory, or takes one from readers who get nothing in its place."""
     choices = [Choice("keep", tr("Keep both"), tr("Kept both."))]
     can_replace = reaches(view, later, earlier)
-    has_one_sense = is_reversed(earlier.section, earlier.kind) == is_reversed(later.section, later.kind)
-    can_merge = can_replace and reaches(view, earlier, later) and has_one_sense
+    can_merge = can_replace and reaches(view, earlier, later) and has_one_sense(earlier, later)
     if check != "duplicate" and (can_replace or _takes_its_place(earlier, later)):
         choices.append(_replace_choice(earlier, later))
     if check == "duplicate" and can_merge:

@@ -13,6 +13,7 @@ from mematrix.i18n import marked, sentences, tr
 from mematrix.language import cues
 from mematrix.language.contradictions import disputes, is_compared, same_setting
 from mematrix.language.dedup import says_the_same
+from mematrix.language.headings import is_reversed
 from mematrix.language.tokens import fold
 from mematrix.language.vocabulary import Group, vocabulary
 from mematrix.language.words import STOP_WORDS
@@ -36,6 +37,11 @@ _PROBLEMS = {
 def is_note(record: Record) -> bool:
     """Whether it is a plain note in the timeline."""
     return record.is_timeline and record.kind == "note" and not record.pinned
+
+
+def has_one_sense(one: Record, other: Record) -> bool:
+    """Whether both name what is ruled out, or neither does."""
+    return is_reversed(one.section, one.kind) == is_reversed(other.section, other.kind)
 
 
 class Pairs:
@@ -64,7 +70,7 @@ def _concern(check: str, earlier: Record, later: Record) -> Concern:
             "If the later one holds for the team too, run `mematrix remember 'words for the team' "
             "--replaces {earlier}`, and forget {later}."
         )
-    elif check == "duplicate":
+    elif check == "duplicate" and has_one_sense(earlier, later):
         remedy = marked("If one is enough, `mematrix merge {earlier} {later} --text 'one wording'`.")
     elif is_note(later) and not is_note(earlier):
         remedy = marked(

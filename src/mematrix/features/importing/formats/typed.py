@@ -25,9 +25,10 @@ _UNSET = ("", "0", "0.0", "false", "no", "none", "null", "never", "[]", "{}", "-
 
 def typed_entry(fields: Fields, line: int, now: datetime) -> Entry | None:
     """None for one that was deleted or has expired."""
-    if any(map(fields.get, _OF_A_BATCH)):
+    if any(str(fields.get(name)).lower() not in _UNSET for name in _OF_A_BATCH):
         cause = tr("It has options of `remember`, which an import would drop.")
-        raise UsageError(cause, remedy=tr("Save it with `mematrix remember --batch FILE`."), code="batch-line")
+        remedy = tr("Put one object on each line, and save the file with `mematrix remember --batch FILE`.")
+        raise UsageError(cause, remedy=remedy, code="batch-line")
     standing = _standing(fields)
     marks = {name for name, value in standing.items() if value.lower() not in _UNSET}
     marks |= {standing.get(name, "").lower() for name in ("status", "state")}
