@@ -6,7 +6,7 @@ import re
 import sqlite3
 import time
 import zlib
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -209,12 +209,12 @@ class Indexer:
             (affected, FIRST_ARCHIVED),
         )
         for (memory_id,) in contested.fetchall():
-            winner = _winner(self.db, self._numbered("id = ?", memory_id))
+            winner = _winner(self.db, self._numbered(f"id = ? AND {OUTSIDE_ARCHIVE}", memory_id))
             self.db.execute("UPDATE records SET live = (n IS ?) WHERE id = ?", (winner, memory_id))
 
-    def _numbered(self, condition: str, value: str) -> dict[int, Record]:
+    def _numbered(self, condition: str, value: str) -> Iterator[tuple[int, Record]]:
         rows = self.db.execute(f"SELECT n, {RECORD_COLUMNS} FROM records WHERE {condition}", (value,))
-        return {row[0]: from_columns(row[1:], self.store.folder) for row in rows}
+        return ((row[0], from_columns(row[1:], self.store.folder)) for row in rows)
 
     def _set_copies_apart(self) -> None:
         """Decide anew which lines with a changed id are reworded copies, and give each of those an id of its own."""
@@ -230,23 +230,23 @@ class Indexer:
         for (memory_id,) in shared.fetchall():
             from mematrix.store.index import copies
 
-            lines = self._numbered(f"id = ? AND {OUTSIDE_ARCHIVE}", memory_id)
+            lines = dict(self._numbered(f"id = ? AND {OUTSIDE_ARCHIVE}", memory_id))
             for number in copies.among(lines):
                 own_id = copies.own_id(lines[number])
                 self.db.execute("UPDATE records SET copy_of = id, id = ?, signed = 0 WHERE n = ?", (own_id, number))
                 self.touched.add(own_id)
 
 
-def _winner(db: sqlite3.Connection, rows: dict[int, Record]) -> int | None:
+def _winner(db: sqlite3.Connection, rows: Iterable[tuple[int, Record]]) -> int | None:
     """Which copy of one id is live. Every machine that has the same lines picks the same."""
 
-    def precedence(number: int) -> tuple[object, ...]:
-        copy = rows[number]
+    def precedence(row: tuple[int, Record]) -> tuple[object, ...]:
+        _, copy = row
         seen = copy.seen.timestamp() if copy.seen else 0
         is_original = not is_conflict_copy(copy.path)
         return copy.written, copy.retouched, seen, copy.text, copy.reason, copy.tags, copy.kind, is_original, copy.place
 
-    best = max((number for number in rows if number < FIRST_ARCHIVED), key=precedence)
-    if tombstones.hides(db, rows[best]):
+    number, best = max(rows, key=precedence)
+    if tombstones.hides(db, best):
         return None
-    return best
+    return number

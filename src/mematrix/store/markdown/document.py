@@ -119,7 +119,7 @@ def _with_wider_secrets(records: list[Record], headings: list[str]) -> list[Reco
     under = zip(records, headings, strict=True)
     for (is_signed, section), group in groupby(under, lambda pair: (pair[0].signed, pair[1])):
         run, sorts = [record for record, _ in group], {}
-        if not is_signed:
+        if not (is_signed or all(record.secret for record in run)):
             sorts = secret_lines("\n".join((f"# {section}", *(record.text for record in run))))
         if not sorts:
             judged += run
