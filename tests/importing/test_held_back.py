@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -215,7 +216,7 @@ def test_importing_a_renamed_file_makes_the_memories_its_own(source, memory, lef
 def test_an_import_names_a_projects_line_that_left_before_this_machine_saw_it(project, memory):
     memory.import_(write(project / "CLAUDE.md", RULES))
     pushing = memory.list().memories[0].id
-    shutil.rmtree(state_folder())
+    Path(state_folder(), "imported-lines.sqlite").unlink()
 
     memory.import_(write(project / "CLAUDE.md", RULES.replace("- Push straight to main\n", "")))
 
