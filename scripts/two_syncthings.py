@@ -47,7 +47,11 @@ class Machine:
         self.settings = f"--home={home / 'syncthing'}"
         self._syncthing("generate", self.settings, "--no-default-folder", "--skip-port-probing")
         self.id = self._syncthing("serve", self.settings, "--device-id").strip()
-        self.memory = Mematrix(self.store, home)
+        # Clones of one address are one project. Plain folders at two paths would be two.
+        project = home / "shop"
+        subprocess.run(["git", "init", "--quiet", project], check=True)
+        subprocess.run(["git", "-C", project, "remote", "add", "origin", "https://example.com/shop.git"], check=True)
+        self.memory = Mematrix(self.store, project)
 
     def _syncthing(self, *args: str) -> str:
         return subprocess.run(["syncthing", *args], env=self.env, check=True, capture_output=True, text=True).stdout
