@@ -110,8 +110,9 @@ class Sources:
 
     def _is_edited(self, record: Record) -> bool:
         """Skills add `needed_for` in bulk, so a memory that has it is the user's only once its words change."""
-        has_edits = any(one.event == "edited" for one in self._queries.events_of(record.id))
-        return record.retouched or (has_edits and not record.needed_for)
+        if record.retouched:
+            return True
+        return not record.needed_for and any(one.event == "edited" for one in self._queries.events_of(record.id))
 
     def never_seen(self, records: list[Record]) -> list[Record]:
         """The shared memories whose file has been without their line for as long as this machine has known it."""

@@ -40,11 +40,12 @@ def for_failure(view: View, command: str, output: str) -> list[Record]:
     runs, names = _runs(message) - _runs(command), set(_LONG_NAME.findall(telling))
     found = candidates(view, Query(telling, None, is_prompt=True), None)
     by_chance = chance(found)
+    folded = fold(telling).lower()
     scores = {}
     for one in found:
         score = one.words.score - by_chance
         said = f"{one.text}\n{one.record.needed_for.lower()}"
-        if not runs.isdisjoint(_runs(said)) or one.need_in(fold(telling).lower()):
+        if not runs.isdisjoint(_runs(said)) or one.need_in(folded):
             score += _QUOTE
         if any(name.lower() in said for name in names):
             score += _NAME

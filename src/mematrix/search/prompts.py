@@ -56,7 +56,8 @@ def for_prompt(view: View, prompt: str, warn: Warn = unheard) -> list[Record]:
         return []
     similar = Meaning(view, warn, _ALLOWANCE).compare(query.text)
     found = candidates(view, query, similar)
-    words = {one: _words(one, query.text.lower()) for one in found}
+    asked = query.text.lower()
+    words = {one: _words(one, asked) for one in found}
     # Those that have no vector yet are judged as if there were no model.
     by_words = _by_words(words)
     margins = {one: margin for one, margin in by_words.items() if one.cosine is None}

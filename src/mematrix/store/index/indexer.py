@@ -209,11 +209,13 @@ class Indexer:
             (affected, FIRST_ARCHIVED),
         )
         for (memory_id,) in contested.fetchall():
-            winner = _winner(self.db, self._numbered(f"id = ? AND {OUTSIDE_ARCHIVE}", memory_id))
+            winner = _winner(self.db, self._lines_of(memory_id))
             self.db.execute("UPDATE records SET live = (n IS ?) WHERE id = ?", (winner, memory_id))
 
-    def _numbered(self, condition: str, value: str) -> Iterator[tuple[int, Record]]:
-        rows = self.db.execute(f"SELECT n, {RECORD_COLUMNS} FROM records WHERE {condition}", (value,))
+    def _lines_of(self, memory_id: str) -> Iterator[tuple[int, Record]]:
+        """Each line outside the archive that has this id, after its row's number."""
+        sql = f"SELECT n, {RECORD_COLUMNS} FROM records WHERE id = ? AND {OUTSIDE_ARCHIVE}"
+        rows = self.db.execute(sql, (memory_id,))
         return ((row[0], from_columns(row[1:], self.store.folder)) for row in rows)
 
     def _set_copies_apart(self) -> None:
@@ -230,7 +232,7 @@ class Indexer:
         for (memory_id,) in shared.fetchall():
             from mematrix.store.index import copies
 
-            lines = dict(self._numbered(f"id = ? AND {OUTSIDE_ARCHIVE}", memory_id))
+            lines = dict(self._lines_of(memory_id))
             for number in copies.among(lines):
                 own_id = copies.own_id(lines[number])
                 self.db.execute("UPDATE records SET copy_of = id, id = ?, signed = 0 WHERE n = ?", (own_id, number))

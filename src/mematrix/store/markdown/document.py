@@ -159,7 +159,7 @@ class _Reader:
         self.has_list = False  # under the last heading, so far
         self.record_headings: list[str] = []
         self.file_kind = document.header.kind if document.header.kind in KINDS else usual_kind(place)
-        self.kind = self.file_kind
+        self.heading_kind = self.remark_kind = self.kind = self.file_kind
         self.day = None
         if place.is_timeline:
             try:
@@ -182,7 +182,8 @@ class _Reader:
             self.headings.append((level, title[:200]))
         titles = [title for _, title in self.headings]
         self.section = PATH_JOINT.join(titles)
-        self.kind = kind_under(titles) or self.file_kind
+        self.heading_kind = kind_under(titles) or self.file_kind
+        self.remark_kind = kind_under(titles, is_remark=True) or self.file_kind
         self.label, self.has_list = "", False
 
     def follow_layout(self, first_line: str, *, is_after_gap: bool) -> None:
@@ -196,8 +197,7 @@ class _Reader:
             self.label = ""
         self.is_label_unused = bool(label)
         self.has_list |= is_item
-        if self.has_list:
-            self.kind = kind_under([title for _, title in self.headings], is_remark=is_prose) or self.file_kind
+        self.kind = self.remark_kind if self.has_list and is_prose else self.heading_kind
 
     def block(self, start: int, end: int, words: str) -> None:
         self.empty_heading = None
